@@ -1,0 +1,1 @@
+//! A fast, parallel, cached replacement for `terraform init` and `tofu init`.
