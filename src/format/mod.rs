@@ -1,0 +1,12 @@
+//! Bytes to values and back, for each file that tfinit reads or writes.
+
+pub mod bazel;
+pub mod hcl1;
+pub mod json;
+pub mod lock_file;
+pub mod manifest;
+pub mod netrc;
+pub mod outline;
+pub mod record;
+pub mod saved_backend;
+pub mod state;

@@ -1,0 +1,148 @@
+//! A position in the source, and the smallest tokens: blanks, comments, names and numbers.
+
+use super::SyntaxError;
+use crate::model::limits;
+
+pub(super) type Step<T = ()> = Result<T, SyntaxError>;
+
+/// A line break ends an attribute or an object's entry, but means nothing inside other brackets.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Newlines {
+    Significant,
+    Ignored,
+}
+
+pub(super) struct Cursor<'a> {
+    pub source: &'a [u8],
+    pub at: usize,
+    depth: u64,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(source: &'a [u8]) -> Self {
+        Self { source, at: 0, depth: 0 }
+    }
+
+    pub fn rest(&self) -> &'a [u8] {
+        &self.source[self.at..]
+    }
+
+    pub fn peek(&self) -> Option<u8> {
+        self.source.get(self.at).copied()
+    }
+
+    pub fn eat(&mut self, text: &[u8]) -> bool {
+        let found = self.rest().starts_with(text);
+        self.at += if found { text.len() } else { 0 };
+        found
+    }
+
+    pub fn eat_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'a [u8] {
+        let rest = self.rest();
+        let length = rest.iter().position(|&byte| !wanted(byte)).unwrap_or(rest.len());
+        self.at += length;
+        &rest[..length]
+    }
+
+    pub fn eat_newline(&mut self) -> bool {
+        self.eat(b"\n") || self.eat(b"\r\n")
+    }
+
+    pub fn fail<T>(&self, message: impl Into<String>) -> Step<T> {
+        Err(SyntaxError { offset: self.at, message: message.into() })
+    }
+
+    pub fn expected<T>(&self, what: &str) -> Step<T> {
+        let found = match (self.peek(), self.character()) {
+            (None, _) => "the end of the file".to_owned(),
+            (Some(b'\r'), _) if !self.rest().starts_with(b"\r\n") => "a carriage return without a line feed".to_owned(),
+            (Some(b'\n' | b'\r'), _) => "the end of the line".to_owned(),
+            (_, Some(character)) => format!("{character:?}"),
+            (_, None) => "a byte that is not UTF-8".to_owned(),
+        };
+        self.fail(format!("Expected {what}, but found {found}."))
+    }
+
+    /// Skips blanks and line breaks, then takes `text`.
+    pub fn require(&mut self, text: &str) -> Step {
+        self.skip(Newlines::Ignored)?;
+        if self.eat(text.as_bytes()) { Ok(()) } else { self.expected(&format!("`{text}`")) }
+    }
+
+    /// Bounds recursion, so that no input can overflow the stack.
+    pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Step<T>) -> Step<T> {
+        if self.depth >= limits::NESTING.most {
+            return self.fail(format!("This is past the limit of {}.", limits::NESTING));
+        }
+        self.depth += 1;
+        let value = read(self);
+        self.depth -= 1;
+        value
+    }
+
+    /// Skips blanks and comments. A line comment is skipped up to its line break.
+    pub fn skip(&mut self, newlines: Newlines) -> Step {
+        loop {
+            match self.rest() {
+                [b' ' | b'\t', ..] => self.at += 1,
+                [b'\n', ..] | [b'\r', b'\n', ..] if newlines == Newlines::Ignored => self.at += 1,
+                [b'#', ..] | [b'/', b'/', ..] => drop(self.eat_while(|byte| byte != b'\n')),
+                [b'/', b'*', rest @ ..] => match rest.windows(2).position(|pair| pair == b"*/") {
+                    Some(length) => self.at += length + 4,
+                    None => return self.fail("This comment is never closed."),
+                },
+                _ => return Ok(()),
+            }
+        }
+    }
+
+    pub fn character(&self) -> Option<char> {
+        let rest = self.rest();
+        rest[..rest.len().min(4)].utf8_chunks().next()?.valid().chars().next()
+    }
+
+    pub fn identifier(&mut self) -> Option<&'a str> {
+        let start = self.at;
+        match self.peek()? {
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' => {}
+            0x80.. if self.character().is_some_and(unicode_ident::is_xid_start) => {}
+            _ => return None,
+        }
+        loop {
+            self.eat_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-');
+            let wide = self.peek().filter(|byte| !byte.is_ascii()).and_then(|_| self.character());
+            match wide.filter(|&character| unicode_ident::is_xid_continue(character)) {
+                Some(character) => self.at += character.len_utf8(),
+                None => return std::str::from_utf8(&self.source[start..self.at]).ok(),
+            }
+        }
+    }
+
+    /// Takes `word` if it is the next name.
+    pub fn keyword(&mut self, word: &str) -> bool {
+        let start = self.at;
+        let found = self.rest().starts_with(word.as_bytes()) && self.identifier() == Some(word);
+        self.at = if found { self.at } else { start };
+        found
+    }
+
+    /// Tells whether the number had a fraction.
+    pub fn number(&mut self) -> Step<bool> {
+        let mut fractions = 0;
+        loop {
+            self.eat_while(|byte| byte.is_ascii_digit());
+            match self.rest() {
+                [b'.', b'0'..=b'9', ..] if fractions > 0 => {
+                    return self.fail("A number can have only one decimal point.");
+                }
+                [b'.', b'0'..=b'9', ..] => (fractions, self.at) = (1, self.at + 1),
+                [b'e' | b'E', b'0'..=b'9', ..] | [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => {
+                    self.at += 2;
+                    self.eat_while(|byte| byte.is_ascii_digit());
+                    return Ok(fractions > 0);
+                }
+                _ => return Ok(fractions > 0),
+            }
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Errors and warnings: a fixed summary, a place, the particulars and a way forward.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::path::Path;
+use std::{fmt, io};
+
+use serde::{Deserialize, Serialize};
+
+use super::redact;
+
+pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Severity {
+    Warning,
+    Error,
+}
+
+/// All text is masked on the way in, so a diagnostic is safe to print and to store.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub summary: Cow<'static, str>,
+    pub place: Option<Box<Place>>,
+    pub detail: String,
+    pub hint: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Place {
+    /// Relative to the root.
+    pub file: String,
+    /// Counted from 1; 0 stands for the whole file.
+    pub line: usize,
+    pub snippet: Option<Snippet>,
+}
+
+/// One line of source, and the bytes of it to underline.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Snippet {
+    pub text: String,
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Diagnostic {
+    pub fn error(summary: &'static str, detail: impl fmt::Display) -> Self {
+        let detail = redact::clean(&detail.to_string());
+        Self { severity: Severity::Error, summary: summary.into(), place: None, detail, hint: None }
+    }
+
+    pub fn warning(summary: &'static str, detail: impl fmt::Display) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(summary, detail) }
+    }
+
+    pub fn hint(mut self, hint: impl fmt::Display) -> Self {
+        self.hint = Some(redact::clean(&hint.to_string()));
+        self
+    }
+
+    /// Sets the place, unless a closer one is already known.
+    pub fn at(mut self, place: Place) -> Self {
+        self.place.get_or_insert_with(|| Box::new(place));
+        self
+    }
+
+    /// Re-bases a place that is relative to `folder`.
+    pub fn within(mut self, folder: &str) -> Self {
+        if let Some(place) = &mut self.place {
+            place.file = super::slash_path::join(folder, &place.file);
+        }
+        self
+    }
+
+    /// Says what was being done, for an error that many roots may share.
+    pub fn about(mut self, subject: impl fmt::Display) -> Self {
+        self.detail = format!("{}: {}", redact::clean(&subject.to_string()), self.detail);
+        self
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    pub fn io(action: &str, path: &Path, error: &io::Error) -> Self {
+        let hint = match error.kind() {
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                "free some space (`tfinit cache prune` may help) and run again"
+            }
+            io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
+                "check the permissions of that path and its folder"
+            }
+            io::ErrorKind::NotFound => "check the path, and the target if it is a link",
+            _ => "mend that path and run again",
+        };
+        Self::error("File operation failed", format!("Cannot {action} {}: {error}.", path.display())).hint(hint)
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.summary, self.detail)
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+impl Place {
+    pub fn file(file: &str) -> Self {
+        Self { file: redact::printable(file), line: 0, snippet: None }
+    }
+
+    /// The line of `source` on which `span` starts, with its text.
+    pub fn span(file: &str, source: &[u8], span: Range<usize>) -> Self {
+        /// Bytes kept on each side of the start, for generated files that are one long line.
+        const REACH: usize = 120;
+        let start = span.start.min(source.len());
+        let line_start = source[..start].iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+        let rest = &source[start..];
+        let line_end = start + rest.iter().position(|byte| b"\r\n".contains(byte)).unwrap_or(rest.len());
+        let text = |range: Range<usize>| redact::printable(&String::from_utf8_lossy(&source[range]));
+        let snippet = (!redact::may_hold_secret(&text(line_start..line_end))).then(|| {
+            let last = line_end.min(start + REACH);
+            let end = span.end.clamp(start, last);
+            let (before, marked) = (text(line_start.max(start.saturating_sub(REACH))..start), text(start..end));
+            Snippet { start: before.len(), end: before.len() + marked.len(), text: before + &marked + &text(end..last) }
+        });
+        Self { line: 1 + source[..start].iter().filter(|&&byte| byte == b'\n').count(), snippet, ..Self::file(file) }
+    }
+
+    /// For files that are likely to hold secrets.
+    pub fn without_snippet(self) -> Self {
+        Self { snippet: None, ..self }
+    }
+}
+
+/// Gives an I/O error its path.
+pub trait IoContext<T> {
+    fn context(self, action: &str, path: &Path) -> Result<T>;
+}
+
+impl<T> IoContext<T> for io::Result<T> {
+    fn context(self, action: &str, path: &Path) -> Result<T> {
+        self.map_err(|error| Diagnostic::io(action, path, &error))
+    }
+}

@@ -1,0 +1,67 @@
+//! Registry host names, folded so that every spelling of one host is equal.
+
+use std::fmt;
+
+use idna::uts46::{AsciiDenyList, DnsLength, Hyphens, Uts46};
+use serde::{Deserialize, Serialize};
+
+/// In punycode, with its port unless that is 443. Lock files sort by this form.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Host(String);
+
+impl Host {
+    /// As written in a configuration, where punycode is refused.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        if text.split('.').any(|label| label.starts_with("xn--")) {
+            return Err(format!("the host {text:?} must be written in Unicode, not in punycode"));
+        }
+        Self::parse_any_form(text)
+    }
+
+    pub fn parse_any_form(text: &str) -> Result<Self, String> {
+        let invalid = || format!("{text:?} is not a valid host name");
+        let (name, port) = match text.split_once(':') {
+            Some((name, port)) => (name, port.parse::<u16>().map_err(|_| invalid())?),
+            None => (text, 443),
+        };
+        let name = to_ascii(name).ok_or_else(invalid)?;
+        if name.strip_suffix('.').unwrap_or(&name).split('.').any(str::is_empty) {
+            return Err(invalid());
+        }
+        Ok(Self(if port == 443 { name } else { format!("{name}:{port}") }))
+    }
+
+    /// For names that are already folded.
+    pub fn known(name: &'static str) -> Self {
+        Self(name.to_owned())
+    }
+
+    pub fn ascii(&self) -> &str {
+        &self.0
+    }
+}
+
+fn to_ascii(name: &str) -> Option<String> {
+    let folded =
+        Uts46::new().to_ascii(name.as_bytes(), AsciiDenyList::STD3, Hyphens::CheckFirstLast, DnsLength::Ignore);
+    folded.ok().map(String::from)
+}
+
+/// Folds a provider's namespace, type or local name like one DNS label in Unicode form.
+pub fn fold_label(text: &str) -> Option<String> {
+    if text.is_empty() || text.contains("--") {
+        return None;
+    }
+    let ascii = to_ascii(text).filter(|ascii| !ascii.is_empty() && !ascii.contains('.'))?;
+    Some(if text.is_ascii() { ascii } else { idna::domain_to_unicode(&ascii).0 })
+}
+
+impl fmt::Display for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.0.contains("xn--") {
+            return f.write_str(&self.0);
+        }
+        let (name, port) = self.0.split_at(self.0.find(':').unwrap_or(self.0.len()));
+        write!(f, "{}{port}", idna::domain_to_unicode(name).0)
+    }
+}

@@ -1,0 +1,16 @@
+//! The values that every other layer speaks in. Nothing here touches the disk or the network.
+
+pub mod diagnostic;
+pub mod digest;
+pub mod engine;
+pub mod host;
+pub mod limits;
+pub mod module_source;
+pub mod module_version;
+pub mod package_hash;
+pub mod provider;
+pub mod provider_version;
+pub mod query;
+pub mod redact;
+pub mod slash_path;
+pub mod value;

@@ -1,0 +1,153 @@
+//! Provider addresses, patterns over them, and platforms.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::host::{Host, fold_label};
+
+/// The field order is the lock file's sort order.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ProviderAddress {
+    pub host: Host,
+    pub namespace: String,
+    pub name: String,
+}
+
+impl ProviderAddress {
+    /// `[HOST/][NAMESPACE/]TYPE`.
+    pub fn parse(text: &str, default_host: &Host) -> Result<Self, String> {
+        let (host, namespace, name) = match text.split('/').collect::<Vec<_>>()[..] {
+            [name] => (default_host.clone(), "hashicorp", name),
+            [namespace, name] => (default_host.clone(), namespace, name),
+            [host, namespace, name] => (Host::parse(host)?, namespace, name),
+            _ => return Err("it must have the form [HOST/][NAMESPACE/]TYPE".to_owned()),
+        };
+        let (namespace, name) = (part(namespace)?, part(name)?);
+        if name.starts_with("terraform-") {
+            return Err(format!("the type {name:?} must not start with \"terraform-\""));
+        }
+        Ok(Self { host, namespace, name })
+    }
+
+    /// What a local name means when the module does not declare it.
+    pub fn implied(local_name: &str, default_host: &Host) -> Result<Self, String> {
+        let name = part(local_name)?;
+        Ok(match name.as_str() {
+            "terraform" => Self { host: Host::known("terraform.io"), namespace: "builtin".to_owned(), name },
+            _ => Self { host: default_host.clone(), namespace: "hashicorp".to_owned(), name },
+        })
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        self.host.ascii() == "terraform.io" && self.namespace == "builtin"
+    }
+
+    /// Without the host where that is a public registry.
+    pub fn short(&self) -> String {
+        match self.host.ascii() {
+            "registry.terraform.io" | "registry.opentofu.org" => format!("{}/{}", self.namespace, self.name),
+            _ => self.to_string(),
+        }
+    }
+}
+
+fn part(text: &str) -> Result<String, String> {
+    fold_label(text).ok_or_else(|| format!("{text:?} must be letters and digits, with single dashes between them"))
+}
+
+impl fmt::Display for ProviderAddress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}/{}", self.host, self.namespace, self.name)
+    }
+}
+
+/// An `include` or `exclude` entry. `None` is `*`.
+#[derive(Clone, Debug, Serialize)]
+pub struct ProviderPattern {
+    host: Option<Host>,
+    namespace: Option<String>,
+    name: Option<String>,
+}
+
+impl ProviderPattern {
+    pub fn parse(text: &str, default_host: &Host) -> Result<Self, String> {
+        let (host, namespace, name) = match text.split('/').collect::<Vec<_>>()[..] {
+            [namespace, name] => (Some(default_host.clone()), namespace, name),
+            ["*", namespace, name] => (None, namespace, name),
+            [host, namespace, name] => (Some(Host::parse(host)?), namespace, name),
+            _ => return Err(format!("the pattern {text:?} must have the form [HOST/]NAMESPACE/TYPE")),
+        };
+        let unless_wild = |text| (text != "*").then(|| part(text)).transpose();
+        let (namespace, name) = (unless_wild(namespace)?, unless_wild(name)?);
+        if (host.is_none() && namespace.is_some()) || (namespace.is_none() && name.is_some()) {
+            return Err(format!("in the pattern {text:?}, only * may follow a *"));
+        }
+        Ok(Self { host, namespace, name })
+    }
+
+    pub fn matches(&self, address: &ProviderAddress) -> bool {
+        self.host.as_ref().is_none_or(|host| *host == address.host)
+            && self.namespace.as_ref().is_none_or(|namespace| *namespace == address.namespace)
+            && self.name.as_ref().is_none_or(|name| *name == address.name)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Platform {
+    pub os: String,
+    pub arch: String,
+}
+
+impl Platform {
+    pub fn current() -> Self {
+        let os = match std::env::consts::OS {
+            "macos" => "darwin",
+            other => other,
+        };
+        let arch = match std::env::consts::ARCH {
+            "x86_64" => "amd64",
+            "aarch64" => "arm64",
+            "x86" => "386",
+            other => other,
+        };
+        Self { os: os.to_owned(), arch: arch.to_owned() }
+    }
+
+    /// `OS_ARCH`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        let (os, arch) = text.split_once('_').filter(|(os, arch)| is_word(os) && is_word(arch))?;
+        Some(Self { os: os.to_owned(), arch: arch.to_owned() })
+    }
+}
+
+impl fmt::Display for Platform {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}_{}", self.os, self.arch)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Result<String, String> {
+        ProviderAddress::parse(text, &Host::known("registry.terraform.io")).map(|address| address.to_string())
+    }
+
+    #[test]
+    fn addresses_fold() {
+        assert_eq!(parse("aws").unwrap(), "registry.terraform.io/hashicorp/aws");
+        assert_eq!(parse("Bücher.test:443/Ä/ß").unwrap(), "bücher.test/ä/ß");
+        assert_eq!(parse("corp.test.:8443/1a/b-c").unwrap(), "corp.test.:8443/1a/b-c");
+    }
+
+    #[test]
+    fn malformed_addresses_are_refused() {
+        for text in ["", "a/", "a/b_c", "a/b--c", "-/a", "a/terraform-b", "a/b/c/d", "xn--bcher-kva.test/a/b", "../a/b"]
+        {
+            assert!(parse(text).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Progress bars, for a terminal.
+
+use std::sync::Weak;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use crossbeam_channel::{RecvTimeoutError, Sender};
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use crate::source::http::Progress;
+
+const TICK: Duration = Duration::from_millis(100);
+/// Most downloads are over before a bar could be read. The rest wait for a free line.
+const MOST_BARS: usize = 6;
+
+pub struct Bars {
+    all: MultiProgress,
+    pub roots: ProgressBar,
+    downloads: Sender<(String, Weak<Progress>)>,
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ")
+}
+
+impl Bars {
+    pub fn start() -> Self {
+        let all = MultiProgress::new();
+        let roots =
+            all.add(ProgressBar::no_length().with_style(style("{spinner} [{bar:24}] {pos}/{len} roots, {elapsed}")));
+        let (downloads, started) = crossbeam_channel::unbounded::<(String, Weak<Progress>)>();
+        let (lines, spinner) = (all.clone(), roots.clone());
+        let animate = move || {
+            let mut active: Vec<(String, Weak<Progress>, Option<ProgressBar>)> = Vec::new();
+            let mut next_tick = std::time::Instant::now() + TICK;
+            loop {
+                match started.recv_deadline(next_tick) {
+                    Ok((label, progress)) => active.push((label, progress, None)),
+                    Err(RecvTimeoutError::Disconnected) => return,
+                    Err(RecvTimeoutError::Timeout) => {
+                        next_tick = std::time::Instant::now() + TICK;
+                        spinner.tick();
+                        redraw(&lines, &mut active);
+                    }
+                }
+            }
+        };
+        // Without the thread the bars stand still, and nothing else is lost.
+        let _ = std::thread::Builder::new().spawn(animate);
+        Self { all, roots, downloads }
+    }
+
+    pub fn add_download(&self, label: String, progress: Weak<Progress>) {
+        let _ = self.downloads.send((label, progress));
+    }
+
+    pub fn print(&self, text: &str) {
+        self.all.suspend(|| super::print_message(text));
+    }
+
+    pub fn show(&self, is_shown: bool) {
+        let _ = self.all.clear();
+        self.all.set_draw_target(if is_shown { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::hidden() });
+    }
+}
+
+fn redraw(lines: &MultiProgress, active: &mut Vec<(String, Weak<Progress>, Option<ProgressBar>)>) {
+    for (.., bar) in active.extract_if(.., |(_, progress, _)| progress.strong_count() == 0) {
+        bar.inspect(|bar| bar.finish_and_clear());
+    }
+    for (label, progress, bar) in active.iter_mut().take(MOST_BARS) {
+        let Some(progress) = progress.upgrade() else { continue };
+        let bar = bar.get_or_insert_with(|| lines.add(ProgressBar::no_length().with_message(label.clone())));
+        let total = progress.total.load(Ordering::Relaxed);
+        bar.set_style(style(if total > 0 {
+            "  [{bar:24}] {decimal_bytes}/{decimal_total_bytes} {wide_msg}"
+        } else {
+            "  {spinner} {wide_msg}"
+        }));
+        bar.set_length(total);
+        bar.set_position(progress.received.load(Ordering::Relaxed));
+    }
+}

@@ -1,0 +1,152 @@
+//! The provider registry protocol, and the chain from a registry's keys to a package's checksum.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::checksums::ChecksumFile;
+use super::http::{Http, Reply, Request, parse_url};
+use super::registry::Registry;
+use super::signature::{self, ListedKey, Signer};
+use crate::model::diagnostic::{Diagnostic, Result};
+use crate::model::digest::Digest;
+use crate::model::package_hash::PackageHash;
+use crate::model::provider::{Platform, ProviderAddress};
+use crate::model::provider_version::ProviderVersion;
+
+/// One platform's package of one version.
+#[derive(Clone, Debug, Serialize)]
+pub struct Target {
+    pub address: ProviderAddress,
+    pub version: ProviderVersion,
+    pub platform: Platform,
+}
+
+impl std::fmt::Display for Target {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}", self.address.short(), self.version)?;
+        if self.platform == Platform::current() { Ok(()) } else { write!(f, " for {}", self.platform) }
+    }
+}
+
+#[derive(Default)]
+pub struct Listing {
+    pub versions: Vec<ProviderVersion>,
+    pub warnings: Vec<String>,
+}
+
+/// What a registry says of a package. None of it has been verified.
+pub struct Offer {
+    pub zip: Digest,
+    pub download_url: Url,
+    filename: String,
+    checksums_url: Url,
+    signature_url: Url,
+    keys: Vec<ListedKey>,
+    platform_hashes: Vec<PackageHash>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct SigningRules {
+    pub accepts_unsigned: bool,
+    pub refuses_expired_keys: bool,
+    pub records_all_platforms: bool,
+}
+
+/// `None` if the registry does not know the provider.
+pub fn versions(http: &Http, registry: &Registry, address: &ProviderAddress) -> Result<Option<Listing>> {
+    #[derive(Deserialize)]
+    struct Body {
+        versions: Option<Vec<Listed>>,
+        warnings: Option<Vec<String>>,
+    }
+    #[derive(Deserialize)]
+    struct Listed {
+        #[serde(default)]
+        version: String,
+    }
+    let Some(reply) = request(http, registry, address, "versions")? else { return Ok(None) };
+    let body: Body = reply.json()?;
+    let versions =
+        body.versions.iter().flatten().filter_map(|listed| ProviderVersion::parse(&listed.version)).collect();
+    Ok(Some(Listing { versions, warnings: body.warnings.unwrap_or_default() }))
+}
+
+/// `None` if there is no package for the platform.
+pub fn offer(http: &Http, registry: &Registry, target: &Target) -> Result<Option<Offer>> {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Body {
+        protocols: Option<Vec<String>>,
+        os: String,
+        arch: String,
+        filename: String,
+        shasum: String,
+        download_url: String,
+        shasums_url: String,
+        shasums_signature_url: String,
+        signing_keys: Option<Keys>,
+        packages: Option<BTreeMap<String, PlatformPackage>>,
+    }
+    #[derive(Deserialize)]
+    struct Keys {
+        gpg_public_keys: Option<Vec<ListedKey>>,
+    }
+    #[derive(Deserialize)]
+    struct PlatformPackage {
+        hashes: Option<Vec<String>>,
+    }
+    let Target { address, version, platform } = target;
+    let endpoint = format!("{version}/download/{}/{}", platform.os, platform.arch);
+    let Some(reply) = request(http, registry, address, &endpoint)? else { return Ok(None) };
+    let body: Body = reply.json()?;
+    let protocols = body.protocols.unwrap_or_default();
+    if !protocols.is_empty() && !protocols.iter().any(|protocol| matches!(protocol.split('.').next(), Some("5" | "6")))
+    {
+        let detail = format!("{target} speaks plugin protocol {}, and the engine only 5 and 6.", protocols.join(", "));
+        return Err(Diagnostic::error("Incompatible provider version", detail)
+            .hint("constrain the provider to a compatible version"));
+    }
+    if (&body.os, &body.arch) != (&platform.os, &platform.arch) {
+        return Err(reply.invalid(format_args!("it describes a package for {}_{}, not {platform}", body.os, body.arch)));
+    }
+    let resolve = |url: &str| parse_url(url, Some(&reply.url));
+    let hashes = body.packages.into_iter().flatten().flat_map(|(_, package)| package.hashes).flatten();
+    Ok(Some(Offer {
+        zip: Digest::from_hex(&body.shasum).ok_or_else(|| reply.invalid("its shasum is not a SHA-256 checksum"))?,
+        download_url: resolve(&body.download_url)?,
+        filename: body.filename,
+        checksums_url: resolve(&body.shasums_url)?,
+        signature_url: resolve(&body.shasums_signature_url)?,
+        keys: body.signing_keys.and_then(|keys| keys.gpg_public_keys).unwrap_or_default(),
+        platform_hashes: hashes.filter_map(|hash| PackageHash::parse(&hash)).filter(PackageHash::is_h1).collect(),
+    }))
+}
+
+impl Offer {
+    /// Proves that a listed key vouches for `self.zip`. Gives the signer and the hashes that a lock file gains.
+    pub fn authenticate(&self, http: &Http, rules: SigningRules) -> Result<(Signer, BTreeSet<PackageHash>)> {
+        let fetch = |url: &Url| http.fetch(&Request::new(url.clone()))?.successful().map(|reply| reply.body);
+        let text = fetch(&self.checksums_url)?;
+        let file = ChecksumFile::parse(&text);
+        if file.digest_of(&self.filename).and_then(Digest::from_hex) != Some(self.zip) {
+            let detail =
+                format!("The checksum file does not list {} with the checksum that the registry gives.", self.filename);
+            return Err(Diagnostic::error("Checksum mismatch", detail)
+                .hint("run again; if it stays so, report it to the provider's publisher"));
+        }
+        let signer = match self.keys.is_empty() && rules.accepts_unsigned {
+            true => Signer::Nobody,
+            false => signature::verify(&text, &fetch(&self.signature_url)?, &self.keys, rules.refuses_expired_keys)?,
+        };
+        let zips = file.all_sha256().unwrap_or_else(|| vec![self.zip]).into_iter().map(PackageHash::of_zip);
+        Ok((signer, zips.chain(self.platform_hashes.iter().filter(|_| rules.records_all_platforms).cloned()).collect()))
+    }
+}
+
+fn request(http: &Http, registry: &Registry, address: &ProviderAddress, endpoint: &str) -> Result<Option<Reply>> {
+    // As a relative reference, so a base without a closing slash loses its last segment, as with the engines.
+    let path = format!("{}/{}/{endpoint}", address.namespace, address.name);
+    registry.request(http, parse_url(&path, Some(&registry.service("providers.v1")?))?)
+}

@@ -1,0 +1,154 @@
+//! Every change to the disk goes through here, so that each error names its path and tests can fail any step.
+
+use std::fs::{self, File, Metadata, OpenOptions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::Path;
+use std::time::SystemTime;
+
+use super::Scratch;
+use crate::model::diagnostic::{Diagnostic, IoContext, Result};
+use crate::model::limits::Limit;
+
+pub(super) fn change<T>(action: &str, path: &Path, work: impl FnOnce() -> io::Result<T>) -> Result<T> {
+    #[cfg(feature = "internals")]
+    super::faults::step().context(action, path)?;
+    work().context(action, path)
+}
+
+pub fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
+pub fn create_folder(path: &Path) -> Result<()> {
+    change("create", path, || fs::create_dir(path))
+}
+
+pub fn create_folders(path: &Path) -> Result<()> {
+    change("create", path, || fs::create_dir_all(path))
+}
+
+/// Never writes through a link: the file must be new.
+pub fn create_file(path: &Path, mode: u32) -> Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode);
+    #[cfg(not(unix))]
+    let _ = mode;
+    change("create", path, || options.write(true).create_new(true).open(path))
+}
+
+pub fn append(file: &mut File, path: &Path, bytes: &[u8]) -> Result<()> {
+    change("write", path, || file.write_all(bytes))
+}
+
+pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
+    append(&mut create_file(path, mode)?, path, bytes)
+}
+
+pub(super) fn open_lock_file(path: &Path) -> Result<File> {
+    // In a cache that users share, another's lock file can still be locked for reading.
+    let options = OpenOptions::new().read(true).write(true).create(true).truncate(false).clone();
+    change("open", path, || options.open(path).or_else(|error| File::open(path).map_err(|_| error)))
+}
+
+pub fn rename(from: &Path, to: &Path) -> Result<()> {
+    change("replace", to, || fs::rename(from, to))
+}
+
+/// Removes a file, a link or a whole folder, if there is one.
+pub fn remove(path: &Path) -> Result<()> {
+    let found = match fs::symlink_metadata(path) {
+        Err(error) if is_absent(&error) => return Ok(()),
+        found => found.context("remove", path)?,
+    };
+    let is_folder = found.is_dir() || (cfg!(windows) && path.is_dir());
+    change("remove", path, || match if is_folder { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+        Err(error) if is_absent(&error) => Ok(()),
+        outcome => outcome,
+    })
+}
+
+pub fn symlink(target: &Path, path: &Path) -> Result<()> {
+    #[cfg(unix)]
+    let link = || std::os::unix::fs::symlink(target, path);
+    #[cfg(windows)]
+    let link = || match path.parent().is_some_and(|parent| parent.join(target).is_dir()) {
+        true => std::os::windows::fs::symlink_dir(target, path),
+        false => std::os::windows::fs::symlink_file(target, path),
+    };
+    change("link", path, link)
+}
+
+pub fn set_modified(path: &Path, time: SystemTime) -> Result<()> {
+    change("set the time of", path, || {
+        OpenOptions::new().read(true).write(cfg!(windows)).open(path)?.set_modified(time)
+    })
+}
+
+/// Exactly `mode`, whatever the umask. Windows has no modes.
+pub fn set_mode(path: &Path, mode: u32) -> Result<()> {
+    #[cfg(unix)]
+    return change("set the mode of", path, || {
+        fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode))
+    });
+    #[cfg(not(unix))]
+    return Ok(drop((path, mode)));
+}
+
+pub fn mode_of(metadata: &Metadata) -> Option<u32> {
+    #[cfg(unix)]
+    return Some(std::os::unix::fs::MetadataExt::mode(metadata) & 0o777);
+    #[cfg(not(unix))]
+    return Some(metadata).and(None);
+}
+
+/// What a power cut may do to a file that is being replaced.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Durability {
+    /// The old content or the new survives. Costs a sync, except where there was no file to lose.
+    Synced,
+    /// It may be left empty, which its reader takes for "nothing done yet".
+    Derived,
+}
+
+pub enum Access {
+    /// Readable by all, whatever the umask.
+    Everyone,
+    Umask,
+    Owner,
+}
+
+/// Replaces a file whole. The caller must hold the root's lock, because the temporary name is fixed:
+/// that way the next run overwrites what a killed one left.
+pub fn replace(path: &Path, bytes: &[u8], access: Access, durability: Durability) -> Result<()> {
+    let temporary = Scratch::at(path.with_added_extension("tfinit-new"));
+    remove(temporary.path())?;
+    let mut file = create_file(temporary.path(), if matches!(access, Access::Owner) { 0o600 } else { 0o666 })?;
+    append(&mut file, path, bytes)?;
+    if matches!(access, Access::Everyone) {
+        set_mode(temporary.path(), 0o644)?;
+    }
+    if durability == Durability::Synced && path.exists() {
+        change("sync", path, || file.sync_data())?;
+    }
+    drop(file);
+    temporary.rename_to(path)
+}
+
+/// The content, and the metadata from before it was read. `None` if there is no such file.
+pub fn read(path: &Path, limit: Limit) -> Result<Option<(Vec<u8>, Metadata)>> {
+    let metadata = match fs::metadata(path) {
+        Err(error) if is_absent(&error) => return Ok(None),
+        found => found.context("read", path)?,
+    };
+    // Opening a pipe or a device could block for ever.
+    if !metadata.is_file() {
+        return Err(Diagnostic::io("read", path, &io::Error::other("it is not a regular file")));
+    }
+    limit.check(metadata.len(), path.display())?;
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    match File::open(path).and_then(|file| file.take(limit.most).read_to_end(&mut bytes)) {
+        Err(error) if is_absent(&error) => Ok(None),
+        outcome => outcome.context("read", path).map(|_| Some((bytes, metadata))),
+    }
+}

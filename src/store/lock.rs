@@ -1,0 +1,67 @@
+//! Locks between processes. The system frees them when their holder dies, so none is ever stale.
+
+use std::fs::{File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::disk;
+use crate::model::diagnostic::{Diagnostic, IoContext, Result};
+
+/// Told what a process is about to wait for.
+pub type Waiting = fn(&str);
+
+pub struct FileLock {
+    file: File,
+    path: PathBuf,
+}
+
+impl FileLock {
+    pub(super) fn open(path: &Path) -> Result<Self> {
+        Ok(Self { file: disk::open_lock_file(path)?, path: path.to_owned() })
+    }
+
+    /// On Unix this may be a folder, which is how a root is locked without putting a file in it.
+    pub fn open_existing(path: &Path) -> Option<Self> {
+        Some(Self { file: File::open(path).ok()?, path: path.to_owned() })
+    }
+
+    /// False if another holds it. An error if the filesystem cannot lock this.
+    pub fn try_exclusive(&self) -> io::Result<bool> {
+        match self.file.try_lock() {
+            Ok(()) => Ok(true),
+            Err(TryLockError::WouldBlock) => Ok(false),
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+    }
+
+    pub(super) fn try_shared(&self) -> bool {
+        self.file.try_lock_shared().is_ok()
+    }
+
+    pub fn exclusive(self, subject: &str, waiting: Waiting) -> Result<Self> {
+        if !self.try_exclusive().map_err(|error| self.unsupported(&error))? {
+            waiting(subject);
+            self.file.lock().context("lock", &self.path)?;
+        }
+        Ok(self)
+    }
+
+    pub(super) fn shared(self, subject: &str, waiting: Waiting) -> Result<Self> {
+        if !self.try_shared() {
+            waiting(subject);
+            self.file.lock_shared().map_err(|error| self.unsupported(&error))?;
+        }
+        Ok(self)
+    }
+
+    fn unsupported(&self, error: &io::Error) -> Diagnostic {
+        Diagnostic::io("lock", &self.path, error).hint("keep the cache on a filesystem with file locks")
+    }
+}
+
+impl Drop for FileLock {
+    /// Closing is not enough: a child that is being started shares the descriptor for a moment.
+    fn drop(&mut self) {
+        let _ = self.file.unlock();
+    }
+}

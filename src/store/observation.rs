@@ -1,0 +1,224 @@
+//! What was seen at a path, in a form that can later be checked with one `stat`.
+
+use std::fs::{self, File, Metadata};
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+use super::disk;
+use super::package::FileFacts;
+use crate::config::file_names;
+use crate::model::diagnostic::{IoContext, Result};
+use crate::model::digest::Digest;
+
+/// Size, times and inode.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stat {
+    size: u64,
+    modified: (i64, i64),
+    changed: (i64, i64),
+    inode: u64,
+}
+
+impl Stat {
+    #[cfg(unix)]
+    pub fn of(metadata: &Metadata) -> Self {
+        use std::os::unix::fs::MetadataExt;
+        let (modified, changed) =
+            ((metadata.mtime(), metadata.mtime_nsec()), (metadata.ctime(), metadata.ctime_nsec()));
+        Self { size: metadata.len(), modified, changed, inode: metadata.ino() }
+    }
+
+    #[cfg(not(unix))]
+    pub fn of(metadata: &Metadata) -> Self {
+        let split = |time: std::io::Result<SystemTime>| {
+            let since = time.ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok()).unwrap_or_default();
+            (since.as_secs() as i64, i64::from(since.subsec_nanos()))
+        };
+        Self {
+            size: metadata.len(),
+            modified: split(metadata.modified()),
+            changed: split(metadata.created()),
+            inode: 0,
+        }
+    }
+
+    /// `None` for a file so new that it could change again within one tick of its clock, and keep these times.
+    /// `seen_at` must be from before the content was read.
+    pub fn settled(metadata: &Metadata, seen_at: SystemTime) -> Option<Self> {
+        let stat = Self::of(metadata);
+        let (seconds, nanoseconds) = if cfg!(unix) { stat.changed } else { stat.modified };
+        // Times without a fraction come from a filesystem that counts in whole seconds, or in twos.
+        let tick = if nanoseconds == 0 { Duration::from_secs(2) } else { Duration::from_millis(20) };
+        let changed = SystemTime::UNIX_EPOCH
+            .checked_add(Duration::new(u64::try_from(seconds).ok()?, u32::try_from(nanoseconds).ok()?))?;
+        seen_at.duration_since(changed).is_ok_and(|age| age > tick).then_some(stat)
+    }
+}
+
+/// Which names of a folder matter.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Names {
+    /// Files that an engine reads by itself.
+    Configuration,
+    All,
+}
+
+/// Without a `Stat`, the path is compared by content.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Seen {
+    Absent,
+    Folder,
+    File(Option<Stat>, Digest),
+    Listing(Option<Stat>, Names, Digest),
+    /// A file from the store. Other roots' hard links move its change time, so its seal is checked instead.
+    Sealed(FileFacts),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Observation {
+    /// Absolute, or relative to the root or folder that the observation belongs to.
+    pub path: String,
+    pub seen: Seen,
+}
+
+#[derive(PartialEq)]
+pub enum Recheck {
+    Same,
+    /// The same content under new times, which are worth recording.
+    Touched(Seen),
+    Changed,
+}
+
+/// The folder that observations are relative to.
+pub struct Base<'a> {
+    path: &'a Path,
+    /// Spares the kernel the walk to the folder, for each of the many paths in it.
+    #[cfg(target_os = "linux")]
+    handle: Option<rustix::fd::OwnedFd>,
+}
+
+impl<'a> Base<'a> {
+    pub fn open(path: &'a Path) -> Self {
+        #[cfg(target_os = "linux")]
+        use rustix::fs::{Mode, OFlags};
+        Self {
+            path,
+            #[cfg(target_os = "linux")]
+            handle: rustix::fs::open(path, OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty()).ok(),
+        }
+    }
+
+    /// The common case, in one call and without allocating. False means only that a closer look is needed.
+    #[cfg(target_os = "linux")]
+    fn is_plainly(&self, seen: &Seen, dir: &str, name: &str) -> bool {
+        let mut buffer = [0; 256];
+        let parts = if dir.is_empty() { [name, "", ""] } else { [dir, "/", name] };
+        let length = parts.iter().try_fold(0, |at, part| {
+            buffer
+                .get_mut(at..at + part.len())
+                .map(|room| room.copy_from_slice(part.as_bytes()))
+                .map(|()| at + part.len())
+        });
+        let (Some(handle), Some(length)) = (&self.handle, length) else { return false };
+        #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between architectures")]
+        match (seen, rustix::fs::statat(handle, &buffer[..length], rustix::fs::AtFlags::empty())) {
+            (Seen::Absent, found) => matches!(found, Err(rustix::io::Errno::NOENT)),
+            (Seen::File(Some(stat), _) | Seen::Listing(Some(stat), ..), Ok(found)) => {
+                let (modified, changed) = (
+                    (found.st_mtime as i64, found.st_mtime_nsec as i64),
+                    (found.st_ctime as i64, found.st_ctime_nsec as i64),
+                );
+                *stat == Stat { size: found.st_size as u64, modified, changed, inode: found.st_ino as u64 }
+            }
+            (Seen::Sealed(facts), Ok(found)) => {
+                let modified = SystemTime::UNIX_EPOCH
+                    .checked_add(Duration::new(found.st_mtime as u64, found.st_mtime_nsec as u32));
+                (found.st_size as u64, found.st_mode & 0o170_777, modified)
+                    == (facts.size, 0o100_000 | facts.mode, Some(facts.seal_time()))
+            }
+            _ => false,
+        }
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn is_plainly(&self, _: &Seen, _: &str, _: &str) -> bool {
+        false
+    }
+}
+
+impl Seen {
+    /// Looks again at `name` in `dir`, which may be empty.
+    pub fn recheck(&self, base: &Base<'_>, dir: &str, name: &str) -> Recheck {
+        if base.is_plainly(self, dir, name) {
+            return Recheck::Same;
+        }
+        let (now, path) = (SystemTime::now(), &base.path.join(dir).join(name));
+        let metadata = match fs::metadata(path) {
+            Ok(metadata) => metadata,
+            Err(error) if *self == Self::Absent && disk::is_absent(&error) => return Recheck::Same,
+            Err(_) => return Recheck::Changed,
+        };
+        let by_content = |same: bool, seen: Self| match same {
+            false => Recheck::Changed,
+            true if seen == *self => Recheck::Same,
+            true => Recheck::Touched(seen),
+        };
+        match *self {
+            Self::Folder if metadata.is_dir() => Recheck::Same,
+            Self::Sealed(facts) if facts.is_sealed(&metadata) => Recheck::Same,
+            Self::File(Some(stat), _) | Self::Listing(Some(stat), ..) if stat == Stat::of(&metadata) => Recheck::Same,
+            Self::File(_, digest) if metadata.is_file() => by_content(
+                hash_file(path).is_ok_and(|found| found == digest),
+                Self::File(Stat::settled(&metadata, now), digest),
+            ),
+            Self::Listing(_, names, digest) => {
+                let same = read_names(path, names).is_ok_and(|found| Digest::of_value(&found) == digest);
+                by_content(same, Self::Listing(Stat::settled(&metadata, now), names, digest))
+            }
+            _ => Recheck::Changed,
+        }
+    }
+
+    /// For a copy of what was seen, which has the content but not the times.
+    pub fn by_content(&self) -> Self {
+        match *self {
+            Self::File(_, digest) => Self::File(None, digest),
+            Self::Listing(_, names, digest) => Self::Listing(None, names, digest),
+            ref other => other.clone(),
+        }
+    }
+}
+
+pub fn hash_file(path: &Path) -> Result<Digest> {
+    File::open(path).and_then(Digest::of_reader).context("read", path)
+}
+
+/// The sorted names in a folder, or `None` if there is no such folder.
+pub fn list(path: &Path, names: Names) -> Result<(Option<Vec<String>>, Seen)> {
+    let now = SystemTime::now();
+    match fs::metadata(path) {
+        Err(error) if disk::is_absent(&error) => Ok((None, Seen::Absent)),
+        metadata => {
+            let stat = Stat::settled(&metadata.context("read", path)?, now);
+            let found = read_names(path, names)?;
+            let seen = Seen::Listing(stat, names, Digest::of_value(&found));
+            Ok((Some(found), seen))
+        }
+    }
+}
+
+fn read_names(path: &Path, names: Names) -> Result<Vec<String>> {
+    let mut found = Vec::new();
+    for entry in fs::read_dir(path).context("read", path)? {
+        let entry = entry.context("read", path)?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if names == Names::All || (file_names::may_be_read(&name) && !entry.file_type().is_ok_and(|kind| kind.is_dir()))
+        {
+            found.push(name);
+        }
+    }
+    found.sort();
+    Ok(found)
+}

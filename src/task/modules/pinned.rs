@@ -1,0 +1,132 @@
+//! Module packages that can never change, remembered here and in the remote cache.
+
+use std::fs::File;
+use std::io::BufReader;
+use std::sync::Arc;
+
+use flate2::Compression;
+use serde::{Deserialize, Serialize};
+
+use crate::model::diagnostic::Result;
+use crate::model::digest::Digest;
+use crate::model::{limits, slash_path};
+use crate::scheduler::Pool;
+use crate::scheduler::action_cache::Action;
+use crate::source::archive::tar::{self, TarLinks};
+use crate::store::builder::PackageBuilder;
+use crate::store::disk;
+use crate::store::package::Package;
+use crate::task::event::Transfer;
+use crate::task::{Context, announce_transfer};
+
+/// Addresses are masked: the version, commit or checksum is what fixes the content.
+#[derive(Clone, Serialize)]
+pub enum Pin {
+    /// With the `host` block's URL, if one stands in for the registry.
+    RegistryVersion {
+        package: String,
+        version: String,
+        service: Option<String>,
+    },
+    /// What the location of a registry version led to. Runs that start together meet at this one.
+    LocationOf(Digest),
+    Commit {
+        url: String,
+        id: String,
+    },
+    Checksum {
+        url: String,
+        checksum: Digest,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Pinned {
+    package: Digest,
+    /// Where the registry says that the module lies.
+    subdir: String,
+}
+
+impl Action for Pin {
+    type Answer = Pinned;
+    const NAME: &'static str = "module package 1";
+}
+
+impl Pin {
+    pub fn in_store(&self, cx: &Context) -> Option<(Arc<Package>, String)> {
+        let Pinned { package, subdir } = cx.recall(self)?;
+        let package = Package::load(&cx.cache, package, cx.scrutiny())?;
+        Some((Arc::new(package), subdir))
+    }
+
+    /// Blocks.
+    pub fn in_remote_cache(&self, cx: &Context) -> Option<(Arc<Package>, String)> {
+        let remote = cx.remote_for_reading().filter(|_| self.is_shared())?;
+        let (record, blob) = remote.record(&cx.http, self.key())?;
+        let pinned = serde_json::from_slice::<Pinned>(&record)
+            .ok()
+            .filter(|pinned| !slash_path::escapes(&slash_path::clean(&pinned.subdir)))?;
+        let (file, mut builder) = (
+            remote.download(&cx.http, &cx.cache, blob?)?,
+            PackageBuilder::new(&cx.cache, limits::UNPACKED_MODULE).ok()?,
+        );
+        tar::unpack(
+            flate2::bufread::GzDecoder::new(BufReader::new(File::open(file.path()).ok()?)),
+            &mut builder,
+            TarLinks::Stay,
+        )
+        .ok()?;
+        let package = builder.publish(&cx.cache).ok().filter(|package| package.id == pinned.package)?;
+        cx.actions.save(self, &pinned);
+        cx.because("it was in the remote cache only");
+        Some((Arc::new(package), pinned.subdir))
+    }
+
+    /// Blocks.
+    pub fn remember(&self, cx: &Context, package: &Package, subdir: &str) {
+        let pinned = Pinned { package: package.id, subdir: subdir.to_owned() };
+        cx.actions.save(self, &pinned);
+        let upload = || {
+            let (remote, file) = (
+                cx.remote.as_ref().filter(|remote| remote.is_writable() && self.is_shared())?,
+                cx.cache.scratch().ok()?,
+            );
+            let mut compressed =
+                flate2::write::GzEncoder::new(disk::create_file(file.path(), 0o666).ok()?, Compression::fast());
+            tar::pack(package, &mut compressed).and_then(|()| compressed.finish()).ok()?;
+            remote.store_record(&cx.http, &cx.cache, self.key(), &serde_json::to_vec(&pinned).ok()?, Some(file.path()))
+        };
+        upload();
+    }
+
+    fn is_shared(&self) -> bool {
+        !matches!(self, Self::LocationOf(_))
+    }
+}
+
+/// Has `fetch` build a package, unless `pin` leads to one. With a pin, one process fetches while the others wait.
+pub async fn fetch_unless_pinned(
+    cx: &Context,
+    pin: Option<Pin>,
+    label: &str,
+    fetch: impl FnOnce(&mut PackageBuilder, Transfer) -> Result<()>,
+) -> Result<Arc<Package>> {
+    let stored = || pin.as_ref()?.in_store(cx).inspect(|_| cx.answered_from_cache());
+    if let Some((package, _)) = stored() {
+        return Ok(package);
+    }
+    cx.move_to(Pool::Io).await;
+    let subject = format!("another run to download {}", crate::model::redact::clean(label));
+    let _lock = pin.as_ref().map(|pin| cx.cache.lock(pin.key(), &subject)).transpose()?;
+    if let Some((package, _)) = stored().or_else(|| pin.as_ref()?.in_remote_cache(cx)) {
+        return Ok(package);
+    }
+    cx.because(if pin.is_some() { "it is not in the store" } else { "its address may lead to new content" });
+    let mut builder = PackageBuilder::new(&cx.cache, limits::UNPACKED_MODULE)?;
+    fetch(&mut builder, announce_transfer(cx, label))?;
+    let package = builder.publish(&cx.cache)?;
+    if let Some(pin) = pin {
+        pin.remember(cx, &package, "");
+    }
+    Ok(Arc::new(package))
+}
