@@ -1,1 +1,3 @@
 //! A fast, parallel, cached replacement for `terraform init` and `tofu init`.
+
+pub mod sample;

@@ -1,0 +1,72 @@
+//! A generated repository of many roots that share providers and modules, as a company's would.
+
+mod packages;
+mod tree;
+
+use std::fs;
+use std::io;
+use std::path::Path;
+
+use super::Registry;
+use super::files::{self, AtPath};
+
+#[derive(Clone, Debug)]
+pub struct MonorepoOptions {
+    pub roots: usize,
+    /// The unpacked size of the largest provider. The other two are a tenth and a twentieth of it.
+    pub provider_bytes: u64,
+    /// Files in each large module package. The small ones have a tenth as many.
+    pub module_files: usize,
+}
+
+impl Default for MonorepoOptions {
+    fn default() -> Self {
+        MonorepoOptions { roots: 12, provider_bytes: 8_000_000, module_files: 40 }
+    }
+}
+
+/// The repository's files. Equal options give equal files, but for the port in git addresses.
+pub struct Monorepo {
+    roots: Vec<String>,
+    files: Vec<(String, String)>,
+}
+
+impl Monorepo {
+    /// Publishes every provider and module that the repository needs.
+    pub fn publish(registry: &Registry, options: &MonorepoOptions) -> io::Result<Monorepo> {
+        let platform = packages::publish(registry, options)?;
+        let mut files = tree::shared_files();
+        let mut roots = Vec::new();
+        for root in (0..options.roots).map(tree::Root::numbered) {
+            files.extend(root.files(&platform));
+            roots.push(root.path());
+        }
+        roots.sort();
+        Ok(Monorepo { roots, files })
+    }
+
+    /// Writes a fresh checkout, without lock files, into `dir`.
+    pub fn write(&self, dir: &Path) -> io::Result<()> {
+        self.files.iter().try_for_each(|(path, content)| files::write(&dir.join(path), content))
+    }
+
+    /// Sorted paths relative to the checkout, with forward slashes.
+    pub fn roots(&self) -> &[String] {
+        &self.roots
+    }
+
+    /// Moves one module call in the checkout at `dir` to a version that no other root uses, or back
+    /// again if it is there already. Returns the root that changed.
+    pub fn edit(&self, dir: &Path) -> io::Result<String> {
+        let root = tree::Root::numbered(0).path();
+        let path = dir.join(&root).join("main.tf");
+        let text = fs::read_to_string(&path).at(&path)?;
+        let [usual, _, newest] = packages::NETWORK_VERSIONS.map(|version| format!("version = \"{version}\""));
+        let (from, to) = if text.contains(&usual) { (usual, newest) } else { (newest, usual) };
+        if !text.contains(&from) {
+            return Err(io::Error::other("the call of the network module is gone")).at(&path);
+        }
+        files::write(&path, text.replacen(&from, &to, 1))?;
+        Ok(root)
+    }
+}
