@@ -1,0 +1,145 @@
+//! Hashes what an init left in each root, so that two runners' results can be compared.
+//!
+//! Left out are dot files, which an engine gives to only one copy of a package, OpenTofu's `.lock`
+//! files, and whether a provider is linked or copied.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read};
+use std::path::Path;
+
+use ring::digest::{Context, SHA256};
+use walkdir::{DirEntry, WalkDir};
+
+use super::disk;
+use crate::sample::files::AtPath;
+
+type Hash = Vec<u8>;
+
+/// One hash for each lock file, manifest and installed package, by path.
+pub struct Fingerprint(BTreeMap<String, Hash>);
+
+impl Fingerprint {
+    pub fn of(dir: &Path, roots: &[String]) -> io::Result<Fingerprint> {
+        let mut hasher = Hasher::default();
+        let mut hashes = BTreeMap::new();
+        // Packages lie at `modules/KEY` and at `providers/HOST/NAMESPACE/TYPE/VERSION/PLATFORM`.
+        let parts = [(".terraform.lock.hcl", 0), (".terraform/modules", 1), (".terraform/providers", 5)];
+        for (root, (part, depth)) in roots.iter().flat_map(|root| parts.map(|part| (root, part))) {
+            let base = dir.join(root).join(part);
+            if !base.exists() {
+                continue;
+            }
+            for entry in WalkDir::new(&base).min_depth(depth).max_depth(depth) {
+                let entry = entry.at(&base)?;
+                let is_tofu_lock = entry.path().extension().is_some_and(|end| end == "lock") && entry.path().is_file();
+                if !is_tofu_lock && !is_hidden(&entry) {
+                    hashes.insert(slashed(entry.path(), dir), hasher.tree(entry.path())?);
+                }
+            }
+        }
+        Ok(Fingerprint(hashes))
+    }
+
+    /// The sorted paths that only one side has, or that differ.
+    pub fn differences<'a>(&'a self, other: &'a Fingerprint) -> Vec<&'a str> {
+        let paths: BTreeSet<_> = self.0.keys().chain(other.0.keys()).collect();
+        paths.into_iter().filter(|path| self.0.get(*path) != other.0.get(*path)).map(String::as_str).collect()
+    }
+}
+
+/// Remembers files by identity, so that a provider shared by all roots is read once.
+#[derive(Default)]
+struct Hasher(HashMap<(u64, u64), Hash>);
+
+impl Hasher {
+    /// Follows `top` if it is a link, but no link below it.
+    fn tree(&mut self, top: &Path) -> io::Result<Hash> {
+        let mut tree = Context::new(&SHA256);
+        let Ok(top) = fs::canonicalize(top) else {
+            return Ok(Hash::new());
+        };
+        for entry in WalkDir::new(&top).sort_by_file_name().into_iter().filter_entry(|entry| !is_hidden(entry)) {
+            let entry = entry.at(&top)?;
+            let (path, metadata) = (entry.path(), entry.metadata().at(&top)?);
+            let content = if metadata.is_symlink() {
+                format!("link {:?}", fs::read_link(path).at(path)?)
+            } else if metadata.is_file() {
+                format!("{} {}", is_executable(&metadata), hex::encode(self.file(path, &metadata).at(path)?))
+            } else {
+                continue;
+            };
+            tree.update(format!("{:?} {content}\n", slashed(path, &top)).as_bytes());
+        }
+        Ok(tree.finish().as_ref().to_vec())
+    }
+
+    fn file(&mut self, path: &Path, metadata: &Metadata) -> io::Result<Hash> {
+        const WORTH_REMEMBERING: u64 = 64 * 1024;
+        let identity = disk::identity(metadata).filter(|_| metadata.len() > WORTH_REMEMBERING);
+        if let Some(known) = identity.and_then(|identity| self.0.get(&identity)) {
+            return Ok(known.clone());
+        }
+        let (mut file, mut context, mut buffer) = (File::open(path)?, Context::new(&SHA256), [0; 32 * 1024]);
+        while let count @ 1.. = file.read(&mut buffer)? {
+            context.update(&buffer[..count]);
+        }
+        let hash = context.finish().as_ref().to_vec();
+        self.0.extend(identity.map(|identity| (identity, hash.clone())));
+        Ok(hash)
+    }
+}
+
+fn is_hidden(entry: &DirEntry) -> bool {
+    entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
+}
+
+fn slashed(path: &Path, base: &Path) -> String {
+    let names = path.strip_prefix(base).unwrap_or(path).iter().filter(|name| *name != ".");
+    names.map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/")
+}
+
+#[cfg(unix)]
+fn is_executable(metadata: &Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0
+}
+
+#[cfg(not(unix))]
+fn is_executable(_: &Metadata) -> bool {
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sample::files::write;
+
+    const VERSION: &str = "a/.terraform/providers/h.test/acme/x/1.0.0";
+
+    #[test]
+    fn sees_every_difference_but_those_that_engines_make_at_random() {
+        let scratch = tempfile::tempdir().unwrap();
+        let put = |path: &str, text: &str| write(&scratch.path().join(path), text).unwrap();
+        let take = || Fingerprint::of(scratch.path(), &["a".to_owned(), "empty".to_owned()]).unwrap();
+        let program = format!("{VERSION}/linux_amd64/program");
+        let results = ["a/.terraform.lock.hcl", "a/.terraform/modules/net/main.tf", &program];
+        results.iter().for_each(|path| put(path, "one"));
+        let before = take();
+
+        put("a/.terraform/modules/net/.git/HEAD", "");
+        put(&format!("{VERSION}/linux_amd64.lock"), "");
+        #[cfg(unix)]
+        {
+            let [installed, cached] = [&format!("{VERSION}/linux_amd64"), "cached"].map(|to| scratch.path().join(to));
+            fs::rename(&installed, &cached).unwrap();
+            std::os::unix::fs::symlink(cached, installed).unwrap();
+        }
+        assert_eq!(before.differences(&take()), [""; 0]);
+
+        results.iter().for_each(|path| put(path, "two"));
+        put("a/.terraform/modules/modules.json", "{}");
+        let provider = format!("{VERSION}/linux_amd64");
+        let expected = [results[0], "a/.terraform/modules/modules.json", "a/.terraform/modules/net", &provider];
+        assert_eq!(before.differences(&take()), expected);
+    }
+}
