@@ -7,7 +7,7 @@ use super::escape;
 const WIDTH: f64 = 920.0;
 const BARS_LEFT: f64 = 150.0;
 /// Leaves room on the right for the longest bar's label.
-const BARS_WIDTH: f64 = 570.0;
+const BARS_WIDTH: f64 = 540.0;
 const ROW_HEIGHT: usize = 24;
 
 pub fn render(report: &Report) -> String {

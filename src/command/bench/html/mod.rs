@@ -6,7 +6,7 @@ mod timeline;
 use super::report::Report;
 use super::table::{self, Table};
 
-/// The page needs nothing but its own styles, so a name that escaped escaping could still do nothing.
+/// A second line of defence behind `escape`: the page may use its own styles and nothing else.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 const STYLE: &str = include_str!("style.css");
 
