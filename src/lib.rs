@@ -1,1 +1,4 @@
 //! A fast, parallel, cached replacement for `terraform init` and `tofu init`.
+
+pub mod config;
+pub mod model;

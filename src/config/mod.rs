@@ -1,0 +1,3 @@
+//! What a configuration means.
+
+pub mod eval;

@@ -1,0 +1,3 @@
+//! Plain data that every layer shares.
+
+pub mod value;
