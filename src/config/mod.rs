@@ -1,3 +1,4 @@
 //! What a configuration means.
 
+pub mod backend;
 pub mod eval;
