@@ -35,10 +35,6 @@ impl Type {
         }
     }
 
-    pub fn is_primitive(&self) -> bool {
-        matches!(self, Type::String | Type::Number | Type::Bool)
-    }
-
     /// Null fits every type. An object loses the attributes that the type lacks, and gains its defaults.
     pub fn convert(&self, value: Value) -> Result<Value, EvalError> {
         self.convert_within(value, &Budget::new())

@@ -136,7 +136,6 @@ fn values_convert_to_types() {
         let converted = Type::parse(constraint).unwrap().convert(json(given));
         assert_eq!(converted.ok(), expected.map(json), "{constraint} of {given}");
     }
-    assert!(Type::parse("bool").unwrap().is_primitive() && !Type::parse("any").unwrap().is_primitive());
     for constraint in [r#""string""#, "set", "list(list)", "optional(string)", "object({ a = optional(number, []) })"] {
         assert!(Type::parse(constraint).is_err(), "{constraint}");
     }
