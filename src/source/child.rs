@@ -14,6 +14,8 @@ use crate::model::diagnostic::{Diagnostic, IoContext, Result};
 
 /// Reads lists of live children until its input ends, which it does however tfinit dies, `kill -9` included.
 const GUARDIAN: &str = r#"while read -r line; do live=$line; done; [ -z "$live" ] || kill -s TERM -- $live; [ ! -d "$1" ] || rm -rf -- "$1""#;
+const STDOUT: usize = 0;
+const STDERR: usize = 1;
 const KEPT_ERROR_BYTES: usize = 16 << 10;
 
 #[derive(Default)]
@@ -117,28 +119,28 @@ fn stop(child: &mut Child) {
 }
 
 fn collect(child: &mut Child, silence: Option<Duration>) -> io::Result<Output> {
-    const POLL: Duration = Duration::from_millis(200);
+    const POLL: Duration = Duration::from_millis(500);
     let (sender, chunks) = crossbeam_channel::unbounded();
-    forward(child.stdout.take(), 0, sender.clone())?;
-    forward(child.stderr.take(), 1, sender)?;
+    forward(child.stdout.take(), STDOUT, sender.clone())?;
+    forward(child.stderr.take(), STDERR, sender)?;
     let (mut streams, mut last_heard) = ([Vec::new(), Vec::new()], Instant::now());
+    let (mut stdout_has_ended, mut status) = (false, None);
     let succeeded = loop {
-        match chunks.recv_timeout(POLL) {
-            Ok((stream, bytes)) => {
+        match (chunks.recv_timeout(POLL), status) {
+            (Ok((stream, bytes)), _) => {
+                stdout_has_ended |= stream == STDOUT && bytes.is_empty();
                 streams[stream].extend(bytes);
-                streams[1].drain(..streams[1].len().saturating_sub(KEPT_ERROR_BYTES));
+                streams[STDERR].drain(..streams[STDERR].len().saturating_sub(KEPT_ERROR_BYTES));
                 last_heard = Instant::now();
             }
-            Err(error) if error.is_disconnected() => break child.wait()?.success(),
-            // An SSH control master keeps the error stream open after git has ended.
-            Err(_) => match child.try_wait()? {
-                Some(status) if last_heard.elapsed() > POLL * 5 => break status.success(),
-                None if silence.is_some_and(|limit| last_heard.elapsed() > limit) => {
-                    streams[1].extend(b"\nIt was stopped after a long silence.");
-                    break false;
-                }
-                _ => {}
-            },
+            (Err(error), _) if error.is_disconnected() => break child.wait()?.success(),
+            // An SSH control master keeps the error stream open after git has ended. The output must be whole, though.
+            (Err(_), Some(succeeded)) if stdout_has_ended => break succeeded,
+            (Err(_), _) if silence.is_some_and(|limit| last_heard.elapsed() > limit) => {
+                streams[STDERR].extend(b"\nIt was stopped after a long silence.");
+                break false;
+            }
+            (Err(_), _) => status = child.try_wait()?.map(|status| status.success()),
         }
     };
     let [stdout, stderr] = streams;
@@ -148,6 +150,7 @@ fn collect(child: &mut Child, silence: Option<Duration>) -> io::Result<Output> {
     Ok(Output { succeeded, stdout, stderr: lines[lines.len().saturating_sub(8)..].join("\n") })
 }
 
+/// An empty chunk marks the stream's end.
 fn forward(
     pipe: Option<impl Read + Send + 'static>,
     stream: usize,
@@ -159,6 +162,7 @@ fn forward(
         while let Ok(count @ 1..) = pipe.read(&mut chunk) {
             let _ = chunks.send((stream, chunk[..count].to_vec()));
         }
+        let _ = chunks.send((stream, Vec::new()));
     };
     std::thread::Builder::new().stack_size(128 << 10).spawn(pump).map(drop)
 }

@@ -73,7 +73,7 @@ impl Download<'_> {
         let validator = header(&head.headers, "ETag").map(str::to_owned);
         if self.offset == 0 {
             let total = body.content_length().unwrap_or(0);
-            limits::DOWNLOAD.check(total, format_args!("{url} "))?;
+            limits::DOWNLOAD.check(total, &url)?;
             self.progress.total.store(total, Ordering::Relaxed);
             self.validator = validator;
         } else if validator.is_some() && self.validator.is_some() && validator != self.validator {
@@ -109,7 +109,7 @@ impl Download<'_> {
         self.offset += count as u64;
         self.progress.received.fetch_add(count as u64, Ordering::Relaxed);
         self.http.bytes.fetch_add(count as u64, Ordering::Relaxed);
-        limits::DOWNLOAD.check(self.offset, format_args!("{} ", self.request.url))?;
+        limits::DOWNLOAD.check(self.offset, &self.request.url)?;
         Ok(count)
     }
 }

@@ -145,7 +145,7 @@ impl Http {
                 }
             }
             self.bytes.fetch_add(body.len() as u64, Ordering::Relaxed);
-            limits::REPLY.check(body.len() as u64, format_args!("The reply of {url} "))?;
+            limits::REPLY.check(body.len() as u64, format_args!("The reply of {url}"))?;
             Ok(Reply { status: head.status, url, headers: head.headers, body })
         })
     }
@@ -185,7 +185,7 @@ impl Http {
                 None => return Ok(Opened { url, response, _slot: slot }),
             }
         }
-        Err(limits::REDIRECTS.exceeded(format_args!("The request for {} ", request.url)).into())
+        Err(limits::REDIRECTS.exceeded(format_args!("The request for {}", request.url)).into())
     }
 }
 

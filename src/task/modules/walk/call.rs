@@ -146,7 +146,7 @@ impl Walk {
         let record = self
             .decide(parent, wanted)
             .await
-            .map_err(|error| error.about(format_args!("Module {:?} from {} ", wanted.key, wanted.source)))?;
+            .map_err(|error| error.about(format_args!("Module {:?} from {}", wanted.key, wanted.source)))?;
         let (parsed, folder) = (self.root.parse(&self.cx, &record.dir).await?, self.root.physical(&record.dir));
         let is_test = matches!(caller, Caller::Test);
         let scope = ModuleScope::new(parsed.module.clone(), record.dir, parent.scope.context.clone(), caller);
