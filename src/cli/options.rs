@@ -64,6 +64,7 @@ pub fn for_run(goal: Goal, arguments: &Arguments, environment: &Environment) -> 
         forbids_input: arguments.is_off("input")
             || arguments.is_on("json")
             || matches!(environment.get("TF_INPUT"), Some("0" | "false")),
+        migrates_under_json: arguments.is_on("migrate-state") && arguments.is_on("json"),
         is_recursive: arguments.is_on("recursive"),
         jobs: arguments.parsed("jobs", |text| number(text, 1..=1024))?,
         engine_flags: passed.map(|(name, value)| format!("-{name}={value}")).collect(),
@@ -73,7 +74,6 @@ pub fn for_run(goal: Goal, arguments: &Arguments, environment: &Environment) -> 
         (shape.migrates_state && shape.reconfigures, "-migrate-state (or -force-copy) and -reconfigure"),
         (shape.keeps_lock_file && options.upgrade != Upgrade::Nothing, "-upgrade and -lockfile=readonly"),
         (arguments.switch("backend").is_some() && arguments.switch("cloud").is_some(), "-backend and -cloud"),
-        (arguments.is_on("migrate-state") && arguments.is_on("json"), "-migrate-state and -json"),
         (options.is_offline && options.refreshes, "-offline and -refresh"),
         (
             options.checks_backend && (options.is_offline || shape.skips_backend),

@@ -38,9 +38,10 @@ pub fn check(parent: &ModuleScope, name: &str, call: &Call, child: &Module) -> V
     }
     for (inner, outer) in &call.passed_providers {
         let local_name = |reference: &str| reference.split('.').next().unwrap_or_default().to_owned();
-        if let Some(expected) = child.local_names.get(&local_name(inner))
+        if let Ok(expected) = child.provider_named(&local_name(inner), dialect)
+            && child.requirements.contains_key(&expected)
             && let Ok(passed) = parent.module.provider_named(&local_name(outer), dialect)
-            && passed != *expected
+            && passed != expected
         {
             let detail = format!(
                 "The module called as {name:?} expects {} as {inner}, but {outer} is {}.",

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::Files;
+use super::eval::{self, Constants, EvalError};
 use super::expression::Deferred;
 use super::module::Module;
 use crate::format::outline::{self, Expression, no_blocks};
@@ -79,7 +80,7 @@ fn read_file(
     for (name, value, place) in read_settings(path, files, "variables")? {
         match value {
             _ if !module.variables.contains_key(&name) => undeclared.push(format!("{name:?}")),
-            Deferred::Native(text) if is_reference(&Expression::Native(text.as_bytes())) => {
+            Deferred::Native(text) if refers_to_something(&text) => {
                 let error = Diagnostic::error(
                     "Invalid value for variable",
                     format!("The value of {name:?} refers to something."),
@@ -129,12 +130,18 @@ pub fn read_settings(path: &str, files: &dyn Files, purpose: &str) -> Result<Vec
     Ok(settings)
 }
 
-fn is_reference(expression: &Expression<'_>) -> bool {
-    expression.literal().is_none()
-        && expression.reference().is_some_and(|names| !["true", "false", "null"].contains(&names[0].as_str()))
+/// Only a sure case counts: a value that tfinit cannot evaluate may be fine for the engine, and may never be needed.
+fn refers_to_something(text: &str) -> bool {
+    /// hcl-rs takes quadratic time over a large object.
+    const LONGEST_CHECKED: usize = 16 << 10;
+    let is_bare = Expression::Native(text.as_bytes())
+        .reference()
+        .is_some_and(|names| names.len() == 1 && names[0] == text.trim());
+    (is_bare && !["true", "false", "null"].contains(&text.trim()))
+        || (text.len() <= LONGEST_CHECKED && matches!(eval::evaluate(text, &Constants), Err(EvalError::Unknown(_))))
 }
 
 fn is_value(text: &str) -> bool {
     let source = format!("value = (\n{text}\n)\n");
-    outline::parse(source.as_bytes()).is_ok() && !is_reference(&Expression::Native(text.as_bytes()))
+    outline::parse(source.as_bytes()).is_ok() && !refers_to_something(text)
 }

@@ -7,9 +7,11 @@ use futures_util::future::join_all;
 use super::discovery::Candidate;
 use super::stamp::{Stamp, Unsynced, Verdict};
 use super::{dependencies, providers_and_backend};
+use crate::format::lock_file;
 use crate::model::diagnostic::Result;
 use crate::model::limits;
 use crate::scheduler::Pool;
+use crate::store::disk;
 use crate::task::event::{Contents, Event, RootReport, Status};
 use crate::task::modules::walk::{self, Mode, Request, Torn};
 use crate::task::modules::{from_module, write_manifest};
@@ -113,6 +115,7 @@ async fn attempt(
     }
     if settings.writes_data_dir() {
         Stamp::remove(root, settings)?;
+        cx.cache.sweep(&root.on_disk(&settings.in_data_dir("modules")));
     }
     let (parsed, lock) = (root.parse(cx, ".").await?, write_lock::read(cx, root));
     if let (Goal::Init, Ok(lock)) = (&options.goal, &lock)
@@ -145,7 +148,7 @@ async fn attempt(
         Goal::Init => {
             providers_and_backend::run(cx, root, &tree, &lock?).await?;
             let _lock = root.lock(cx).await?;
-            providers_and_backend::note_plugin_dirs(cx, root)?;
+            disk::remove_unfinished(&root.on_disk(lock_file::NAME))?;
             if !root.ledger().is_volatile {
                 Stamp::of(root, settings, unsynced).write(root, settings);
             }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 
+use crate::config::Files;
 use crate::format::lock_file::LockFile;
 use crate::format::manifest::go_string;
 use crate::model::diagnostic::{Diagnostic, Result};
@@ -34,6 +35,7 @@ pub async fn run(cx: &Context, root: &Arc<Root>, tree: &Tree, found: &FoundLock)
             format!("The engine will use {}.", listed.join(", ")),
         ));
     }
+    note_plugin_dirs(cx, root).await?;
     let mut providers = install(cx, root, earlier, needs.clone(), NeededBy::Configuration).await?;
 
     let replaced: BTreeSet<_> = needs.keys().filter_map(|address| resolve::predecessor(cx, address)).collect();
@@ -108,14 +110,19 @@ fn successor(cx: &Context, address: &ProviderAddress, needs: &BTreeMap<ProviderA
 }
 
 /// `plugin_path` tells later commands where to look. A run without the flag leaves it alone.
-pub fn note_plugin_dirs(cx: &Context, root: &Root) -> Result<()> {
+async fn note_plugin_dirs(cx: &Context, root: &Root) -> Result<()> {
     let path = cx.settings.in_data_dir("plugin_path");
     match &cx.settings.options.shape.plugin_dirs[..] {
         [] => Ok(()),
         [only] if only.is_empty() => disk::remove(&root.on_disk(&path)),
         folders => {
             let lines: Vec<_> = folders.iter().map(|folder| format!("  {}", go_string(folder))).collect();
-            root.write(&path, format!("[\n{}\n]", lines.join(",\n")).as_bytes(), Access::Umask, Durability::Derived)
+            let text = format!("[\n{}\n]", lines.join(",\n"));
+            if root.read(&path)?.is_some_and(|found| found == text.as_bytes()) {
+                return Ok(());
+            }
+            let _lock = root.lock(cx).await?;
+            root.write(&path, text.as_bytes(), Access::Umask, Durability::Derived)
         }
     }
 }

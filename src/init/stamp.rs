@@ -13,9 +13,9 @@ use crate::format::record::{self, Format};
 use crate::model::diagnostic::{Diagnostic, Result};
 use crate::model::digest::Digest;
 use crate::model::slash_path;
+use crate::store::disk::{self, Access, Durability};
 use crate::store::lock::FileLock;
 use crate::store::observation::{Base, Observation, Recheck, Seen};
-use crate::store::{Scratch, disk};
 use crate::task::modules::walk::Torn;
 use crate::task::parse::Parsed;
 use crate::task::root::Root;
@@ -254,11 +254,6 @@ impl Stamp {
 
     /// A stamp that cannot be written costs the next run time, and nothing else.
     fn save(&self, path: &Path) {
-        let temporary = Scratch::at(path.with_added_extension("tfinit-new"));
-        // Removing first spares the flush that ext4 forces on a rename over a file.
-        let _ = disk::remove(temporary.path())
-            .and_then(|()| disk::write(temporary.path(), &record::encode(Format::STAMP, self), 0o600))
-            .and_then(|()| disk::remove(path))
-            .and_then(|()| temporary.rename_to(path));
+        let _ = disk::replace(path, &record::encode(Format::STAMP, self), Access::Owner, Durability::Disposable);
     }
 }

@@ -52,6 +52,7 @@ pub struct Dialect {
     /// Under the may-break setting, a plugin cache entry that matches no locked hash is passed over, not an error.
     pub skips_mismatched_cache: bool,
     pub checks_unused_backend_type: bool,
+    pub refuses_migration_under_json: bool,
     /// The release from which a registry's hashes for other platforms enter the lock file.
     pub records_all_platforms_since: Option<(u64, u64)>,
 }
@@ -86,6 +87,7 @@ const TERRAFORM: Dialect = Dialect {
     upgrades_state_providers: false,
     skips_mismatched_cache: false,
     checks_unused_backend_type: true,
+    refuses_migration_under_json: true,
     records_all_platforms_since: None,
 };
 
@@ -119,6 +121,7 @@ const OPENTOFU: Dialect = Dialect {
     upgrades_state_providers: true,
     skips_mismatched_cache: true,
     checks_unused_backend_type: false,
+    refuses_migration_under_json: false,
     records_all_platforms_since: Some((1, 12)),
 };
 

@@ -1,5 +1,7 @@
 //! The `terraform` or `tofu` binary: finding it, and asking it for its version.
 
+use crate::store::disk;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -11,8 +13,10 @@ use crate::model::diagnostic::{Diagnostic, IoContext, Result};
 use crate::model::engine::{Dialect, Flavor};
 use crate::model::module_version::ModuleVersion;
 
-/// Set for every engine that tfinit starts, to the paths tried so far. If one leads back to tfinit, it is passed over.
-pub const CHAIN: &str = "TFINIT_ENGINE_CHAIN";
+/// The engines that led to this process. A wrapper script among them may have taken the link for the engine.
+const CHAIN: &str = "TFINIT_ENGINE_CHAIN";
+/// An engine may run another, as through `local-exec`, but not without end.
+const LONGEST_CHAIN: usize = 16;
 
 #[derive(Clone, Serialize)]
 pub struct Engine {
@@ -70,12 +74,16 @@ pub fn find(
         environment.get(CHAIN).map(|paths| std::env::split_paths(paths).collect()).unwrap_or_default();
     let own = std::env::current_exe().and_then(std::fs::canonicalize).ok();
     let usable = |path: PathBuf| {
-        let is_other = is_executable(&path) && !chain.contains(&path) && path.canonicalize().ok() != own;
+        let is_other = is_executable(&path) && chain.len() < LONGEST_CHAIN && path.canonicalize().ok() != own;
         is_other.then(|| Binary { path, chain: chain.clone() })
     };
     let on_path = |name: &str| {
         let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
-        std::env::split_paths(environment.get("PATH")?).find_map(|folder| usable(started_in.join(folder).join(&file)))
+        let mut found = std::env::split_paths(environment.get("PATH")?)
+            .filter_map(|folder| usable(started_in.join(folder).join(&file)));
+        let may_lead_back = |binary: &Binary| chain.contains(&binary.path) && is_script(&binary.path);
+        let first = found.next()?;
+        if may_lead_back(&first) { found.find(|binary| !may_lead_back(binary)).or(Some(first)) } else { Some(first) }
     };
     let setting = environment.get("TFINIT_ENGINE");
     match (setting, invoked_as.or_else(|| Flavor::of_command(setting?))) {
@@ -99,10 +107,14 @@ pub fn find(
     }
 }
 
+fn is_script(path: &Path) -> bool {
+    let mut start = [0; 2];
+    std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!"
+}
+
 fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|metadata| {
-        metadata.is_file() && crate::store::disk::mode_of(&metadata).is_none_or(|mode| mode & 0o111 != 0)
-    })
+    path.metadata()
+        .is_ok_and(|metadata| metadata.is_file() && disk::mode_of(&metadata).is_none_or(|mode| mode & 0o111 != 0))
 }
 
 impl Binary {

@@ -9,6 +9,8 @@ use super::Scratch;
 use crate::model::diagnostic::{Diagnostic, IoContext, Result};
 use crate::model::limits::Limit;
 
+const UNFINISHED: &str = "tfinit-new";
+
 pub(super) fn change<T>(action: &str, path: &Path, work: impl FnOnce() -> io::Result<T>) -> Result<T> {
     #[cfg(feature = "internals")]
     super::faults::step().context(action, path)?;
@@ -109,6 +111,8 @@ pub enum Durability {
     Synced,
     /// It may be left empty, which its reader takes for "nothing done yet".
     Derived,
+    /// It may be missing for a moment, too. That spares the flush which ext4 forces on a rename over a file.
+    Disposable,
 }
 
 pub enum Access {
@@ -121,8 +125,8 @@ pub enum Access {
 /// Replaces a file whole. The caller must hold the root's lock, because the temporary name is fixed:
 /// that way the next run overwrites what a killed one left.
 pub fn replace(path: &Path, bytes: &[u8], access: Access, durability: Durability) -> Result<()> {
-    let temporary = Scratch::at(path.with_added_extension("tfinit-new"));
-    remove(temporary.path())?;
+    remove_unfinished(path)?;
+    let temporary = Scratch::at(path.with_added_extension(UNFINISHED));
     let mut file = create_file(temporary.path(), if matches!(access, Access::Owner) { 0o600 } else { 0o666 })?;
     append(&mut file, path, bytes)?;
     if matches!(access, Access::Everyone) {
@@ -132,7 +136,15 @@ pub fn replace(path: &Path, bytes: &[u8], access: Access, durability: Durability
         change("sync", path, || file.sync_data())?;
     }
     drop(file);
+    if durability == Durability::Disposable {
+        remove(path)?;
+    }
     temporary.rename_to(path)
+}
+
+/// Removes what a run that was killed in `replace` left beside `path`.
+pub fn remove_unfinished(path: &Path) -> Result<()> {
+    remove(&path.with_added_extension(UNFINISHED))
 }
 
 /// The content, and the metadata from before it was read. `None` if there is no such file.

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::config::cli_config::{CliConfig, Origin};
 use crate::config::environment::Environment;
 use crate::config::root_values::ValueSource;
-use crate::model::diagnostic::Result;
+use crate::model::diagnostic::{Diagnostic, Result};
 use crate::model::digest::Digest;
 use crate::model::engine::{Dialect, Flavor};
 use crate::model::module_version::ModuleVersion;
@@ -59,6 +59,7 @@ pub struct Options {
     pub checks_backend: bool,
     pub is_offline: bool,
     pub forbids_input: bool,
+    pub migrates_under_json: bool,
     pub is_recursive: bool,
     pub jobs: Option<usize>,
     /// Flags for the engine's own `init`, where work is handed to it.
@@ -122,6 +123,10 @@ impl Settings {
             version: known.map(|(_, version)| version),
             binary,
         };
+        if options.migrates_under_json && engine.dialect().refuses_migration_under_json {
+            let error = Diagnostic::error("Conflicting flags", "-migrate-state and -json are mutually exclusive.");
+            return Err(error.hint("drop -json, or migrate without being asked by -force-copy"));
+        }
         let cli = CliConfig::load(&environment, engine.dialect(), started_in);
         let data_dir = slash_path::clean(&slash_path::from_native(Path::new(
             environment.get("TF_DATA_DIR").unwrap_or(".terraform"),

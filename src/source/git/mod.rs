@@ -7,7 +7,7 @@ mod refs;
 mod repository;
 
 use base64::Engine as _;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use self::refs::is_commit_id;
 pub use self::refs::{Refs, RefsQuery, Revision};
@@ -24,18 +24,31 @@ use crate::store::Cache;
 use crate::store::builder::PackageBuilder;
 
 /// Both fields may be secret.
-#[derive(Clone, Serialize)]
+#[derive(Clone)]
 pub struct Remote {
     pub url: String,
     ssh_key: Option<Vec<u8>>,
 }
 
-#[derive(Clone, Serialize)]
 pub struct GitSource {
     pub remote: Remote,
     pub reference: Option<String>,
     /// `depth` never changes the files, but it does change which refs are valid.
     pub is_shallow: bool,
+}
+
+impl Remote {
+    /// GitHub serves a repository with and without `.git`, and real configurations use both.
+    pub fn identity(&self) -> (&str, Option<&[u8]>) {
+        let bare = self.url.strip_suffix(".git").filter(|_| host(&self.url) == "github.com");
+        (bare.unwrap_or(&self.url), self.ssh_key.as_deref())
+    }
+}
+
+impl Serialize for Remote {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.identity().serialize(serializer)
+    }
 }
 
 impl GitSource {
@@ -44,6 +57,7 @@ impl GitSource {
             |detail: &str| Diagnostic::error("Invalid git source", detail).hint("correct the module's source");
         let (location, mut query) = Query::split(address);
         let reference = query.take("ref");
+        query.take("archive");
         let is_shallow = query.take("depth").and_then(|depth| depth.parse::<u64>().ok()).is_some_and(|depth| depth > 0);
         // An unescaped `+` has become a space by now.
         let key = query

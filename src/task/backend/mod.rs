@@ -98,8 +98,14 @@ impl Backend<'_> {
             Outcome::Use(active) => active,
             Outcome::HandOver(purpose) => return Ok(BackendResult::HandOver(purpose)),
         };
-        let Some(workspace) = self.select_workspace(&active, &mut writes).await? else {
-            return Ok(BackendResult::HandOver("choose a workspace"));
+        let workspace = match self.select_workspace(&active, &mut writes).await {
+            Ok(Some(workspace)) => workspace,
+            Ok(None) => return Ok(BackendResult::HandOver("choose a workspace")),
+            // The way out is `workspace new` or `workspace select`, and both need the backend saved.
+            Err(error) if error.summary == workspaces::NOT_FOUND => {
+                return self.commit(writes, &path).await.and(Err(error));
+            }
+            Err(error) => return Err(error),
         };
         let result = self.state_providers(&active, &workspace, spare).await?;
         if matches!(result, BackendResult::Ready(_)) {

@@ -26,9 +26,7 @@ pub async fn fetch(cx: &Context, address: &str) -> Result<Arc<Package>> {
 }
 
 fn pin(remote: &Remote, revision: &Revision) -> Option<Pin> {
-    let url = redact::urls(&remote.url);
-    let url = url.strip_suffix(".git").unwrap_or(&url).to_owned();
-    Some(Pin::Commit { url, id: revision.lasting_id()?.to_owned() })
+    Some(Pin::Commit { url: redact::urls(remote.identity().0), id: revision.lasting_id()?.to_owned() })
 }
 
 fn git(runtime: &Runtime) -> Git<'_> {

@@ -30,7 +30,6 @@ pub async fn write(cx: &Context, root: &Arc<Root>, plan: &mut Plan, found: Snaps
         if root.snapshot(&path, limits::CONFIG_FILE)? != found {
             return Err(overtaken());
         }
-        cx.cache.sweep(&folder);
 
         // Records of what is about to change go first.
         let earlier =

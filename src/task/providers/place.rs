@@ -30,6 +30,7 @@ pub async fn place_all(
     }
     for provider in providers {
         let dir = install_dir(cx, &provider.target);
+        cx.cache.sweep(&root.on_disk(&slash_path::join(&dir, "..")));
         for observation in &provider.observations {
             root.observe(&slash_path::join(&dir, &observation.path), observation.seen.clone());
         }
@@ -55,7 +56,6 @@ fn place(cx: &Context, root: &Root, provider: &Resolved, earlier: &LockFile) -> 
     };
     if !is_current {
         disk::create_folders(version_dir)?;
-        cx.cache.sweep(version_dir);
         let staged = cx.cache.staging(version_dir)?;
         match content {
             Content::Stored(package) => cx.placer.place(package, staged, &target, install)?,
