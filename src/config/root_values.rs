@@ -59,7 +59,9 @@ pub fn collect(
             }
         }
     }
-    match values.iter().find(|(_, value)| matches!(value, Deferred::Native(text) if !is_value(text))) {
+    let is_refused =
+        |value: &Deferred| dialect.checks_variable_names && matches!(value, Deferred::Native(text) if !is_value(text));
+    match values.iter().find(|(_, value)| is_refused(value)) {
         Some((name, _)) => Err(Diagnostic::error(
             "Invalid value for variable",
             format!("What was given for {name:?} is not a constant value."),

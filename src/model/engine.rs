@@ -30,7 +30,7 @@ pub struct Dialect {
     pub xdg_folder: Option<&'static str>,
     /// Any variable and the workspace may shape sources and backends. Otherwise only `const` variables, in sources.
     pub evaluates_early: bool,
-    /// A call's arguments and `-var` names must be declared.
+    /// A call's arguments and `-var` names must be declared, and given values must parse even if nothing needs them.
     pub checks_variable_names: bool,
     pub has_actions: bool,
     pub has_encryption: bool,
@@ -47,6 +47,8 @@ pub struct Dialect {
     pub accepts_unsigned_default: bool,
     pub labels_signers: bool,
     pub records_mirror_hashes: bool,
+    /// When the lock file is written, entries of providers that were already installed get current constraints too.
+    pub renews_kept_constraints: bool,
     pub installs_dev_overrides: bool,
     pub upgrades_state_providers: bool,
     /// Under the may-break setting, a plugin cache entry that matches no locked hash is passed over, not an error.
@@ -83,6 +85,7 @@ const TERRAFORM: Dialect = Dialect {
     accepts_unsigned_default: false,
     labels_signers: true,
     records_mirror_hashes: false,
+    renews_kept_constraints: false,
     installs_dev_overrides: false,
     upgrades_state_providers: false,
     skips_mismatched_cache: false,
@@ -117,6 +120,7 @@ const OPENTOFU: Dialect = Dialect {
     accepts_unsigned_default: true,
     labels_signers: false,
     records_mirror_hashes: true,
+    renews_kept_constraints: true,
     installs_dev_overrides: true,
     upgrades_state_providers: true,
     skips_mismatched_cache: true,

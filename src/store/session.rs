@@ -63,8 +63,15 @@ impl Session {
         let in_use = FileLock::open(&base.join(IN_USE))?.shared("the cache to be pruned", waiting)?;
         sweep_runs(base);
         // The lock comes before the folder, so a folder with a free lock is always a dead run's.
-        let run_id = format!("{:016x}", RandomState::new().hash_one(std::process::id()));
-        let alive = FileLock::open(&temporary.join(format!("{run_id}.lock")))?.exclusive("its own lock", waiting)?;
+        let (run_id, alive) = loop {
+            let run_id = format!("{:016x}", RandomState::new().hash_one(std::process::id()));
+            let path = temporary.join(format!("{run_id}.lock"));
+            let lock = FileLock::open(&path)?.exclusive("", |_| ())?;
+            // Between its making and its locking, another run may have swept it.
+            if path.exists() {
+                break (run_id, lock);
+            }
+        };
         disk::create_folder(&temporary.join(&run_id))?;
         let cache_id = format!("{:.8}", Digest::of(base.as_os_str().as_encoded_bytes()));
         Ok(Self {
@@ -120,16 +127,20 @@ impl Session {
 }
 
 fn has_ended(base: &Path, run_id: &str) -> bool {
-    FileLock::open_existing(&base.join(TEMPORARY).join(format!("{run_id}.lock"))).is_none_or(|lock| lock.try_shared())
+    let path = base.join(TEMPORARY).join(format!("{run_id}.lock"));
+    FileLock::open_existing(&path).map_or_else(|| !path.exists(), |lock| lock.try_shared())
 }
 
 /// Removes the temporary folders of runs that were killed.
 pub(super) fn sweep_runs(base: &Path) {
     for entry in base.join(TEMPORARY).read_dir().into_iter().flatten().flatten() {
         let name = entry.file_name();
-        let run_id = name.to_str().filter(|name| name.len() == 16 && name.bytes().all(|byte| byte.is_ascii_hexdigit()));
-        if run_id.is_some_and(|run_id| has_ended(base, run_id)) && disk::remove(&entry.path()).is_ok() {
-            let _ = disk::remove(&entry.path().with_extension("lock"));
+        let Some(run_id) = name.to_str().map(|name| name.trim_end_matches(".lock")) else { continue };
+        let (folder, lock_path) = (entry.path().with_extension(""), entry.path().with_extension("lock"));
+        let lock = FileLock::open_existing(&lock_path);
+        let is_dead = lock.as_ref().map_or_else(|| !lock_path.exists(), FileLock::try_shared);
+        if is_dead && run_id.len() == 16 && run_id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            let _ = disk::remove(&folder).and_then(|()| disk::remove(&lock_path));
         }
     }
 }

@@ -101,8 +101,8 @@ impl Backend<'_> {
         let workspace = match self.select_workspace(&active, &mut writes).await {
             Ok(Some(workspace)) => workspace,
             Ok(None) => return Ok(BackendResult::HandOver("choose a workspace")),
-            // The way out is `workspace new` or `workspace select`, and both need the backend saved.
-            Err(error) if error.summary == workspaces::NOT_FOUND => {
+            // The engines find that this backend has no workspaces only after they have saved it.
+            Err(error) if active.kind == "http" => {
                 return self.commit(writes, &path).await.and(Err(error));
             }
             Err(error) => return Err(error),

@@ -5,7 +5,6 @@ use super::{Active, Backend, Writes, local_state};
 use crate::model::diagnostic::{Diagnostic, Result};
 use crate::model::value::Value;
 
-pub(super) const NOT_FOUND: &str = "Workspace not found";
 const DEFAULT: &str = "default";
 
 impl Backend<'_> {
@@ -52,7 +51,7 @@ impl Backend<'_> {
 fn missing(selected: &str, existing: &[String]) -> Diagnostic {
     let existing = if existing.is_empty() { "none".to_owned() } else { existing.join(", ") };
     Diagnostic::error(
-        NOT_FOUND,
+        "Workspace not found",
         format!("The selected workspace {selected:?} does not exist in this backend, which has: {existing}."),
     )
     .hint("correct TF_WORKSPACE, or select or create the workspace with the engine")

@@ -147,7 +147,9 @@ async fn settle(
     {
         require_still_offered(cx, sources, target).await?;
         let hashes = locked.iter().cloned().collect::<BTreeSet<_>>().into_iter().collect();
-        let entry = LockEntry { hashes, ..earlier.clone() };
+        let constraints =
+            if cx.settings.dialect().renews_kept_constraints { &need.constraints } else { &earlier.constraints };
+        let entry = LockEntry { version: earlier.version.clone(), constraints: constraints.clone(), hashes };
         return Ok(Resolved {
             target: target.clone(),
             entry,
