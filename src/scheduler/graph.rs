@@ -1,7 +1,7 @@
 //! The graph of a run: which tasks exist, which needs which, and what each did.
 
 use std::any::Any;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -52,19 +52,35 @@ impl Record {
 pub struct Trace(pub DiGraph<Record, ()>);
 
 impl Trace {
-    /// The chain that set the run's length, first task first: from the end, each task's last-ending need.
+    /// The tasks that set the run's length, in the order they ended.
+    ///
+    /// Going back from the end, a task was last held up by the need that ended latest, and before that need began,
+    /// by the one that ended latest before then.
     pub fn critical_path(&self) -> Vec<&Record> {
         let graph = &self.0;
-        let last_need = |&index: &NodeIndex| {
-            let awaited = |need: &NodeIndex| {
-                graph[*need].outcome != Outcome::Abandoned && graph[*need].ended <= graph[index].ended
+        let mut open: Vec<_> = graph.node_indices().take(1).collect();
+        let (mut path, mut seen, mut now) = (open.clone(), HashSet::new(), Duration::MAX);
+        while let Some(&task) = open.last() {
+            let began = graph[task].slices.first().map_or(Duration::ZERO, |slice| slice.start);
+            now = now.min(graph[task].ended);
+            let held_up = |need: &NodeIndex| {
+                graph[*need].outcome != Outcome::Abandoned
+                    && (began..=now).contains(&graph[*need].ended)
+                    && !seen.contains(need)
             };
-            graph.neighbors(index).filter(awaited).max_by_key(|need| graph[*need].ended)
-        };
-        let chain = std::iter::successors(graph.node_indices().next(), last_need).take(graph.node_count());
-        let mut path: Vec<_> = chain.map(|index| &graph[index]).collect();
-        path.reverse();
-        path
+            match graph.neighbors(task).filter(held_up).max_by_key(|need| graph[*need].ended) {
+                Some(need) => {
+                    seen.insert(need);
+                    path.push(need);
+                    open.push(need);
+                }
+                None => {
+                    now = now.min(began);
+                    open.pop();
+                }
+            }
+        }
+        path.into_iter().rev().map(|index| &graph[index]).collect()
     }
 }
 

@@ -120,3 +120,14 @@ fn a_task_that_nobody_awaits_does_not_hold_up_the_run() {
     assert_eq!(result, Ok(2));
     assert_eq!(trace.0.node_weights().filter(|record| record.outcome == Outcome::Abandoned).count(), 1);
 }
+
+#[test]
+fn the_critical_path_runs_through_steps_that_follow_each_other() {
+    let main = |cx: Context<Toy>| async move {
+        cx.spawn(Fibonacci(1)).await?;
+        cx.step("last", "step".to_owned(), Pool::Io, |_| async { Ok(()) }).await
+    };
+    let (_, trace) = run(Toy::default(), ONE_EACH, MAIN, main, drop);
+    let names: Vec<_> = trace.critical_path().iter().map(|record| record.name()).collect();
+    assert_eq!(names, ["add 1", "last step", "main "]);
+}
