@@ -1,0 +1,89 @@
+//! The cache and the stamp in `testdata/`, which an earlier build wrote, are still understood.
+
+use std::path::{Path, PathBuf};
+
+use crate::support::servers::Proxy;
+use crate::support::*;
+
+/// A `host` block's URLs are part of registry keys, so these must never change. They are reached only by proxy.
+const CLI_CONFIG: &str = r#"host "registry.example.test" {
+  services = {
+    "modules.v1"   = "http://registry.example.test/v1/modules/"
+    "providers.v1" = "http://registry.example.test/v1/providers/"
+  }
+}
+"#;
+
+fn testdata() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/formats-v1")
+}
+
+/// Has tfinit write `cache` and `root` in `folder`, and removes what git would not keep or would be misled by.
+fn make(folder: &Path) {
+    let repo = Sandbox::stocked();
+    let proxy = Proxy::to(&repo.registry);
+    files::write(&repo.outside("cli.tfrc"), CLI_CONFIG);
+    files::write(&folder.join("root/main.tf"), hcl::pinned_root());
+    let init = repo.tfinit(&format!("-chdir={:?} init", folder.join("root")));
+    init.env("TFINIT_CACHE_DIR", folder.join("cache")).env("HTTP_PROXY", &proxy.url).ok();
+    for name in [".gitignore", "in-use.lock", "locks", "tmp"] {
+        files::remove(&folder.join("cache/tfinit-v1").join(name));
+    }
+}
+
+fn open(folder: &Path) -> Sandbox {
+    let repo = Sandbox::new();
+    files::write(&repo.outside("cli.tfrc"), CLI_CONFIG);
+    files::copy(&folder.join("cache"), &repo.cache());
+    files::copy(&folder.join("root"), &repo.outside("repo"));
+    repo
+}
+
+fn assert_cache_is_reused(folder: &Path, command: &str) {
+    let repo = open(folder);
+    repo.remove(".terraform");
+    repo.ok("cache verify").says("Checked 2 packages");
+    let run = repo.ok(command).asks_nothing();
+    assert_eq!(repo.mark(".", "net"), "net 1.0.0");
+    if command.starts_with("init") {
+        assert_eq!([run.ran("parse"), run.ran("download")], [[""; 0]; 2]);
+        assert!(repo.exists(&Sandbox::provider_program("alpha", "1.0.0")));
+    }
+}
+
+#[test]
+fn the_recorded_cache_is_reused() {
+    // It has the provider for one platform only.
+    let command = if this_platform() == "linux_amd64" { "init -offline" } else { "get -offline" };
+    assert_cache_is_reused(&testdata(), command);
+}
+
+#[test]
+fn the_recorded_stamp_is_decoded_and_its_modules_are_kept() {
+    let repo = open(&testdata());
+    // An unreadable stamp would have every module replaced, and this edit with it.
+    repo.write(".terraform/modules/net/main.tf", "# kept\n");
+    let run = repo.run("init -offline -explain").never_says("damaged").never_says("another version");
+    run.never_says("it has no stamp").says("root .").asks_nothing();
+    assert_eq!(repo.mark(".", "net"), "kept");
+}
+
+#[test]
+fn a_stamp_of_another_version_costs_a_run_and_no_module() {
+    let repo = Sandbox::pinned();
+    repo.ok("init");
+    repo.write(STAMP, "tfinit stamp 999\nsomething new");
+    repo.write(".terraform/modules/net/main.tf", "# kept\n");
+    repo.ok("init").asks_nothing();
+    assert_eq!(repo.mark(".", "net"), "kept");
+    repo.ok("init").does_nothing();
+}
+
+/// With `TFINIT_RECORD_IN` set, the recording is made there and stays. See `testdata/README.md`.
+#[test]
+fn a_recording_made_now_is_reused() {
+    let scratch = tempfile::tempdir().unwrap();
+    let folder = std::env::var_os("TFINIT_RECORD_IN").map_or(scratch.path().to_owned(), PathBuf::from);
+    make(&folder);
+    assert_cache_is_reused(&folder, "init -offline");
+}

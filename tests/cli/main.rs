@@ -1,0 +1,27 @@
+//! End-to-end tests: the real binary in a cleared environment, against real HTTP and git on loopback.
+//!
+//! The sandbox is built from links, shell scripts and signals, so the suite is for Unix.
+
+#![cfg(unix)]
+
+mod backends;
+mod cache;
+mod command_line;
+mod concurrency;
+mod crashes;
+mod diagnostics;
+mod formats;
+mod git_sources;
+mod histories;
+mod incremental;
+mod limits;
+mod module_sources;
+mod network;
+mod output;
+mod providers;
+mod remote_cache;
+mod roots;
+mod secrets;
+mod stand_in;
+mod support;
+mod untrusted;

@@ -1,0 +1,13 @@
+//! What the end-to-end tests share: a sandbox to run tfinit in, and ways to look at what it did.
+
+pub mod files;
+pub mod hcl;
+mod process;
+mod run;
+mod sandbox;
+pub mod servers;
+
+pub use process::{Running, wait_until};
+pub use run::Run;
+pub use sandbox::{LOCK_FILE, MANIFEST, STAMP, Sandbox, find_program};
+pub use tfinit::internals::sample::*;
