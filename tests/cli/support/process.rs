@@ -55,6 +55,7 @@ impl Call {
         let Self { mut command, log, registry, input } = self;
         let [stdout, stderr] = ["out", "err"].map(|stream| File::create(log.with_extension(stream)).unwrap());
         let earlier_requests = registry.requests().len();
+        restore_ctrl_c(&mut command);
         let child = command.stdin(input).stdout(stdout).stderr(stderr).process_group(0).spawn().unwrap();
         Running { child, log, registry, earlier_requests }
     }
@@ -67,6 +68,21 @@ impl Call {
     #[track_caller]
     pub fn ok(self) -> Run {
         self.run().ok()
+    }
+}
+
+/// A shell starts background jobs with SIGINT ignored, and their children inherit that.
+fn restore_ctrl_c(command: &mut Command) {
+    unsafe extern "C" {
+        fn signal(number: std::ffi::c_int, handler: usize) -> usize;
+    }
+    const DEFAULT_ACTION: usize = 0;
+    // SAFETY: `signal` is async-signal-safe, so it may be called between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            signal(Signal::INT.as_raw(), DEFAULT_ACTION);
+            Ok(())
+        });
     }
 }
 
