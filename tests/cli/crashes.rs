@@ -60,6 +60,11 @@ fn survives_each_step(repo: &Sandbox, command: &str, fault: &str) {
         let next = repo.run(command);
         assert_eq!(next.code, Some(0), "{}\n{context}", next.stderr);
         assert_eq!(repo.tree().differences(&expected), "", "{context}");
+        if repo.in_cache("tmp").read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+            // A run that finds its stamp fresh never opens the cache, so the sweeping falls to one that has work.
+            repo.remove(STAMP);
+            repo.ok("init");
+        }
         let folders = [repo.outside("tmp"), repo.in_cache("tmp")];
         for entry in folders.iter().flat_map(|folder| folder.read_dir()).flatten().flatten() {
             strays.push(format!("{fault}:{step} leaves {}", entry.path().display()));

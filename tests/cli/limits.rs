@@ -44,7 +44,7 @@ fn nesting_is_bounded() {
 fn nesting_in_json_is_bounded() {
     let repo = Sandbox::new();
     repo.write("main.tf.json", format!("{{\"locals\":{{\"x\":{}{}}}}}", "[".repeat(100_000), "]".repeat(100_000)));
-    refuses(&repo, "512 levels of nesting");
+    refuses(&repo, "128 levels of nesting in JSON");
 }
 
 #[test]

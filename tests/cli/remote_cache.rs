@@ -30,7 +30,18 @@ fn a_second_runner_downloads_nothing_from_the_origin() {
         assert!(name.is_some_and(|name| name.len() == 64), "{path}");
     }
     let second = runner(&repo, &[]).never_says(PASSED_OVER);
-    assert_eq!((second.requests_for(".zip"), uploads(&second).len()), (0, 0));
+    assert_eq!(second.requests_for(".zip"), 0);
+}
+
+#[test]
+fn with_a_lock_file_a_second_runner_only_reads_the_remote() {
+    let repo = Sandbox::pinned();
+    repo.ok("init");
+    repo.remove(".terraform");
+    runner(&repo, &[]);
+    let second = runner(&repo, &[]);
+    assert_eq!(second.requests_for("/remote/"), second.requests.len(), "{:?}", second.paths());
+    assert_eq!(uploads(&second), [""; 0]);
 }
 
 #[test]

@@ -77,17 +77,25 @@ fn a_module_key_cannot_be_a_path() {
 fn a_subdirectory_cannot_leave_its_package() {
     let repo = Sandbox::new();
     repo.write("../home/main.tf", "# private\n");
-    let home = repo.outside("home");
-    let options = CommitOptions { symlinks: &[("out", home.to_str().unwrap())], ..Default::default() };
-    repo.registry.commit_with("m", &hcl::marked("m"), &options).unwrap();
     let url = repo.registry.publish_archive("m.zip", &hcl::marked("m")).unwrap();
     repo.registry.publish_module_location("acme/net/any", "1.0.0", &format!("{url}//../../../../home"));
-    let sources = [format!("{url}//../../../../home"), repo.git_source("m", "//out"), format!("{HOST}/acme/net/any")];
+    let sources = [format!("{url}//../../../../home"), format!("{HOST}/acme/net/any")];
     for source in sources {
         repo.call_module(&source);
         repo.run("init").fails("error: Invalid");
         assert!(!repo.exists(".terraform/modules/m"), "{source}");
     }
+}
+
+#[test]
+fn from_module_does_not_copy_through_a_link_out_of_the_package() {
+    let repo = Sandbox::new();
+    repo.write("../home/main.tf", "# private\n");
+    let home = repo.outside("home");
+    let options = CommitOptions { symlinks: &[("out", home.to_str().unwrap())], ..Default::default() };
+    repo.registry.commit_with("m", &hcl::marked("m"), &options).unwrap();
+    repo.run(&format!("init -from-module={}", repo.git_source("m", "//out"))).fails("Invalid subdirectory");
+    assert!(!repo.exists("main.tf"));
 }
 
 #[test]
