@@ -126,23 +126,32 @@ impl<'a> Cursor<'a> {
         found
     }
 
-    /// Tells whether the number had a fraction.
+    /// Tells whether the number had a decimal point. As in Terraform, the longest run that looks like one is judged.
     pub fn number(&mut self) -> Step<bool> {
-        let mut fractions = 0;
+        let start = self.at;
+        let mut end = start;
         loop {
-            self.eat_while(|byte| byte.is_ascii_digit());
-            match self.rest() {
-                [b'.', b'0'..=b'9', ..] if fractions > 0 => {
-                    return self.fail("A number can have only one decimal point.");
+            self.at += match self.rest() {
+                [b'.', ..] => {
+                    self.at += 1;
+                    continue;
                 }
-                [b'.', b'0'..=b'9', ..] => (fractions, self.at) = (1, self.at + 1),
-                [b'e' | b'E', b'0'..=b'9', ..] | [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => {
-                    self.at += 2;
-                    self.eat_while(|byte| byte.is_ascii_digit());
-                    return Ok(fractions > 0);
-                }
-                _ => return Ok(fractions > 0),
-            }
+                [b'0'..=b'9', ..] => 1,
+                [b'e' | b'E', b'0'..=b'9', ..] => 2,
+                [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => 3,
+                _ => break,
+            };
+            end = self.at;
         }
+        self.at = start;
+        let mut parts = self.source[start..end].splitn(2, |byte| b"eE".contains(byte));
+        let points = parts.next().unwrap_or_default().iter().filter(|&&byte| byte == b'.').count();
+        if points > 1 {
+            return self.fail("A number can have only one decimal point.");
+        } else if parts.next().is_some_and(|exponent| String::from_utf8_lossy(exponent).parse::<i32>().is_err()) {
+            return self.fail("This number's exponent is malformed or too large.");
+        }
+        self.at = end;
+        Ok(points == 1)
     }
 }

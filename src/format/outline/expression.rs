@@ -54,8 +54,7 @@ impl<'a> Cursor<'a> {
             }
             _ => self.name_or_call(newlines)?,
         }
-        while self.suffix(newlines)? {}
-        Ok(())
+        self.suffixes(newlines)
     }
 
     fn name_or_call(&mut self, newlines: Newlines) -> Step {
@@ -94,30 +93,51 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Takes one `.name`, `.0`, `.*`, `[*]` or `[index]`, if there is one.
-    fn suffix(&mut self, newlines: Newlines) -> Step<bool> {
-        let end = self.at;
-        self.skip(newlines)?;
-        if self.eat(b"[") {
-            self.skip(Ignored)?;
-            if !self.eat(b"*") {
-                self.expression(Ignored)?;
-            }
-            self.require("]")?;
-        } else if !self.rest().starts_with(b"...") && self.eat(b".") {
+    /// Takes any run of `.name`, `.0`, `.*`, `[*]` and `[index]`.
+    fn suffixes(&mut self, newlines: Newlines) -> Step {
+        // A `.*` reaches up to the next bracket.
+        let mut in_splat = false;
+        loop {
+            let end = self.at;
             self.skip(newlines)?;
-            if self.peek().is_some_and(|byte| byte.is_ascii_digit()) {
-                if self.number()? {
-                    return self.fail("Two indexes in a row must be written with brackets, as in [0][1].");
+            if self.eat(b"[") {
+                in_splat = false;
+                self.index(newlines)?;
+            } else if !self.rest().starts_with(b"...") && self.eat(b".") {
+                self.skip(newlines)?;
+                match self.peek() {
+                    Some(b'*') if in_splat => return self.fail("A `.*` cannot follow another. Write `[*]` instead."),
+                    Some(b'*') => (in_splat, self.at) = (true, self.at + 1),
+                    _ => self.member()?,
                 }
-            } else if !self.eat(b"*") && self.identifier().is_none() {
-                return self.expected("an attribute's name");
+            } else {
+                self.at = end;
+                return Ok(());
             }
-        } else {
-            self.at = end;
-            return Ok(false);
         }
-        Ok(true)
+    }
+
+    /// Unlike other brackets, those of `[*]` do not make line breaks meaningless.
+    fn index(&mut self, newlines: Newlines) -> Step {
+        self.skip(newlines)?;
+        if !self.eat(b"*") {
+            self.expression(Ignored)?;
+            return self.require("]");
+        }
+        self.skip(newlines)?;
+        if self.eat(b"]") { Ok(()) } else { self.expected("`]`") }
+    }
+
+    /// The name or number after a dot.
+    fn member(&mut self) -> Step {
+        if self.peek().is_some_and(|byte| byte.is_ascii_digit()) {
+            if self.number()? {
+                return self.fail("Two indexes in a row must be written with brackets, as in [0][1].");
+            }
+        } else if self.identifier().is_none() {
+            return self.expected("an attribute's name");
+        }
+        Ok(())
     }
 
     /// Hands over each item. False for a `for` expression, which has none.
@@ -204,7 +224,7 @@ impl<'a> Cursor<'a> {
             names.push(name.to_owned());
             self.skip(Ignored)?;
             if matches!(self.rest(), [b'.', b'0'..=b'9', ..]) || !self.eat(b".") {
-                while self.suffix(Ignored)? {}
+                self.suffixes(Ignored)?;
                 return Ok(names);
             }
         }

@@ -4,8 +4,10 @@ use super::*;
 
 #[test]
 fn valid_files_are_taken() {
-    let sources: [&[u8]; 14] = [
+    let sources: [&[u8]; 16] = [
         b"",
+        b"a = f(1.e3, x.*[0].*, 1.5...)",
+        b"a = (x[\n*\n])",
         b"a = { x = 1, x = 2 }",
         b"a = <<E\nx\nE\"\n${1}E\n  E\n",
         b"a = { for k in x : k => c\n? 1 : 2... if k }",
@@ -27,7 +29,16 @@ fn valid_files_are_taken() {
 
 #[test]
 fn invalid_files_are_refused() {
-    let sources: [&[u8]; 17] = [
+    let sources: [&[u8]; 25] = [
+        b"a = x.*.y.*",
+        b"a = x[\n*]",
+        b"a = x[*\n]",
+        b"a = 1e3.0",
+        b"a = 1.5.e3",
+        b"a = x.0.e1",
+        b"a = 1e99999999999",
+        // Terraform's defect: it takes this byte and the next two, whatever they are, for a letter.
+        b"a = caf\xe9.b",
         b"a = 1 + * 2",
         b"a = \"x\ny\"",
         b"a = x.0.1",
