@@ -9,6 +9,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::time::Instant;
 
+use ::zip::CompressionMethod;
 use crossbeam_channel::Receiver;
 use flate2::CrcReader;
 use flate2::bufread::DeflateDecoder;
@@ -39,9 +40,18 @@ pub struct Received {
 
 struct Streamed {
     name: Vec<u8>,
-    offset: u64,
-    crc: u32,
+    layout: Layout,
     digest: Digest,
+}
+
+/// What the directory must say of an entry, for a reader that starts there to get the same bytes.
+#[derive(PartialEq)]
+struct Layout {
+    offset: u64,
+    method: CompressionMethod,
+    stored_size: u64,
+    size: u64,
+    crc: u32,
 }
 
 /// This thread receives and hashes the zip, a second inflates it, and the builder hashes large files on a third.
@@ -81,9 +91,14 @@ fn confirm(path: &Path, mut builder: PackageBuilder, entries: &[Streamed]) -> Op
     let mut archive = zip::open(path).ok().filter(|archive| archive.len() == entries.len())?;
     for (index, streamed) in entries.iter().enumerate() {
         let listed = archive.by_index_raw(index).ok()?;
-        if (listed.name_raw(), listed.header_start(), listed.crc32())
-            != (&streamed.name[..], streamed.offset, streamed.crc)
-        {
+        let layout = Layout {
+            offset: listed.header_start(),
+            method: listed.compression(),
+            stored_size: listed.compressed_size(),
+            size: listed.size(),
+            crc: listed.crc32(),
+        };
+        if listed.encrypted() || listed.name_raw() != streamed.name || layout != streamed.layout {
             return None;
         }
         builder.set_mode(&streamed.name, listed.unix_mode().unwrap_or(0));
@@ -95,7 +110,7 @@ fn confirm(path: &Path, mut builder: PackageBuilder, entries: &[Streamed]) -> Op
 fn unpack_entries(stream: &mut BufReader<Growing<'_>>, builder: &mut PackageBuilder) -> Option<Vec<Streamed>> {
     let mut entries = Vec::new();
     while next_signature(stream)? == *ENTRY {
-        let offset = stream.get_ref().position - stream.buffer().len() as u64 - 4;
+        let offset = position(stream) - 4;
         let mut header = [0; 26];
         stream.read_exact(&mut header).ok()?;
         let field = |at: usize| u16::from_le_bytes([header[at], header[at + 1]]);
@@ -103,21 +118,30 @@ fn unpack_entries(stream: &mut BufReader<Growing<'_>>, builder: &mut PackageBuil
         let mut name = vec![0; usize::from(field(22)) + usize::from(field(24))];
         stream.read_exact(&mut name).ok()?;
         name.truncate(field(22).into());
+        let start = position(stream);
         let content: Box<dyn Read + '_> = match method {
             _ if flags & ENCRYPTED != 0 => return None,
             DEFLATED => Box::new(DeflateDecoder::new(&mut *stream)),
             STORED if flags & SIZES_FOLLOW == 0 && stored_size != u32::MAX => Box::new(stream.take(stored_size.into())),
             _ => return None,
         };
-        let mut content = CrcReader::new(content);
+        let mut content = CrcReader::new(content.take(u64::MAX));
         let digest = zip::add_entry(builder, &name, 0, &mut content).ok()?;
         // Reaches the end of a folder's empty stream.
         if content.read(&mut [0]).ok()? != 0 {
             return None;
         }
-        entries.push(Streamed { name, offset, crc: content.crc().sum(), digest });
+        // The count that `Crc` keeps wraps at 4 GiB.
+        let (crc, size) = (content.crc().sum(), u64::MAX - content.into_inner().limit());
+        let method = if method == DEFLATED { CompressionMethod::Deflated } else { CompressionMethod::Stored };
+        let layout = Layout { offset, method, stored_size: position(stream) - start, size, crc };
+        entries.push(Streamed { name, layout, digest });
     }
     Some(entries)
+}
+
+fn position(stream: &BufReader<Growing<'_>>) -> u64 {
+    stream.get_ref().position - stream.buffer().len() as u64
 }
 
 /// Skips the sizes that may follow an entry, which take up to 24 bytes.
