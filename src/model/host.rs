@@ -53,7 +53,9 @@ pub fn fold_label(text: &str) -> Option<String> {
         return None;
     }
     let ascii = to_ascii(text).filter(|ascii| !ascii.is_empty() && !ascii.contains('.'))?;
-    Some(if text.is_ascii() { ascii } else { idna::domain_to_unicode(&ascii).0 })
+    let folded = if text.is_ascii() { ascii } else { idna::domain_to_unicode(&ascii).0 };
+    // Folding can bring two dashes together, and a lock file with such a name could not be read back.
+    (!folded.contains("--")).then_some(folded)
 }
 
 impl fmt::Display for Host {
