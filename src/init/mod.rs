@@ -122,7 +122,7 @@ async fn all_roots(cx: Context, survey: Survey, selection: Selection) -> Result<
 /// Blocking calls each hold a few descriptors, so their number follows the limit on those.
 fn workers(jobs: Option<usize>) -> Workers {
     const MOST_IO: u64 = 64;
-    const DESCRIPTORS_EACH: u64 = 8;
+    const DESCRIPTORS_EACH: u64 = 10;
     const DESCRIPTORS_SPARE: u64 = 80;
     let descriptors = open_file_limit().saturating_sub(DESCRIPTORS_SPARE);
     let cpu = jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));

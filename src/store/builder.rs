@@ -11,17 +11,13 @@ use walkdir::WalkDir;
 
 use super::observation::hash_file;
 use super::package::{Entry, FILES, FileFacts, INDEX, Kind, Package, Scrutiny, native_path};
-use super::{Bucket, Cache, Scratch, disk};
+use super::{Bucket, Cache, Scratch, disk, stream};
 use crate::format::record::{self, Format};
 use crate::model::diagnostic::{Diagnostic, IoContext, Result};
-use crate::model::digest::{Digest, Hasher};
+use crate::model::digest::Digest;
 use crate::model::limits::{self, Limit};
 use crate::model::package_hash::PackageHash;
 use crate::model::slash_path;
-
-const CHUNK: usize = 256 << 10;
-/// Chunks that may wait for the hashing thread.
-const QUEUE: usize = 16;
 
 pub struct PackageBuilder {
     folder: Scratch,
@@ -77,8 +73,12 @@ impl PackageBuilder {
             Some(Kind::File(_)) => disk::remove(&path)?,
             _ => return Err(unsafe_entry(&name, "is both a file and something else")),
         }
-        let before = self.bytes;
-        let digest = self.write_and_hash(&mut disk::create_file(&path, 0o600)?, &path, content)?;
+        let Self { bytes, limit, buffer, .. } = self;
+        let before = *bytes;
+        let digest = stream::write_and_hash(content, &path, buffer, |length| {
+            *bytes += length as u64;
+            limit.check(*bytes, "The package")
+        })?;
         self.entries.insert(name, Kind::File(FileFacts { size: self.bytes - before, mode: usable(mode), digest }));
         Ok(digest)
     }
@@ -200,57 +200,6 @@ impl PackageBuilder {
         limits::ENTRIES.check(self.count, "The package")?;
         self.limit.check(self.bytes, "The package")
     }
-
-    /// Hashing is serial and as slow as inflating, so a large file gets a thread for it.
-    fn write_and_hash(&mut self, file: &mut File, path: &Path, content: &mut dyn Read) -> Result<Digest> {
-        let Self { bytes, limit, buffer, .. } = self;
-        let mut pass_on = |chunk: &mut Vec<u8>| -> Result<usize> {
-            chunk.resize(CHUNK, 0);
-            let length = fill(content, chunk).map_err(damaged)?;
-            *bytes += length as u64;
-            limit.check(*bytes, "The package")?;
-            disk::append(file, path, &chunk[..length]).map(|()| length)
-        };
-        let mut hasher = Hasher::default();
-        let length = pass_on(buffer)?;
-        hasher.update(&buffer[..length]);
-        if length < CHUNK {
-            return Ok(hasher.finish());
-        }
-        let (full, to_hash) = crossbeam_channel::bounded::<(Vec<u8>, usize)>(QUEUE);
-        let (hashed, empty) = crossbeam_channel::unbounded();
-        std::thread::scope(|scope| {
-            let hash = move || {
-                for (chunk, length) in to_hash {
-                    hasher.update(&chunk[..length]);
-                    let _ = hashed.send(chunk);
-                }
-                hasher.finish()
-            };
-            let hashing =
-                std::thread::Builder::new().spawn_scoped(scope, hash).context("start a thread to hash", path)?;
-            loop {
-                let mut chunk = empty.try_recv().unwrap_or_default();
-                let length = pass_on(&mut chunk)?;
-                if full.send((chunk, length)).is_err() || length < CHUNK {
-                    drop(full);
-                    return hashing.join().map_err(|_| io::Error::other("the thread died")).context("hash", path);
-                }
-            }
-        })
-    }
-}
-
-/// Reads until `chunk` is full or the content ends.
-pub fn fill(content: &mut dyn Read, chunk: &mut [u8]) -> io::Result<usize> {
-    let mut length = 0;
-    while length < chunk.len() {
-        match content.read(&mut chunk[length..])? {
-            0 => break,
-            count => length += count,
-        }
-    }
-    Ok(length)
 }
 
 /// Keeps a file readable by its owner, and drops set-id bits.
@@ -286,12 +235,4 @@ fn walk(folder: &Path, links: Links) -> impl Iterator<Item = Result<(Vec<u8>, Pa
 fn unsafe_entry(name: &[u8], problem: &str) -> Diagnostic {
     Diagnostic::error("Unsafe package", format!("The entry {:?} {problem}.", String::from_utf8_lossy(name)))
         .hint("report it to the package's publisher")
-}
-
-/// For an error in reading a package's bytes. A download's own diagnostic passes through.
-pub fn damaged(error: io::Error) -> Diagnostic {
-    error.downcast::<Diagnostic>().unwrap_or_else(|error| {
-        Diagnostic::error("Damaged package", format!("It cannot be unpacked, or fails its own checksum: {error}."))
-            .hint("run again; if it stays so, the published file or a proxy is at fault")
-    })
 }

@@ -10,6 +10,7 @@ pub mod observation;
 pub mod package;
 pub mod placement;
 mod session;
+pub mod stream;
 
 use std::fs::File;
 use std::io::Read;

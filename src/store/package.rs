@@ -157,11 +157,14 @@ impl Package {
         self.entries.iter().filter(|entry| matches!(entry.kind, Kind::File(FileFacts { size: 0, .. }))).count()
     }
 
+    pub fn entry(&self, name: &[u8]) -> Option<&Kind> {
+        self.entries
+            .binary_search_by(|entry| entry.name.as_slice().cmp(name))
+            .ok()
+            .map(|index| &self.entries[index].kind)
+    }
+
     pub fn file(&self, name: &str) -> Option<FileFacts> {
-        let index = self.entries.binary_search_by(|entry| entry.name.as_slice().cmp(name.as_bytes())).ok()?;
-        match self.entries[index].kind {
-            Kind::File(facts) => Some(facts),
-            _ => None,
-        }
+        if let Kind::File(facts) = self.entry(name.as_bytes())? { Some(*facts) } else { None }
     }
 }

@@ -14,6 +14,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use self::event::{Event, Transfer};
+use self::modules::git_batch::GitBatches;
 use self::settings::Settings;
 use crate::model::diagnostic::{Diagnostic, Result};
 use crate::scheduler::action_cache::{Action, ActionCache};
@@ -58,6 +59,7 @@ pub struct Runtime {
     patience: Patience,
     children: Children,
     child_slots: Slots,
+    git_batches: GitBatches,
     placer: ProviderPlacer,
     /// Held by an engine that may prompt.
     terminal: Mutex<()>,
@@ -90,6 +92,7 @@ impl Runtime {
             patience,
             children: Children::default(),
             child_slots: Slots::default(),
+            git_batches: GitBatches::default(),
             placer: ProviderPlacer::default(),
             terminal: Mutex::default(),
             settings,

@@ -233,3 +233,23 @@ fn an_emptied_manifest_and_provider_are_mended() {
     repo.ok("init");
     repo.tree().assert_is(&expected);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn after_a_restart_an_emptied_module_file_is_mended() {
+    let repo = installed();
+    let expected = repo.tree();
+    // The stamp is made to come from another boot: the same record with another id, under a new CRC.
+    let (mut stamp, boot) =
+        (std::fs::read(repo.path(STAMP)).unwrap(), std::fs::read("/proc/sys/kernel/random/boot_id").unwrap());
+    let at = stamp.windows(boot.len()).position(|window| window == boot).unwrap();
+    stamp[at] = b'x';
+    let header = "tfinit stamp 1\n".len();
+    let checksum = crc32fast::hash(&stamp[header + 4..]);
+    stamp[header..header + 4].copy_from_slice(&checksum.to_le_bytes());
+    repo.write(STAMP, stamp);
+    repo.write(".terraform/modules/net/main.tf", "");
+
+    repo.ok("init -explain").says("the machine has restarted");
+    repo.tree().assert_is(&expected);
+}

@@ -112,3 +112,37 @@ fn a_registry_version_in_git_needs_no_request_once_it_is_stored() {
     repo.ok("init").asks_nothing();
     assert_eq!(repo.mark(".", "net"), "from git");
 }
+
+#[test]
+fn a_missing_commit_does_not_fail_those_fetched_with_it() {
+    let (repo, first) = history();
+    for (root, reference) in [("old", first.as_str()), ("new", "main"), ("lost", &"1".repeat(40))] {
+        repo.write(&format!("{root}/main.tf"), hcl::module("m", &repo.git_source("m", &format!("?ref={reference}"))));
+    }
+    repo.run("init -recursive").fails("Unknown git ref").says("2 done, 0 unchanged, 1 failed");
+    assert_eq!([repo.mark("old", "m"), repo.mark("new", "m")], ["first", "third"]);
+}
+
+#[test]
+fn a_new_version_replaces_edits_and_strays_but_never_writes_through_a_link() {
+    let repo = Sandbox::new();
+    for (tag, extra) in [("v1", "gone.txt"), ("v2", "new.txt")] {
+        let files = [("main.tf", "# same\n"), ("edited.txt", "as shipped"), ("docs/a.md", tag), (extra, "")];
+        repo.registry.commit("m", &files, &[tag]).unwrap();
+    }
+    repo.call_module(&repo.git_source("m", "?ref=v1"));
+    repo.ok("init");
+    repo.write(".terraform/modules/m/edited.txt", "as changed");
+    repo.write(".terraform/modules/m/build/stray.zip", "");
+    repo.write("mine/a.md", "mine");
+    repo.remove(".terraform/modules/m/docs");
+    std::os::unix::fs::symlink(repo.path("mine"), repo.path(".terraform/modules/m/docs")).unwrap();
+
+    repo.call_module(&repo.git_source("m", "?ref=v2"));
+    repo.ok("init");
+    let updated = repo.tree();
+    assert_eq!(repo.read("mine/a.md"), "mine");
+    repo.remove(".terraform");
+    repo.ok("init");
+    updated.assert_is(&repo.tree());
+}

@@ -14,8 +14,9 @@ pub use self::zip_stream::{Received, receive_zip};
 use crate::model::diagnostic::{Diagnostic, IoContext, Result};
 use crate::model::digest::{Digest, Hasher};
 use crate::model::engine::Dialect;
-use crate::store::builder::{PackageBuilder, damaged, fill};
+use crate::store::builder::PackageBuilder;
 use crate::store::disk;
+use crate::store::stream::{damaged, fill};
 
 /// The most that an xz header may ask for, in KiB. `xz -9` needs 65 MiB.
 const XZ_MEMORY: u32 = 256 << 10;

@@ -7,8 +7,9 @@ use tar::{EntryType, Header};
 
 use crate::model::diagnostic::Result;
 use crate::model::limits;
-use crate::store::builder::{PackageBuilder, damaged};
+use crate::store::builder::PackageBuilder;
 use crate::store::package::{Kind, Package, native_path};
+use crate::store::stream::damaged;
 
 /// The tar crate reads a long name or an extended header whole, so the bytes between entries are bounded.
 const BETWEEN_ENTRIES: u64 = 4 << 20;

@@ -10,7 +10,8 @@ use crate::model::diagnostic::{IoContext, Result};
 use crate::model::digest::Digest;
 use crate::model::limits;
 use crate::model::package_hash::PackageHash;
-use crate::store::builder::{PackageBuilder, damaged};
+use crate::store::builder::PackageBuilder;
+use crate::store::stream::damaged;
 
 pub(super) fn open(path: &Path) -> Result<ZipArchive<BufReader<File>>> {
     let archive = ZipArchive::new(BufReader::new(File::open(path).context("read", path)?))

@@ -23,6 +23,8 @@ use crate::model::query::Query;
 use crate::store::Cache;
 use crate::store::builder::PackageBuilder;
 
+const FETCH: [&str; 3] = ["fetch", "--progress", "--no-tags"];
+
 /// Both fields may be secret.
 #[derive(Clone)]
 pub struct Remote {
@@ -93,44 +95,52 @@ pub struct Git<'a> {
     pub patience: Patience,
 }
 
-impl Git<'_> {
+impl<'a> Git<'a> {
     pub fn list(&self, remote: &Remote, query: RefsQuery) -> Result<Refs> {
         let arguments: &[&str] = match query {
             RefsQuery::Named => &["ls-remote", "--heads", "--tags", "origin"],
             RefsQuery::Head => &["ls-remote", "--symref", "origin", "HEAD"],
         };
-        Ok(Refs::parse(&Repository::create(self, remote, None, false)?.over_network(arguments)?))
+        Ok(Refs::parse(&Repository::create(self, remote, false)?.over_network(arguments)?))
     }
 
-    /// Checks `revision` out into `builder`.
-    pub fn check_out(&self, remote: &Remote, revision: &Revision, builder: &mut PackageBuilder) -> Result<()> {
-        const FETCH: [&str; 3] = ["fetch", "--progress", "--no-tags"];
-        let (Revision::Commit(wanted) | Revision::Search(wanted)) = revision;
-        let repository =
-            Repository::create(self, remote, Some(builder.files()), is_commit_id(wanted, |length| length == 64))?;
-        let commit = match revision {
-            Revision::Commit(id)
-                if repository.attempt_over_network(&[&FETCH[..], &["--depth=1", "origin", id]].concat())? =>
-            {
-                id.clone()
-            }
-            // Some servers hand out neither a single commit nor a shallow history.
-            _ => {
-                let head = wanted.starts_with(['H', '@']).then_some("+HEAD:refs/remotes/origin/HEAD");
-                let everything = ["origin", "+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"];
-                repository.over_network(&[&FETCH[..], &everything, head.as_slice()].concat())?;
-                let resolve = |prefix| {
-                    repository
-                        .locally(&["rev-parse", "--verify", "--quiet", &format!("{prefix}{wanted}^{{commit}}")])
-                        .ok()
-                };
-                let found = ["", "refs/remotes/origin/", "refs/tags/"].into_iter().find_map(resolve);
-                found.ok_or_else(|| refs::unknown(remote, wanted))?.trim().to_owned()
-            }
+    /// Just these commits. `None` if the server does not hand out single commits, or lacks one of them.
+    pub fn fetch_commits(&'a self, remote: &'a Remote, ids: &[&str]) -> Result<Option<Objects<'a>>> {
+        let repository = Repository::create(self, remote, ids.iter().any(|id| id.len() == 64))?;
+        let arguments = [&FETCH[..], &["--depth=1", "origin"], ids].concat();
+        Ok(repository.attempt_over_network(&arguments)?.then_some(Objects(repository)))
+    }
+
+    /// Every branch and tag, with enough to find all of `revisions`.
+    pub fn fetch_history(&'a self, remote: &'a Remote, revisions: &[&Revision]) -> Result<Objects<'a>> {
+        let any = |test: fn(&str) -> bool| revisions.iter().any(|revision| test(revision.text()));
+        let repository = Repository::create(self, remote, any(|text| is_commit_id(text, |length| length == 64)))?;
+        let head = any(|text| text.starts_with(['H', '@'])).then_some("+HEAD:refs/remotes/origin/HEAD");
+        let everything = ["origin", "+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"];
+        repository.over_network(&[&FETCH[..], &everything, head.as_slice()].concat())?;
+        Ok(Objects(repository))
+    }
+}
+
+/// What a fetch brought.
+pub struct Objects<'a>(Repository<'a>);
+
+impl Objects<'_> {
+    /// The id of the commit that `revision` means in a whole history.
+    pub fn find(&self, revision: &Revision) -> Result<String> {
+        let wanted = revision.text();
+        let resolve = |prefix| {
+            self.0.locally(&["rev-parse", "--verify", "--quiet", &format!("{prefix}{wanted}^{{commit}}")]).ok()
         };
-        repository.locally(&["checkout", "--quiet", "--force", "--detach", &commit, "--"])?;
+        let found = ["", "refs/remotes/origin/", "refs/tags/"].into_iter().find_map(resolve);
+        Ok(found.ok_or_else(|| refs::unknown(self.0.remote, wanted))?.trim().to_owned())
+    }
+
+    pub fn check_out(&self, commit: &str, builder: &mut PackageBuilder) -> Result<()> {
+        let checkout = self.0.with_work_tree(builder.files())?;
+        checkout.locally(&["checkout", "--quiet", "--force", "--detach", commit, "--"])?;
         if builder.files().join(".gitmodules").exists() {
-            repository.over_network(&["submodule", "update", "--init", "--recursive", "--progress"])?;
+            checkout.over_network(&["submodule", "update", "--init", "--recursive", "--progress"])?;
         }
         builder.adopt(".git")
     }

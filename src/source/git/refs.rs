@@ -18,7 +18,7 @@ pub enum RefsQuery {
 /// Commits by full ref name.
 pub struct Refs(HashMap<String, String>);
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub enum Revision {
     Commit(String),
     /// Needs the whole history: a short id, or something like `HEAD~1`.
@@ -100,8 +100,12 @@ impl Refs {
 impl Revision {
     /// The full or short commit id, for a revision that can never mean another commit.
     pub fn lasting_id(&self) -> Option<&str> {
+        Some(self.text()).filter(|text| is_commit_id(text, |_| true))
+    }
+
+    pub fn text(&self) -> &str {
         let (Self::Commit(text) | Self::Search(text)) = self;
-        is_commit_id(text, |_| true).then_some(text)
+        text
     }
 }
 

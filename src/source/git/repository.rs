@@ -71,7 +71,8 @@ pub fn local_command() -> Command {
 
 pub(super) struct Repository<'a> {
     git: &'a Git<'a>,
-    remote: &'a Remote,
+    pub remote: &'a Remote,
+    is_sha256: bool,
     folder: Scratch,
     work_tree: Option<PathBuf>,
     /// Holds the repository where its address or key is secret, so that neither reaches the cache.
@@ -80,7 +81,7 @@ pub(super) struct Repository<'a> {
 
 impl<'a> Repository<'a> {
     /// Written by hand, which saves a `git init` and keeps the address off every command line.
-    pub fn create(git: &'a Git<'a>, remote: &'a Remote, work_tree: Option<&Path>, is_sha256: bool) -> Result<Self> {
+    pub fn create(git: &'a Git<'a>, remote: &'a Remote, is_sha256: bool) -> Result<Self> {
         let is_secret = remote.ssh_key.is_some() || redact::has_secret_url(&remote.url);
         let private = is_secret.then(|| git.children.private_folder()).transpose()?;
         let folder = private
@@ -102,7 +103,16 @@ impl<'a> Repository<'a> {
         if let Some(key) = &remote.ssh_key {
             disk::write(&path.join("key"), key, 0o600)?;
         }
-        Ok(Self { git, remote, folder, work_tree: work_tree.map(Path::to_owned), _private: private })
+        Ok(Self { git, remote, is_sha256, folder, work_tree: None, _private: private })
+    }
+
+    /// A repository that borrows this one's objects, so that each checkout has its own index and submodules.
+    pub fn with_work_tree(&self, work_tree: &Path) -> Result<Self> {
+        let borrower = Self::create(self.git, self.remote, self.is_sha256)?;
+        let (info, objects) = (borrower.folder.path().join("objects/info"), self.folder.path().join("objects"));
+        disk::create_folder(&info)?;
+        disk::write(&info.join("alternates"), objects.as_os_str().as_encoded_bytes(), 0o666)?;
+        Ok(Self { work_tree: Some(work_tree.to_owned()), ..borrower })
     }
 
     pub fn locally(&self, arguments: &[&str]) -> Result<String> {

@@ -3,6 +3,7 @@
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
 mod copier;
+mod in_place;
 
 use std::collections::HashMap;
 use std::fs;
@@ -12,6 +13,7 @@ use std::sync::{Mutex, PoisonError};
 
 use serde::Serialize;
 
+pub use self::in_place::update_module;
 use super::package::{Entry, FileFacts, Kind, Package, native_path};
 use super::{Scratch, disk};
 use crate::model::diagnostic::Result;
@@ -27,16 +29,20 @@ pub enum Placement {
     Hardlink,
 }
 
-/// Fills the empty folder `target`. Links come last, so that nothing is written through one.
-fn build(package: &Package, target: &Path, mut place_file: impl FnMut(&Entry, FileFacts) -> Result<()>) -> Result<()> {
-    for entry in &package.entries {
+/// Makes `entries` in `target`. Links come last, so that nothing is written through one.
+fn build<'a>(
+    mut entries: impl Iterator<Item = &'a Entry> + Clone,
+    target: &Path,
+    mut place_file: impl FnMut(&Entry, FileFacts) -> Result<()>,
+) -> Result<()> {
+    for entry in entries.clone() {
         match &entry.kind {
             Kind::Folder => disk::create_folder(&target.join(entry.path()))?,
             Kind::File(facts) => place_file(entry, *facts)?,
             Kind::Link(_) => {}
         }
     }
-    package.entries.iter().try_for_each(|entry| match &entry.kind {
+    entries.try_for_each(|entry| match &entry.kind {
         Kind::Link(link) => disk::symlink(&native_path(link), &target.join(entry.path())),
         _ => Ok(()),
     })
@@ -45,7 +51,8 @@ fn build(package: &Package, target: &Path, mut place_file: impl FnMut(&Entry, Fi
 pub fn place_module(package: &Package, target: &Path, mut placement: Placement) -> Result<()> {
     disk::create_folders(target)?;
     let folders = copier::Folders::open(&package.files, target)?;
-    build(package, target, |entry, facts| {
+
+    build(package.entries.iter(), target, |entry, facts| {
         if placement == Placement::Hardlink && folders.hard_link(&entry.path()).is_ok() {
             return Ok(());
         }
@@ -91,7 +98,7 @@ impl ProviderPlacer {
     fn share(&self, package: &Package, source: &Path, target: &Path) -> Result<()> {
         disk::remove(target)?;
         disk::create_folders(target)?;
-        build(package, target, |entry, facts| {
+        build(package.entries.iter(), target, |entry, facts| {
             let (from, to) = (source.join(entry.path()), target.join(entry.path()));
             if !self.lacks_reflinks.load(Ordering::Relaxed) && reflink_copy::reflink(&from, &to).is_ok() {
                 return facts.seal(&to);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::pinned::{Pin, fetch_unless_pinned};
+use super::pinned::Pin;
 use crate::model::diagnostic::Result;
 use crate::model::redact;
 use crate::scheduler::{Pool, Task};
@@ -25,11 +25,11 @@ pub async fn fetch(cx: &Context, address: &str) -> Result<Arc<Package>> {
     cx.spawn(CheckOut { remote, revision }).await
 }
 
-fn pin(remote: &Remote, revision: &Revision) -> Option<Pin> {
+pub(super) fn pin(remote: &Remote, revision: &Revision) -> Option<Pin> {
     Some(Pin::Commit { url: redact::urls(remote.identity().0), id: revision.lasting_id()?.to_owned() })
 }
 
-fn git(runtime: &Runtime) -> Git<'_> {
+pub(super) fn git(runtime: &Runtime) -> Git<'_> {
     let Runtime { children, cache, settings, child_slots, patience, .. } = runtime;
     Git { children, cache, environment: &settings.environment, slots: child_slots, patience: *patience }
 }
@@ -67,12 +67,20 @@ impl Task<Arc<Runtime>> for CheckOut {
     const POOL: Pool = Pool::Cpu;
 
     fn label(&self) -> String {
-        let (Revision::Commit(revision) | Revision::Search(revision)) = &self.revision;
-        redact::clean(&format!("{} at {revision:.12}", self.remote.url))
+        label(&self.remote, &self.revision)
     }
 
     async fn run(self, cx: Context) -> Result<Arc<Package>> {
-        let check_out = |builder: &mut _, _transfer| git(&cx).check_out(&self.remote, &self.revision, builder);
-        fetch_unless_pinned(&cx, pin(&self.remote, &self.revision), &self.label(), check_out).await
+        if let Some((package, _)) = pin(&self.remote, &self.revision).and_then(|pin| pin.in_store(&cx)) {
+            cx.answered_from_cache();
+            return Ok(package);
+        }
+        cx.because("it is not in the store");
+        let (batch, place) = cx.git_batches.join(&self.remote, self.revision);
+        cx.spawn(batch).await?[place].clone()
     }
+}
+
+pub(super) fn label(remote: &Remote, revision: &Revision) -> String {
+    redact::clean(&format!("{} at {:.12}", remote.url, revision.text()))
 }

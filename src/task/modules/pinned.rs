@@ -9,12 +9,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::diagnostic::Result;
 use crate::model::digest::Digest;
-use crate::model::{limits, slash_path};
+use crate::model::{limits, redact, slash_path};
 use crate::scheduler::Pool;
 use crate::scheduler::action_cache::Action;
 use crate::source::archive::tar::{self, TarLinks};
 use crate::store::builder::PackageBuilder;
 use crate::store::disk;
+use crate::store::lock::FileLock;
 use crate::store::package::Package;
 use crate::task::event::Transfer;
 use crate::task::{Context, announce_transfer};
@@ -104,29 +105,60 @@ impl Pin {
     }
 }
 
-/// Has `fetch` build a package, unless `pin` leads to one. With a pin, one process fetches while the others wait.
+/// Has `fetch` build a package, unless `pin` leads to one.
 pub async fn fetch_unless_pinned(
     cx: &Context,
     pin: Option<Pin>,
     label: &str,
     fetch: impl FnOnce(&mut PackageBuilder, Transfer) -> Result<()>,
 ) -> Result<Arc<Package>> {
-    let stored = || pin.as_ref()?.in_store(cx).inspect(|_| cx.answered_from_cache());
-    if let Some((package, _)) = stored() {
+    if let Some((package, _)) = pin.as_ref().and_then(|pin| pin.in_store(cx)) {
+        cx.answered_from_cache();
         return Ok(package);
     }
     cx.move_to(Pool::Io).await;
-    let subject = format!("another run to download {}", crate::model::redact::clean(label));
-    let _lock = pin.as_ref().map(|pin| cx.cache.lock(pin.key(), &subject)).transpose()?;
-    if let Some((package, _)) = stored().or_else(|| pin.as_ref()?.in_remote_cache(cx)) {
-        return Ok(package);
+    match claim(cx, pin, label)? {
+        Claimed::Found(package) => Ok(package),
+        Claimed::Ours(claim) => claim.fulfil(cx, fetch),
+    }
+}
+
+pub enum Claimed {
+    /// Another process, or the remote cache, had it.
+    Found(Arc<Package>),
+    Ours(Claim),
+}
+
+/// The duty to fetch a package. With a pin, other processes wait meanwhile.
+pub struct Claim {
+    pin: Option<Pin>,
+    transfer: Transfer,
+    _lock: Option<FileLock>,
+}
+
+/// Blocks.
+pub fn claim(cx: &Context, pin: Option<Pin>, label: &str) -> Result<Claimed> {
+    let subject = format!("another run to download {}", redact::clean(label));
+    let lock = pin.as_ref().map(|pin| cx.cache.lock(pin.key(), &subject)).transpose()?;
+    if let Some((package, _)) = pin.as_ref().and_then(|pin| pin.in_store(cx).or_else(|| pin.in_remote_cache(cx))) {
+        return Ok(Claimed::Found(package));
     }
     cx.because(if pin.is_some() { "it is not in the store" } else { "its address may lead to new content" });
-    let mut builder = PackageBuilder::new(&cx.cache, limits::UNPACKED_MODULE)?;
-    fetch(&mut builder, announce_transfer(cx, label))?;
-    let package = builder.publish(&cx.cache)?;
-    if let Some(pin) = pin {
-        pin.remember(cx, &package, "");
+    Ok(Claimed::Ours(Claim { pin, transfer: announce_transfer(cx, label), _lock: lock }))
+}
+
+impl Claim {
+    pub fn fulfil(
+        self,
+        cx: &Context,
+        fetch: impl FnOnce(&mut PackageBuilder, Transfer) -> Result<()>,
+    ) -> Result<Arc<Package>> {
+        let mut builder = PackageBuilder::new(&cx.cache, limits::UNPACKED_MODULE)?;
+        fetch(&mut builder, self.transfer)?;
+        let package = builder.publish(&cx.cache)?;
+        if let Some(pin) = self.pin {
+            pin.remember(cx, &package, "");
+        }
+        Ok(Arc::new(package))
     }
-    Ok(Arc::new(package))
 }

@@ -4,12 +4,13 @@
 
 use std::sync::Arc;
 
-use super::walk::{Plan, manifest_path, take_staged};
+use super::install::{Install, await_copies};
+use super::walk::{Plan, manifest_path};
 use crate::format::manifest::Manifest;
 use crate::model::diagnostic::Result;
 use crate::model::limits;
 use crate::scheduler::Pool;
-use crate::store::disk::{self, Access, Durability};
+use crate::store::disk::{Access, Durability};
 use crate::task::event::Change;
 use crate::task::root::{Root, Snapshot, overtaken};
 use crate::task::{Context, kind};
@@ -19,12 +20,12 @@ pub async fn write(cx: &Context, root: &Arc<Root>, plan: &mut Plan, found: Snaps
     let (text, installs, mut changes) =
         (plan.manifest.render(), std::mem::take(&mut plan.installs), std::mem::take(&mut plan.changes));
     let is_current = found.bytes() == Some(text.as_bytes());
-    if !plan.has_calls() || (is_current && installs.values().all(Option::is_none)) {
+    if !plan.has_calls() || (is_current && installs.values().all(|install| matches!(install, Install::Clear))) {
         return Ok(());
     }
     let (label, root) = (root.label("."), root.clone());
     let write = |cx: Context| async move {
-        let installs = take_staged(installs).await?;
+        let installs = await_copies(installs).await?;
         let (path, folder) = (manifest_path(&cx), root.on_disk(&cx.settings.in_data_dir("modules")));
         let _lock = root.lock(&cx).await?;
         if root.snapshot(&path, limits::CONFIG_FILE)? != found {
@@ -35,24 +36,19 @@ pub async fn write(cx: &Context, root: &Arc<Root>, plan: &mut Plan, found: Snaps
         let earlier =
             Manifest::parse(found.bytes().unwrap_or_default(), &cx.settings.dialect().registry()).unwrap_or_default();
         let mut meanwhile = earlier.clone();
-        for (key, _) in
-            installs.iter().filter(|(key, staged)| staged.is_some() || folder.join(key).symlink_metadata().is_ok())
+        for (key, _) in installs
+            .iter()
+            .filter(|(key, install)| !matches!(install, Install::Clear) || folder.join(key).symlink_metadata().is_ok())
         {
             meanwhile.0.remove(key);
         }
         if meanwhile != earlier {
             root.write(&path, meanwhile.render().as_bytes(), Access::Umask, Durability::Derived)?;
         }
-        let mut replaced = Vec::new();
-        for (key, staged) in installs {
-            let target = folder.join(key);
-            if target.symlink_metadata().is_ok() {
-                let aside = cx.cache.staging(&folder)?;
-                disk::rename(&target, aside.path())?;
-                replaced.push(aside);
-            }
-            staged.map_or(Ok(()), |staged| staged.rename_to(&target))?;
-        }
+        let finish = |(key, install): (String, Install<_>)| {
+            install.finish(&cx, &folder, &key, &root.label(&cx.settings.in_data_dir(&format!("modules/{key}"))))
+        };
+        let _replaced = installs.into_iter().map(finish).collect::<Result<Vec<_>>>()?;
         root.write(&path, text.as_bytes(), Access::Umask, Durability::Derived)?;
         if changes.is_empty() {
             changes.push(Change::Other("Rewrote the module manifest".to_owned()));

@@ -1,20 +1,15 @@
 //! Whether a call keeps what is installed or gets a package anew, by Terraform's rules.
 
-use std::sync::{Arc, Mutex};
-
 use super::call::Frame;
-use super::{Mode, Staged, Torn, Walk};
+use super::{Mode, Torn, Walk};
 use crate::format::manifest::ModuleRecord;
 use crate::model::diagnostic::{Diagnostic, Result};
 use crate::model::engine::Dialect;
 use crate::model::module_source::ModuleSource;
 use crate::model::module_version::{ModuleConstraints, ModuleVersion};
 use crate::model::{redact, slash_path};
-use crate::scheduler::Pool;
-use crate::store::{disk, placement};
 use crate::task::event::Change;
-use crate::task::kind;
-use crate::task::modules::Fetched;
+use crate::task::modules::install::Install;
 use crate::task::modules::select::{self, Selected};
 use crate::task::settings::Upgrade;
 
@@ -141,7 +136,7 @@ impl Walk {
         }
         // A package that this key once had must go, unless it is what the call now points into.
         if slash_path::below(&dir, &slash_path::join(&self.modules_dir, key)).is_none() && key != MANIFEST {
-            self.plan().installs.insert(key.to_owned(), None);
+            self.plan().installs.insert(key.to_owned(), Install::Clear);
         }
         Ok(dir)
     }
@@ -168,30 +163,9 @@ impl Walk {
                 .hint("check the part of the source after //"));
         }
         if self.request.mode == Mode::Install {
-            let staged = self.stage(key, package);
-            self.plan().installs.insert(key.to_owned(), Some(staged));
+            let install = Install::begin(&self.cx, &self.root, key, package);
+            self.plan().installs.insert(key.to_owned(), install);
         }
         Ok((dir, version))
-    }
-
-    /// Copying starts now, under a hidden name, so that it overlaps with whatever the root still waits for.
-    fn stage(&self, key: &str, package: Fetched) -> Staged {
-        if let Fetched::Stored(package) = &package {
-            self.root.ledger().placed.insert(key.to_owned(), package.empty_files());
-        }
-        let (folder, label) =
-            (self.root.on_disk(&self.modules_dir), self.root.label(&slash_path::join(&self.modules_dir, key)));
-        self.cx.step(kind::PLACE, label, Pool::Bulk, |cx| async move {
-            let staged = cx.cache.staging(&folder)?;
-            match &package {
-                Fetched::Stored(package) => {
-                    placement::place_module(package, staged.path(), cx.settings.options.shape.placement)?
-                }
-                Fetched::Linked(target) => {
-                    disk::create_folders(&folder).and_then(|()| disk::symlink(target, staged.path()))?
-                }
-            }
-            Ok(Arc::new(Mutex::new(Some(staged))))
-        })
     }
 }

@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use futures_util::future::join_all;
 
 use self::call::Frame;
+use super::install::{self, Install};
 use super::tests_of_root;
 use crate::config::expression::Deferred;
 use crate::config::root_values::{self, ValueSource};
@@ -19,11 +20,10 @@ use crate::model::diagnostic::{Diagnostic, Place, Result};
 use crate::model::provider::ProviderAddress;
 use crate::model::provider_version::ProviderConstraints;
 use crate::model::slash_path;
-use crate::store::Scratch;
+use crate::task::Context;
 use crate::task::event::{Change, ModuleUse};
 use crate::task::parse::Parsed;
 use crate::task::root::{Root, Snapshot};
-use crate::task::{Context, Handle};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -71,14 +71,11 @@ impl Need {
     }
 }
 
-/// A copy of a package, ready to be renamed into place.
-pub type Staged = Handle<Arc<Mutex<Option<Scratch>>>>;
-
 #[derive(Default)]
 pub struct Plan {
     pub manifest: Manifest,
-    /// What goes to `DATA/modules/KEY`; `None` only clears that place.
-    pub installs: BTreeMap<String, Option<Staged>>,
+    /// By key.
+    pub installs: BTreeMap<String, Install>,
     pub changes: Vec<Change>,
     pub needs: BTreeMap<ProviderAddress, Need>,
     pub uses: Vec<ModuleUse>,
@@ -155,7 +152,7 @@ pub async fn plan(
     let mut plan = std::mem::take(&mut *walk.plan());
     if let Err(error) = root.gather(results) {
         // Copies that were staged for nothing are removed now, as the run may end before they are dropped.
-        drop(take_staged(std::mem::take(&mut plan.installs)).await);
+        drop(install::await_copies(std::mem::take(&mut plan.installs)).await);
         return Err(error);
     }
     for (name, constraints) in tests.iter().flat_map(|file| &file.providers) {
@@ -166,15 +163,6 @@ pub async fn plan(
     }
     plan.manifest.0.insert(String::new(), ModuleRecord { source: String::new(), version: None, dir: ".".to_owned() });
     Ok(Some(Tree { scope, plan }))
-}
-
-/// Waits for every copy, even after one has failed, and takes them over.
-pub async fn take_staged(installs: BTreeMap<String, Option<Staged>>) -> Result<Vec<(String, Option<Scratch>)>> {
-    let take = |(key, staged): (String, Option<Staged>)| async move {
-        let Some(staged) = staged else { return Ok((key, None)) };
-        Ok((key, staged.await?.lock().unwrap_or_else(PoisonError::into_inner).take()))
-    };
-    join_all(installs.into_iter().map(take)).await.into_iter().collect()
 }
 
 impl Plan {
