@@ -11,6 +11,7 @@ pub mod settings;
 pub mod write_lock;
 
 use std::collections::BTreeSet;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use self::event::{Event, Transfer};
@@ -60,6 +61,7 @@ pub struct Runtime {
     children: Children,
     child_slots: Slots,
     git_batches: GitBatches,
+    git_needs_certificate_folder: AtomicBool,
     placer: ProviderPlacer,
     /// Held by an engine that may prompt.
     terminal: Mutex<()>,
@@ -93,6 +95,7 @@ impl Runtime {
             children: Children::default(),
             child_slots: Slots::default(),
             git_batches: GitBatches::default(),
+            git_needs_certificate_folder: AtomicBool::new(false),
             placer: ProviderPlacer::default(),
             terminal: Mutex::default(),
             settings,

@@ -119,7 +119,7 @@ fn a_missing_commit_does_not_fail_those_fetched_with_it() {
     for (root, reference) in [("old", first.as_str()), ("new", "main"), ("lost", &"1".repeat(40))] {
         repo.write(&format!("{root}/main.tf"), hcl::module("m", &repo.git_source("m", &format!("?ref={reference}"))));
     }
-    repo.run("init -recursive").fails("Unknown git ref").says("2 done, 0 unchanged, 1 failed");
+    repo.run("init -recursive").fails("root: lost").says("2 done, 0 unchanged, 1 failed");
     assert_eq!([repo.mark("old", "m"), repo.mark("new", "m")], ["first", "third"]);
 }
 

@@ -47,7 +47,9 @@ pub(super) fn body<'a>(
             }
         }
     }
-    refuse_repeats(&body).map(|()| body)
+    // Elsewhere a repeated name may be a block that only a provider's schema knows, such as two `ingress` rules.
+    let is_fully_known = ["terraform", "required_providers", "module", "variable", "locals"].contains(&kind);
+    if is_fully_known { refuse_repeats(&body).map(|()| body) } else { Ok(body) }
 }
 
 fn objects<'a>(json: Json<'a>, offset: usize, subject: &str) -> Result<Vec<Vec<Member<'a>>>, SyntaxError> {

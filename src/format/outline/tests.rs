@@ -79,3 +79,10 @@ fn json_blocks_follow_the_schema() {
     let found: Vec<_> = body.blocks.iter().map(|block| (&*block.labels[0], block.body.attributes.len())).collect();
     assert_eq!(found, [("x", 1), ("x", 0), ("y", 0)]);
 }
+
+#[test]
+fn json_may_repeat_a_name_only_where_it_could_be_a_block() {
+    let labels = |kind: &str, _: &str| kind.is_empty().then_some(0);
+    assert!(parse_file("a.json", br#"{"resource": {"ingress": {}, "ingress": {}}}"#, labels).is_ok());
+    assert!(parse_file("a.json", br#"{"locals": {"a": 1, "a": 2}}"#, labels).is_err());
+}

@@ -6,6 +6,8 @@
 mod refs;
 mod repository;
 
+use std::sync::atomic::AtomicBool;
+
 use base64::Engine as _;
 use serde::{Serialize, Serializer};
 
@@ -93,6 +95,8 @@ pub struct Git<'a> {
     pub environment: &'a Environment,
     pub slots: &'a Slots,
     pub patience: Patience,
+    /// Set once a host has turned out to need more than git's certificate bundle.
+    pub needs_certificate_folder: &'a AtomicBool,
 }
 
 impl<'a> Git<'a> {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use tempfile::TempDir;
@@ -116,7 +117,7 @@ impl<'a> Repository<'a> {
     }
 
     pub fn locally(&self, arguments: &[&str]) -> Result<String> {
-        self.run(arguments, None)?.map_err(|said| self.failed(&said))
+        self.run(self.command(arguments), None)?.map_err(|said| self.failed(&said))
     }
 
     pub fn over_network(&self, arguments: &[&str]) -> Result<String> {
@@ -147,7 +148,7 @@ impl<'a> Repository<'a> {
         patience.persist(|| {
             let _slot =
                 self.git.slots.take(host(url), if url.starts_with("ssh:") { SSH_AT_ONCE } else { OTHERS_AT_ONCE });
-            match self.run(arguments, Some(patience.stall * 6))? {
+            match self.connect(arguments)? {
                 Err(said) if !LASTING.iter().any(|words| said.to_lowercase().contains(words)) => {
                     // A fetch that was stopped leaves this, and git would refuse the next.
                     let _ = disk::remove(&self.folder.path().join("shallow.lock"));
@@ -162,7 +163,29 @@ impl<'a> Repository<'a> {
         })
     }
 
-    fn run(&self, arguments: &[&str], silence: Option<Duration>) -> Result<Result<String, String>> {
+    /// libcurl with GnuTLS parses the system's whole certificate folder in every process, on top of the bundle that
+    /// nearly always holds the same, and that is most of a small fetch's CPU time. So git first goes without the
+    /// folder. That can only narrow what it trusts, and if it matters the folder comes back for the whole run.
+    fn connect(&self, arguments: &[&str]) -> Result<Result<String, String>> {
+        let (silence, is_needed) = (Some(self.git.patience.stall * 6), self.git.needs_certificate_folder);
+        let may_skip = cfg!(target_os = "linux")
+            && self.remote.url.starts_with("https:")
+            && self.git.environment.get("GIT_SSL_CAPATH").is_none();
+        if may_skip && !is_needed.load(Ordering::Relaxed) {
+            let (mut command, empty) = (self.command(arguments), self.folder.path().join("no-certificates"));
+            disk::create_folders(&empty)?;
+            command.env("GIT_SSL_CAPATH", empty);
+            match self.run(command, silence)? {
+                Err(said) if ["certificate", "ssl"].iter().any(|word| said.to_lowercase().contains(word)) => {
+                    is_needed.store(true, Ordering::Relaxed)
+                }
+                outcome => return Ok(outcome),
+            }
+        }
+        self.run(self.command(arguments), silence)
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
         let (environment, mut command) = (self.git.environment, local_command());
         let work_tree = self.work_tree.as_deref().unwrap_or(self.folder.path());
         command
@@ -182,6 +205,10 @@ impl<'a> Repository<'a> {
                 .env("TFINIT_SSH_KEY", self.folder.path().join("key"))
                 .env("GIT_SSH_COMMAND", format!("{ssh} -i \"$TFINIT_SSH_KEY\""));
         }
+        command
+    }
+
+    fn run(&self, mut command: Command, silence: Option<Duration>) -> Result<Result<String, String>> {
         let output = self.git.children.run(&mut command, silence)?;
         Ok(if output.succeeded { Ok(String::from_utf8_lossy(&output.stdout).into_owned()) } else { Err(output.stderr) })
     }

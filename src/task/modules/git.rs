@@ -31,7 +31,14 @@ pub(super) fn pin(remote: &Remote, revision: &Revision) -> Option<Pin> {
 
 pub(super) fn git(runtime: &Runtime) -> Git<'_> {
     let Runtime { children, cache, settings, child_slots, patience, .. } = runtime;
-    Git { children, cache, environment: &settings.environment, slots: child_slots, patience: *patience }
+    Git {
+        children,
+        cache,
+        environment: &settings.environment,
+        slots: child_slots,
+        patience: *patience,
+        needs_certificate_folder: &runtime.git_needs_certificate_folder,
+    }
 }
 
 #[derive(Serialize)]

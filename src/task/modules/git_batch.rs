@@ -14,7 +14,8 @@ use crate::model::diagnostic::Result;
 use crate::model::digest::Digest;
 use crate::model::redact;
 use crate::scheduler::{Pool, Task};
-use crate::source::git::{Objects, Remote, Revision};
+use crate::source::git::{Git, Objects, Remote, Revision};
+use crate::source::retry::Patience;
 use crate::store::package::Package;
 use crate::task::{Context, Runtime, kind};
 
@@ -103,7 +104,7 @@ struct Member {
 
 /// Tries the cheapest way first: all commits at once, then each alone, then the whole history.
 fn fetch(cx: &Context, remote: &Remote, members: Vec<Member>) -> Vec<(usize, Result<Arc<Package>>)> {
-    let git = git(cx);
+    let (git, hasty) = (git(cx), Git { patience: Patience { retries: 0, ..cx.patience }, ..git(cx) });
     let (commits, mut searched): (Vec<_>, Vec<_>) =
         members.into_iter().partition(|member| matches!(member.revision, Revision::Commit(_)));
     let mut results = Vec::new();
@@ -119,9 +120,11 @@ fn fetch(cx: &Context, remote: &Remote, members: Vec<Member>) -> Vec<(usize, Res
     let mut groups = if commits.is_empty() { Vec::new() } else { vec![commits] };
     while let Some(group) = groups.pop() {
         let ids: Vec<_> = group.iter().map(|member| member.revision.text()).collect();
-        match git.fetch_commits(remote, &ids).transpose() {
+        // Some servers answer one unknown commit with a 500, so a group is not retried but split.
+        let is_alone = group.len() == 1;
+        match if is_alone { &git } else { &hasty }.fetch_commits(remote, &ids).transpose() {
+            None | Some(Err(_)) if !is_alone => groups.extend(group.into_iter().map(|member| vec![member])),
             Some(objects) => finish(group, objects, false),
-            None if group.len() > 1 => groups.extend(group.into_iter().map(|member| vec![member])),
             None => searched.extend(group),
         }
     }
