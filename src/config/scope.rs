@@ -24,6 +24,8 @@ pub struct RootContext {
     pub workspace: String,
     /// References being evaluated right now, across modules.
     pub depth: AtomicU64,
+    /// How many places have been looked up for messages.
+    pub located: AtomicU64,
 }
 
 /// Where a module's variables get their values.
@@ -53,6 +55,11 @@ impl ModuleScope {
     }
 
     pub fn locate(&self, site: Site, inner: &[&str]) -> Place {
+        /// Each lookup reads its file again, which thousands of errors would make quadratic.
+        const MOST_LOCATED: u64 = 100;
+        if self.context.located.fetch_add(1, Ordering::Relaxed) >= MOST_LOCATED {
+            return Place::file(&self.module.file_path(&self.dir, site));
+        }
         self.module.locate(&*self.context.files, &self.dir, site, inner)
     }
 

@@ -77,6 +77,7 @@ async fn run(cx: &Context, mut root: Arc<Root>, verdict: Verdict) -> RootReport 
         ledger.diagnostics.push(error);
         None
     });
+    ledger.diagnostics.append(&mut ledger.news);
     ledger.diagnostics.sort();
     ledger.diagnostics.dedup();
     RootReport {

@@ -77,7 +77,7 @@ pub async fn run(cx: &Context, root: &Arc<Root>, tree: &Tree, found: &FoundLock)
         .collect();
     if write_lock::update(cx, root, found, &new).await? && !incomplete.is_empty() {
         let detail = format!("The source of {} vouches for no other platform than this one.", incomplete.join(", "));
-        root.report(
+        root.report_once(
             Diagnostic::warning("Incomplete lock file information", detail)
                 .hint("add others with `tfinit providers lock -platform=OS_ARCH`"),
         );

@@ -24,9 +24,10 @@ pub enum Color {
 pub fn render_all(roots: &[Arc<RootReport>], notices: &[Diagnostic], color: Color) -> String {
     let mut shared: BTreeMap<&Diagnostic, Vec<&str>> = notices.iter().map(|notice| (notice, Vec::new())).collect();
     for root in roots {
-        // Errors sort last, and must not be crowded out by warnings.
-        let (errors, warnings): (Vec<_>, Vec<_>) =
+        // Warnings must not crowd out errors, nor errors without a line those with one.
+        let (mut errors, warnings): (Vec<_>, Vec<_>) =
             root.diagnostics.iter().partition(|diagnostic| diagnostic.is_error());
+        errors.sort_by_key(|error| error.place.as_ref().is_none_or(|place| place.line == 0));
         for diagnostic in warnings.into_iter().take(MOST_PER_ROOT).chain(errors.into_iter().take(MOST_PER_ROOT)) {
             shared.entry(diagnostic).or_default().push(&root.name);
         }

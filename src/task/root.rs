@@ -39,6 +39,8 @@ pub struct Ledger {
     /// For each module placed, how many of its files are empty.
     pub placed: BTreeMap<String, usize>,
     pub diagnostics: Vec<Diagnostic>,
+    /// Warnings about what this run did, which a stamp must not replay.
+    pub news: Vec<Diagnostic>,
     pub changes: Vec<Change>,
     /// Something was used that no stamp can watch, such as a remote state.
     pub is_volatile: bool,
@@ -71,6 +73,10 @@ impl Root {
 
     pub fn report(&self, diagnostic: Diagnostic) {
         self.ledger().diagnostics.push(diagnostic);
+    }
+
+    pub fn report_once(&self, warning: Diagnostic) {
+        self.ledger().news.push(warning);
     }
 
     pub fn changed(&self, change: Change) {

@@ -87,7 +87,7 @@ pub fn locked_version<'a>(
             entry.version,
             address.host
         );
-        root.report(Diagnostic::warning("Lock entry taken over", detail));
+        root.report_once(Diagnostic::warning("Lock entry taken over", detail));
         Some(entry)
     };
     lock.0.get(address).or_else(taken_over).map(|entry| &entry.version)

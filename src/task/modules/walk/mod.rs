@@ -133,6 +133,7 @@ pub async fn plan(
         absolute_dir: slash_path::from_native(&root.path),
         workspace: workspace(cx, root)?,
         depth: 0.into(),
+        located: 0.into(),
     });
     // The module's own errors come first: with those, what its variables are is in doubt.
     walk.check(&ModuleScope::new(parsed.module.clone(), ".".to_owned(), context.clone(), Caller::Test))?;
