@@ -27,6 +27,8 @@ pub mod internals;
 /// ```
 /// assert_eq!(tfinit::run(["tfinit", "version"]), std::process::ExitCode::SUCCESS);
 /// ```
-pub fn run(arguments: impl IntoIterator<Item = impl Into<std::ffi::OsString>>) -> std::process::ExitCode {
+pub fn run(
+    arguments: impl IntoIterator<Item = impl Into<std::ffi::OsString>>,
+) -> std::process::ExitCode {
     cli::run(arguments.into_iter().map(Into::into).collect())
 }

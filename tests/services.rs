@@ -4,7 +4,11 @@
 
 #![cfg(unix)]
 
-#[allow(dead_code, unused_imports, reason = "it is written for the larger suite")]
+#[allow(
+    dead_code,
+    unused_imports,
+    reason = "it is written for the larger suite"
+)]
 #[path = "cli/support/mod.rs"]
 mod support;
 
@@ -26,16 +30,27 @@ struct Service {
 impl Service {
     fn start(command: &mut Command, log: PathBuf, port: u16) -> Self {
         let file = File::create(&log).unwrap();
-        let child = command.stdin(Stdio::null()).stdout(file.try_clone().unwrap()).stderr(file).spawn().unwrap();
+        let child = command
+            .stdin(Stdio::null())
+            .stdout(file.try_clone().unwrap())
+            .stderr(file)
+            .spawn()
+            .unwrap();
         let mut service = Self { child, log };
-        service.wait_until("the server listens", || TcpStream::connect(("127.0.0.1", port)).is_ok());
+        service.wait_until("the server listens", || {
+            TcpStream::connect(("127.0.0.1", port)).is_ok()
+        });
         service
     }
 
     fn wait_until(&mut self, what: &str, mut condition: impl FnMut() -> bool) {
         wait_until(what, || {
             let has_ended = self.child.try_wait().unwrap().is_some();
-            assert!(!has_ended, "the server ended:\n{}", fs::read_to_string(&self.log).unwrap());
+            assert!(
+                !has_ended,
+                "the server ended:\n{}",
+                fs::read_to_string(&self.log).unwrap()
+            );
             condition()
         });
     }
@@ -48,7 +63,10 @@ impl Drop for Service {
 }
 
 fn free_ports<const N: usize>() -> [u16; N] {
-    [(); N].map(|()| TcpListener::bind("127.0.0.1:0").unwrap()).each_ref().map(|held| held.local_addr().unwrap().port())
+    [(); N]
+        .map(|()| TcpListener::bind("127.0.0.1:0").unwrap())
+        .each_ref()
+        .map(|held| held.local_addr().unwrap().port())
 }
 
 const ACCESS_KEY: &str = "dummy-access-key";
@@ -57,30 +75,61 @@ const SECRET_KEY: &str = "dummy-secret-key";
 /// SeaweedFS with one identity, and these objects in the bucket `modules`. Gives its URL too.
 fn start_s3(repo: &Sandbox, objects: &[(&str, Vec<u8>)]) -> (Service, String) {
     let credentials = serde_json::json!([{"accessKey": ACCESS_KEY, "secretKey": SECRET_KEY}]);
-    let identity = serde_json::json!({"name": "test", "credentials": credentials, "actions": ["Admin"]});
+    let identity =
+        serde_json::json!({"name": "test", "credentials": credentials, "actions": ["Admin"]});
     let folder = repo.outside("s3");
-    files::write(&folder.join("identities.json"), serde_json::json!({"identities": [identity]}).to_string());
+    files::write(
+        &folder.join("identities.json"),
+        serde_json::json!({"identities": [identity]}).to_string(),
+    );
 
     let (mut weed, ports) = (Command::new(find_program("weed")), free_ports::<8>());
     weed.env_clear().env("HOME", &folder).current_dir(&folder);
-    weed.args(["server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"]);
-    weed.args(["-master.peers=none", "-master.volumeSizeLimitMB=8", "-volume.max=32", "-volume.minFreeSpace=0"]);
+    weed.args([
+        "server",
+        "-dir=.",
+        "-ip=127.0.0.1",
+        "-ip.bind=127.0.0.1",
+        "-master.telemetry=false",
+    ]);
+    weed.args([
+        "-master.peers=none",
+        "-master.volumeSizeLimitMB=8",
+        "-volume.max=32",
+        "-volume.minFreeSpace=0",
+    ]);
     weed.args(["-s3", "-s3.config=identities.json", "-s3.port.iceberg=0"]);
     weed.args(["-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock"]);
-    for (part, pair) in ["s3", "master", "volume", "filer"].iter().zip(ports.chunks(2)) {
-        weed.args([format!("-{part}.port={}", pair[0]), format!("-{part}.port.grpc={}", pair[1])]);
+    for (part, pair) in ["s3", "master", "volume", "filer"]
+        .iter()
+        .zip(ports.chunks(2))
+    {
+        weed.args([
+            format!("-{part}.port={}", pair[0]),
+            format!("-{part}.port.grpc={}", pair[1]),
+        ]);
     }
     let mut service = Service::start(&mut weed, repo.outside("logs/weed"), ports[0]);
 
     let url = format!("http://127.0.0.1:{}", ports[0]);
     let bucket = Bucket::new(url.parse().unwrap(), UrlStyle::Path, "modules", "us-east-1").unwrap();
-    let (credentials, hour) = (Credentials::new(ACCESS_KEY, SECRET_KEY), Duration::from_secs(3600));
-    let client = ureq::Agent::config_builder().proxy(None).build().new_agent();
+    let (credentials, hour) = (
+        Credentials::new(ACCESS_KEY, SECRET_KEY),
+        Duration::from_secs(3600),
+    );
+    let client = ureq::Agent::config_builder()
+        .proxy(None)
+        .build()
+        .new_agent();
     let create = bucket.create_bucket(&credentials).sign(hour);
-    service.wait_until("the bucket exists", || client.put(create.as_str()).send_empty().is_ok());
+    service.wait_until("the bucket exists", || {
+        client.put(create.as_str()).send_empty().is_ok()
+    });
     for (key, bytes) in objects {
         let put = bucket.put_object(Some(&credentials), key).sign(hour);
-        service.wait_until("the object is stored", || client.put(put.as_str()).send(bytes).is_ok());
+        service.wait_until("the object is stored", || {
+            client.put(put.as_str()).send(bytes).is_ok()
+        });
     }
     (service, url)
 }
@@ -98,17 +147,25 @@ fn s3_gives_archives_and_prefixes_to_those_with_credentials() {
     let (_service, url) = start_s3(&repo, &objects);
     let init = |secret: &str| {
         repo.remove(".terraform");
-        let call = repo.tfinit("init").env("AWS_ACCESS_KEY_ID", ACCESS_KEY).env("AWS_SECRET_ACCESS_KEY", secret);
+        let call = repo
+            .tfinit("init")
+            .env("AWS_ACCESS_KEY_ID", ACCESS_KEY)
+            .env("AWS_SECRET_ACCESS_KEY", secret);
         call.run().never_says(secret).never_says(ACCESS_KEY)
     };
     for (key, mark) in [("net.zip", "archive"), ("tree", "prefix")] {
         repo.call_module(&format!("s3::{url}/modules/{key}"));
         repo.run("init").fails("No S3 credentials");
-        init("wrong-secret-key").fails("403").says("AWS_ACCESS_KEY_ID");
+        init("wrong-secret-key")
+            .fails("403")
+            .says("AWS_ACCESS_KEY_ID");
         init(SECRET_KEY).ok();
         assert_eq!(repo.mark(".", "m"), mark);
     }
-    assert_eq!(repo.read(".terraform/modules/m/deep/with space+plus.txt"), "notes");
+    assert_eq!(
+        repo.read(".terraform/modules/m/deep/with space+plus.txt"),
+        "notes"
+    );
     assert_eq!(files::below(&repo.path(".terraform/modules/m")).len(), 2);
     repo.call_module(&format!("s3::{url}/modules/nothing"));
     init(SECRET_KEY).fails("Module not found");
@@ -118,7 +175,8 @@ fn s3_gives_archives_and_prefixes_to_those_with_credentials() {
     repo.ok("init -explain").never_says(SECRET_KEY);
     assert!(files::containing(&repo.path(STAMP), SECRET_KEY).is_empty());
 
-    let profile = format!("[ci]\naws_access_key_id = {ACCESS_KEY}\naws_secret_access_key = {SECRET_KEY}\n");
+    let profile =
+        format!("[ci]\naws_access_key_id = {ACCESS_KEY}\naws_secret_access_key = {SECRET_KEY}\n");
     repo.write("../home/.aws/credentials", profile);
     repo.call_module(&format!("s3::{url}/modules/tree?aws_profile=ci"));
     repo.ok("init");
@@ -129,8 +187,8 @@ fn s3_gives_archives_and_prefixes_to_those_with_credentials() {
 /// nginx with WebDAV, keeping its entries in `nginx/data`. The token `writer` may write, and `reader` only read.
 fn start_nginx(repo: &Sandbox) -> (Service, String) {
     let (folder, [port]) = (repo.outside("nginx"), free_ports());
-    let temporary =
-        ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|kind| format!("{kind}_temp_path {kind};"));
+    let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+        .map(|kind| format!("{kind}_temp_path {kind};"));
     let configuration = format!(
         r#"daemon off;
 master_process off;
@@ -160,24 +218,43 @@ http {{
     );
     files::write(&folder.join("nginx.conf"), configuration);
     let mut nginx = Command::new(find_program("nginx"));
-    nginx.args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(&folder);
-    (Service::start(&mut nginx, repo.outside("logs/nginx"), port), format!("http://127.0.0.1:{port}/cache"))
+    nginx
+        .args(["-e", "stderr", "-c", "nginx.conf", "-p"])
+        .arg(&folder);
+    (
+        Service::start(&mut nginx, repo.outside("logs/nginx"), port),
+        format!("http://127.0.0.1:{port}/cache"),
+    )
 }
 
 /// Three roots with a provider of some size, a zipped module and a module in git.
 fn fleet_repository() -> Sandbox {
     let repo = Sandbox::stocked();
-    repo.publish_provider_with("alpha", "1.0.0", &ProviderOptions { payload_bytes: 3_000_000, ..Default::default() });
-    repo.registry.publish_module("acme/dns/any", "1.0.0", Delivery::Git, &hcl::marked("dns")).unwrap();
+    repo.publish_provider_with(
+        "alpha",
+        "1.0.0",
+        &ProviderOptions {
+            payload_bytes: 3_000_000,
+            ..Default::default()
+        },
+    );
+    repo.registry
+        .publish_module("acme/dns/any", "1.0.0", Delivery::Git, &hcl::marked("dns"))
+        .unwrap();
     for root in ["a", "b", "c"] {
-        repo.write(&format!("{root}/main.tf"), hcl::pinned_root() + &hcl::registry_module("dns", "1.0.0"));
+        repo.write(
+            &format!("{root}/main.tf"),
+            hcl::pinned_root() + &hcl::registry_module("dns", "1.0.0"),
+        );
     }
     repo
 }
 
 fn start_runner(machine: &Sandbox, url: &str, token: &str, flags: &str) -> Running {
     let call = machine.tfinit(&format!("init -recursive {flags}"));
-    call.env("TFINIT_REMOTE_CACHE", url).env("TFINIT_REMOTE_CACHE_TOKEN", token).spawn()
+    call.env("TFINIT_REMOTE_CACHE", url)
+        .env("TFINIT_REMOTE_CACHE_TOKEN", token)
+        .spawn()
 }
 
 fn packages_from_origin(run: &Run) -> usize {
@@ -190,15 +267,29 @@ fn shards_fill_nginx_at_once_and_later_runners_fetch_no_package_from_the_origin(
     let (_service, url) = start_nginx(&repo);
     let [reference, later, shards @ ..] = [(); 5].map(|()| repo.twin());
     reference.ok("init -recursive");
-    let running =
-        [0, 1, 2].map(|index| start_runner(&shards[index], &url, "writer", &format!("-shard={}/3", index + 1)));
+    let running = [0, 1, 2].map(|index| {
+        start_runner(
+            &shards[index],
+            &url,
+            "writer",
+            &format!("-shard={}/3", index + 1),
+        )
+    });
     for run in running {
         run.wait().ok().never_says("passed over");
     }
     let blobs = files::below(&repo.outside("nginx/data/cache/cas"));
-    assert!(!blobs.is_empty() && blobs.iter().all(|blob| blob.ends_with(files::sha256(&fs::read(blob).unwrap()))));
+    assert!(
+        !blobs.is_empty()
+            && blobs
+                .iter()
+                .all(|blob| blob.ends_with(files::sha256(&fs::read(blob).unwrap())))
+    );
 
-    assert_eq!(packages_from_origin(&start_runner(&later, &url, "reader", "").wait().ok()), 0);
+    assert_eq!(
+        packages_from_origin(&start_runner(&later, &url, "reader", "").wait().ok()),
+        0
+    );
     later.tree().assert_is(&reference.tree());
 }
 
@@ -219,7 +310,9 @@ fn nginx_that_refuses_is_damaged_or_is_gone_costs_only_time() {
     assert!(files::below(&repo.outside("nginx/data")).is_empty());
 
     runner("writer");
-    files::below(&repo.outside("nginx/data/cache/cas")).iter().for_each(|blob| files::write(blob, "rubbish"));
+    files::below(&repo.outside("nginx/data/cache/cas"))
+        .iter()
+        .for_each(|blob| files::write(blob, "rubbish"));
     assert!(packages_from_origin(&runner("writer")) > 0);
     assert_eq!(packages_from_origin(&runner("reader")), 0);
 
@@ -234,7 +327,10 @@ fn mercurial_gives_the_tip_or_a_revision() {
     std::os::unix::fs::symlink(find_program("hg"), &hg).unwrap();
     let command = |arguments: &str| {
         let mut command = repo.command(&hg);
-        command.env("HGUSER", "test").current_dir(repo.outside("served")).args(arguments.split(' '));
+        command
+            .env("HGUSER", "test")
+            .current_dir(repo.outside("served"))
+            .args(arguments.split(' '));
         command
     };
     repo.write("../served/main.tf", "# first\n");
@@ -244,8 +340,11 @@ fn mercurial_gives_the_tip_or_a_revision() {
     repo.write("../served/main.tf", "# the second\n");
     files::execute(&mut command("commit -m second"));
     let [port] = free_ports();
-    let _service =
-        Service::start(&mut command(&format!("serve -a 127.0.0.1 -p {port}")), repo.outside("logs/hg"), port);
+    let _service = Service::start(
+        &mut command(&format!("serve -a 127.0.0.1 -p {port}")),
+        repo.outside("logs/hg"),
+        port,
+    );
 
     for (query, mark) in [("", "the second"), ("?rev=v1", "first")] {
         repo.call_module(&format!("hg::http://127.0.0.1:{port}/{query}"));

@@ -18,7 +18,11 @@ impl Sample {
         let registry = Registry::start(&scratch.path().join("registry")).unwrap();
         let monorepo = Monorepo::publish(&registry, options).unwrap();
         std::fs::write(scratch.path().join("cli.tfrc"), registry.cli_config()).unwrap();
-        Self { registry, monorepo, scratch }
+        Self {
+            registry,
+            monorepo,
+            scratch,
+        }
     }
 
     pub fn empty_folder(&self) -> TempDir {
@@ -33,7 +37,8 @@ impl Sample {
 
     pub fn init(&self, checkout: &Path, cache: &Path) {
         // The user's own settings must not shape the figures.
-        let is_kept = |name: &str| ["PATH", "SYSTEMROOT"].contains(&name.to_ascii_uppercase().as_str());
+        let is_kept =
+            |name: &str| ["PATH", "SYSTEMROOT"].contains(&name.to_ascii_uppercase().as_str());
         let output = Command::new(env!("CARGO_BIN_EXE_tfinit"))
             .args(["init", "-recursive"])
             .current_dir(checkout)
@@ -45,6 +50,10 @@ impl Sample {
             .env("CHECKPOINT_DISABLE", "1")
             .output()
             .unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
     }
 }

@@ -29,10 +29,18 @@ resource "aws_iam_role" "service_NUMBER" {
 "#;
 
 pub fn bench(criterion: &mut Criterion) {
-    let text: String = (0..500).map(|number| SECTION.replace("NUMBER", &number.to_string())).collect();
+    let text: String = (0..500)
+        .map(|number| SECTION.replace("NUMBER", &number.to_string()))
+        .collect();
     let mut group = criterion.benchmark_group("outline");
     group.throughput(Throughput::Bytes(text.len() as u64));
-    group.bench_function("pass", |bencher| bencher.iter(|| workload::outline(black_box(text.as_bytes()))));
-    group.bench_function("summary", |bencher| bencher.iter(|| workload::summarise(black_box(text.as_bytes()))));
-    group.bench_function("hcl-edit", |bencher| bencher.iter(|| hcl::edit::parser::parse_body(&text).unwrap()));
+    group.bench_function("pass", |bencher| {
+        bencher.iter(|| workload::outline(black_box(text.as_bytes())))
+    });
+    group.bench_function("summary", |bencher| {
+        bencher.iter(|| workload::summarise(black_box(text.as_bytes())))
+    });
+    group.bench_function("hcl-edit", |bencher| {
+        bencher.iter(|| hcl::edit::parser::parse_body(&text).unwrap())
+    });
 }

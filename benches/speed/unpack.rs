@@ -14,16 +14,29 @@ pub fn bench(criterion: &mut Criterion) {
     let binary = binary();
     let zip = zip_of(&[("terraform-provider-big", &binary)]).unwrap();
     let scratch = tempfile::tempdir().unwrap();
-    let (path, unpacker) = (scratch.path().join("provider.zip"), Unpacker::new(scratch.path()));
+    let (path, unpacker) = (
+        scratch.path().join("provider.zip"),
+        Unpacker::new(scratch.path()),
+    );
     std::fs::write(&path, &zip).unwrap();
     let h1 = unpacker.hash_only(&path);
 
     let mut group = criterion.benchmark_group("provider");
-    group.sampling_mode(SamplingMode::Flat).throughput(Throughput::Bytes(BINARY_BYTES as u64));
-    group.bench_function("sha256", |bencher| bencher.iter(|| workload::sha256(black_box(&binary))));
-    group.bench_function("hash-zip", |bencher| bencher.iter(|| unpacker.hash_only(&path)));
-    group.bench_function("unpack-file", |bencher| bencher.iter(|| assert_eq!(unpacker.unpack_file(&path), h1)));
-    group.bench_function("unpack-stream", |bencher| bencher.iter(|| assert_eq!(unpacker.unpack_stream(&zip), h1)));
+    group
+        .sampling_mode(SamplingMode::Flat)
+        .throughput(Throughput::Bytes(BINARY_BYTES as u64));
+    group.bench_function("sha256", |bencher| {
+        bencher.iter(|| workload::sha256(black_box(&binary)))
+    });
+    group.bench_function("hash-zip", |bencher| {
+        bencher.iter(|| unpacker.hash_only(&path))
+    });
+    group.bench_function("unpack-file", |bencher| {
+        bencher.iter(|| assert_eq!(unpacker.unpack_file(&path), h1))
+    });
+    group.bench_function("unpack-stream", |bencher| {
+        bencher.iter(|| assert_eq!(unpacker.unpack_stream(&zip), h1))
+    });
 }
 
 /// Words from a small vocabulary between bytes of noise, which deflate roughly as a Go binary does.

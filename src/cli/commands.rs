@@ -35,43 +35,96 @@ impl CommandSpec {
     }
 
     pub fn most_operands(&self) -> usize {
-        if self.operands.contains("...") { usize::MAX } else { usize::from(!self.operands.is_empty()) }
+        if self.operands.contains("...") {
+            usize::MAX
+        } else {
+            usize::from(!self.operands.is_empty())
+        }
     }
 }
 
 const fn switch(name: &'static str, about: &'static str) -> Flag {
-    Flag { name, takes: Takes::Switch, about }
+    Flag {
+        name,
+        takes: Takes::Switch,
+        about,
+    }
 }
 
 const fn switch_off(name: &'static str, about: &'static str) -> Flag {
-    Flag { name, takes: Takes::SwitchOff, about }
+    Flag {
+        name,
+        takes: Takes::SwitchOff,
+        about,
+    }
 }
 
 const fn value(name: &'static str, placeholder: &'static str, about: &'static str) -> Flag {
-    Flag { name, takes: Takes::Value(placeholder), about }
+    Flag {
+        name,
+        takes: Takes::Value(placeholder),
+        about,
+    }
 }
 
 const EVERYWHERE: &[Flag] = &[switch("no-color", "Print without colour")];
 const RECURSIVE: &[Flag] = &[switch("recursive", "Take every root below each DIR")];
 
 const NARROWING: &[Flag] = &[
-    value("exclude", "GLOB", "Leave out the roots at or below matching paths; repeatable"),
-    value("changed-since", "REF", "Take only roots that a change since the merge base with REF reaches"),
-    value("shard", "I/N", "Take the Ith of N equal shares of the roots"),
+    value(
+        "exclude",
+        "GLOB",
+        "Leave out the roots at or below matching paths; repeatable",
+    ),
+    value(
+        "changed-since",
+        "REF",
+        "Take only roots that a change since the merge base with REF reaches",
+    ),
+    value(
+        "shard",
+        "I/N",
+        "Take the Ith of N equal shares of the roots",
+    ),
 ];
 
 const RESOLVING: &[Flag] = &[
-    value("var", "NAME=VALUE", "Set a variable that a source or backend uses; repeatable"),
-    value("var-file", "FILE", "Read variables from a file in each root; repeatable"),
-    value("test-directory", "DIR", "Where test files are, instead of tests"),
+    value(
+        "var",
+        "NAME=VALUE",
+        "Set a variable that a source or backend uses; repeatable",
+    ),
+    value(
+        "var-file",
+        "FILE",
+        "Read variables from a file in each root; repeatable",
+    ),
+    value(
+        "test-directory",
+        "DIR",
+        "Where test files are, instead of tests",
+    ),
     switch("offline", "Never use the network, and name what is lacking"),
-    switch("refresh", "Ask and check again all that the cache would have answered"),
-    value("jobs", "N", "Workers for CPU and disk; the default is one per core"),
+    switch(
+        "refresh",
+        "Ask and check again all that the cache would have answered",
+    ),
+    value(
+        "jobs",
+        "N",
+        "Workers for CPU and disk; the default is one per core",
+    ),
 ];
 
 const REPORTING: &[Flag] = &[
-    switch("json", "Print the engines' JSON lines on stdout, each with its root"),
-    switch("explain", "Say why each task ran, and show the critical path"),
+    switch(
+        "json",
+        "Print the engines' JSON lines on stdout, each with its root",
+    ),
+    switch(
+        "explain",
+        "Say why each task ran, and show the critical path",
+    ),
     value("trace", "FILE", "Write a Chrome trace of the run"),
     switch("compact-warnings", ""),
     switch("consolidate-warnings", ""),
@@ -81,9 +134,16 @@ const REPORTING: &[Flag] = &[
     value("deprecation", "LEVEL", ""),
 ];
 
-const LINK: &[Flag] =
-    &[value("link", "copy|hardlink", "How module files are placed; with hardlink, a write shows in every root")];
-const PLATFORM: &[Flag] = &[value("platform", "OS_ARCH", "A platform to fetch for, instead of this one; repeatable")];
+const LINK: &[Flag] = &[value(
+    "link",
+    "copy|hardlink",
+    "How module files are placed; with hardlink, a write shows in every root",
+)];
+const PLATFORM: &[Flag] = &[value(
+    "platform",
+    "OS_ARCH",
+    "A platform to fetch for, instead of this one; repeatable",
+)];
 
 const INIT: &[Flag] = &[
     Flag {
@@ -93,36 +153,88 @@ const INIT: &[Flag] = &[
     },
     switch_off("get", "Install no module, and use those that are there"),
     value("lockfile", "readonly", "Never change the lock file"),
-    value("plugin-dir", "DIR", "Take providers from this mirror and nowhere else; repeatable"),
-    value("from-module", "SOURCE", "First copy a module into the empty root"),
+    value(
+        "plugin-dir",
+        "DIR",
+        "Take providers from this mirror and nowhere else; repeatable",
+    ),
+    value(
+        "from-module",
+        "SOURCE",
+        "First copy a module into the empty root",
+    ),
     switch_off("backend", "Leave the backend as it is"),
     switch_off("cloud", "The same as -backend=false"),
-    value("backend-config", "NAME=VALUE|FILE", "Add to the backend block; repeatable"),
-    switch("reconfigure", "Forget the saved backend, and migrate nothing"),
-    switch("migrate-state", "Have the engine copy the state to a changed backend"),
+    value(
+        "backend-config",
+        "NAME=VALUE|FILE",
+        "Add to the backend block; repeatable",
+    ),
+    switch(
+        "reconfigure",
+        "Forget the saved backend, and migrate nothing",
+    ),
+    switch(
+        "migrate-state",
+        "Have the engine copy the state to a changed backend",
+    ),
     switch("force-copy", "As -migrate-state, without being asked"),
-    switch("check-backend", "Have the engine prove each backend's credentials and read its state"),
+    switch(
+        "check-backend",
+        "Have the engine prove each backend's credentials and read its state",
+    ),
     switch_off("input", "Never let the engine ask a question"),
     switch_off("lock", "Do not lock the state while migrating it"),
-    value("lock-timeout", "DURATION", "How long a migration waits for the state's lock"),
-    switch("ignore-remote-version", "Migrate even if a cloud workspace has another engine version"),
+    value(
+        "lock-timeout",
+        "DURATION",
+        "How long a migration waits for the state's lock",
+    ),
+    switch(
+        "ignore-remote-version",
+        "Migrate even if a cloud workspace has another engine version",
+    ),
 ];
 
 const LOCK: &[Flag] = &[
-    value("fs-mirror", "DIR", "Take packages from this mirror on disk, not from their registry"),
-    value("net-mirror", "URL", "Take packages from this network mirror, not from their registry"),
+    value(
+        "fs-mirror",
+        "DIR",
+        "Take packages from this mirror on disk, not from their registry",
+    ),
+    value(
+        "net-mirror",
+        "URL",
+        "Take packages from this network mirror, not from their registry",
+    ),
     switch("enable-plugin-cache", ""),
 ];
 
 const BENCH: &[Flag] = &[
     value("runs", "N", "Repeats of each scenario (3)"),
-    value("peers", "LIST", "Engines to run beside tfinit, by name or path, or none; the default is those on PATH"),
+    value(
+        "peers",
+        "LIST",
+        "Engines to run beside tfinit, by name or path, or none; the default is those on PATH",
+    ),
     value("jobs", "N", "Processes that a peer runs at once (8)"),
     value("roots", "N", "Without DIR: roots to generate (20)"),
-    value("provider-mb", "N", "Without DIR: unpacked size of the largest provider (100)"),
-    value("module-files", "N", "Without DIR: files in each module package (100)"),
+    value(
+        "provider-mb",
+        "N",
+        "Without DIR: unpacked size of the largest provider (100)",
+    ),
+    value(
+        "module-files",
+        "N",
+        "Without DIR: files in each module package (100)",
+    ),
     value("rtt", "MS", "Without DIR: the registry's round trip (30)"),
-    value("mbit", "N", "Without DIR: the link's speed, or 0 for no limit (1000)"),
+    value(
+        "mbit",
+        "N",
+        "Without DIR: the link's speed, or 0 for no limit (1000)",
+    ),
     switch("json", "Print JSON instead of a table"),
     value("html", "FILE", "Also write a self-contained report"),
 ];
@@ -134,8 +246,16 @@ const GRAPH: &[Flag] = &[
 ];
 
 const PRUNE: &[Flag] = &[
-    value("max-age", "AGE", "Remove what has been unused this long, such as 12h or 30d (30d if neither flag is given)"),
-    value("max-size", "SIZE", "Then remove the least recently used until the rest fits, such as 500MB or 10GB"),
+    value(
+        "max-age",
+        "AGE",
+        "Remove what has been unused this long, such as 12h or 30d (30d if neither flag is given)",
+    ),
+    value(
+        "max-size",
+        "SIZE",
+        "Then remove the least recently used until the rest fits, such as 500MB or 10GB",
+    ),
 ];
 
 const fn command(
@@ -144,10 +264,20 @@ const fn command(
     about: &'static str,
     groups: &'static [&'static [Flag]],
 ) -> CommandSpec {
-    CommandSpec { name, operands, about, groups }
+    CommandSpec {
+        name,
+        operands,
+        about,
+        groups,
+    }
 }
 
-pub const GLOBAL: CommandSpec = command("tfinit", "", "", &[&[value("chdir", "DIR", "Change into DIR first")]]);
+pub const GLOBAL: CommandSpec = command(
+    "tfinit",
+    "",
+    "",
+    &[&[value("chdir", "DIR", "Change into DIR first")]],
+);
 
 pub const COMMANDS: &[CommandSpec] = &[
     command(
@@ -160,7 +290,14 @@ pub const COMMANDS: &[CommandSpec] = &[
         "get",
         "[DIR...]",
         "Install modules only",
-        &[RECURSIVE, NARROWING, &[switch("update", "Choose versions afresh")], LINK, RESOLVING, REPORTING],
+        &[
+            RECURSIVE,
+            NARROWING,
+            &[switch("update", "Choose versions afresh")],
+            LINK,
+            RESOLVING,
+            REPORTING,
+        ],
     ),
     command(
         "providers lock",
@@ -176,7 +313,10 @@ pub const COMMANDS: &[CommandSpec] = &[
             RECURSIVE,
             NARROWING,
             PLATFORM,
-            &[switch_off("lock-file", "Take the newest versions, not the locked ones")],
+            &[switch_off(
+                "lock-file",
+                "Take the newest versions, not the locked ones",
+            )],
             RESOLVING,
             REPORTING,
         ],
@@ -185,17 +325,68 @@ pub const COMMANDS: &[CommandSpec] = &[
         "roots",
         "[DIR...]",
         "List the roots that -recursive would take",
-        &[NARROWING, &[switch("json", "Print one array, for a CI matrix"), switch("recursive", "")]],
+        &[
+            NARROWING,
+            &[
+                switch("json", "Print one array, for a CI matrix"),
+                switch("recursive", ""),
+            ],
+        ],
     ),
-    command("graph", "[DIR...]", "Draw roots, modules and providers", &[GRAPH, NARROWING, RESOLVING]),
+    command(
+        "graph",
+        "[DIR...]",
+        "Draw roots, modules and providers",
+        &[GRAPH, NARROWING, RESOLVING],
+    ),
     command("cache dir", "", "Print the cache's folder", &[]),
-    command("cache info", "", "Print how much the cache holds", &[&[switch("json", "Print JSON")]]),
-    command("cache key", "[DIR...]", "Print a key for a CI system's cache", &[NARROWING, &[switch("recursive", "")]]),
-    command("cache verify", "", "Hash everything again, and remove what is damaged", &[]),
-    command("cache prune", "", "Remove what is old, or beyond a size", &[PRUNE]),
-    command("cache clean", "", "Remove everything that tfinit has stored", &[]),
-    command("bench", "[DIR]", "Time cold, warm, no-op and edit runs beside the engines", &[BENCH]),
-    command("demo", "[DIR]", "Write a sample monorepo and initialise it, without network", &[]),
-    command("completions", "bash|zsh|fish", "Print a shell's completion script", &[]),
+    command(
+        "cache info",
+        "",
+        "Print how much the cache holds",
+        &[&[switch("json", "Print JSON")]],
+    ),
+    command(
+        "cache key",
+        "[DIR...]",
+        "Print a key for a CI system's cache",
+        &[NARROWING, &[switch("recursive", "")]],
+    ),
+    command(
+        "cache verify",
+        "",
+        "Hash everything again, and remove what is damaged",
+        &[],
+    ),
+    command(
+        "cache prune",
+        "",
+        "Remove what is old, or beyond a size",
+        &[PRUNE],
+    ),
+    command(
+        "cache clean",
+        "",
+        "Remove everything that tfinit has stored",
+        &[],
+    ),
+    command(
+        "bench",
+        "[DIR]",
+        "Time cold, warm, no-op and edit runs beside the engines",
+        &[BENCH],
+    ),
+    command(
+        "demo",
+        "[DIR]",
+        "Write a sample monorepo and initialise it, without network",
+        &[],
+    ),
+    command(
+        "completions",
+        "bash|zsh|fish",
+        "Print a shell's completion script",
+        &[],
+    ),
     command("version", "", "Print tfinit's version", &[]),
 ];

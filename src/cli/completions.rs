@@ -8,10 +8,16 @@ use crate::model::diagnostic::{Diagnostic, Result};
 pub fn script(shell: &str) -> Result<String> {
     match shell {
         "bash" => Ok(bash()),
-        "zsh" => Ok(format!("autoload -U +X bashcompinit && bashcompinit\n{}", bash())),
+        "zsh" => Ok(format!(
+            "autoload -U +X bashcompinit && bashcompinit\n{}",
+            bash()
+        )),
         "fish" => Ok(fish()),
-        _ => Err(Diagnostic::error("Unknown shell", format!("There are no completions for {shell:?}."))
-            .hint("name bash, zsh or fish")),
+        _ => Err(Diagnostic::error(
+            "Unknown shell",
+            format!("There are no completions for {shell:?}."),
+        )
+        .hint("name bash, zsh or fish")),
     }
 }
 
@@ -23,10 +29,14 @@ fn shown_flags(spec: &CommandSpec) -> impl Iterator<Item = &'static Flag> {
 fn next_words() -> BTreeMap<&'static str, Vec<&'static str>> {
     let mut next: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for spec in COMMANDS {
-        let (first, second) =
-            spec.name.split_once(' ').map_or((spec.name, None), |(first, second)| (first, Some(second)));
+        let (first, second) = spec
+            .name
+            .split_once(' ')
+            .map_or((spec.name, None), |(first, second)| (first, Some(second)));
         next.entry("").or_default().push(first);
-        second.into_iter().for_each(|second| next.entry(first).or_default().push(second));
+        second
+            .into_iter()
+            .for_each(|second| next.entry(first).or_default().push(second));
     }
     next.values_mut().for_each(Vec::dedup);
     next
@@ -34,11 +44,21 @@ fn next_words() -> BTreeMap<&'static str, Vec<&'static str>> {
 
 fn bash() -> String {
     let flags = COMMANDS.iter().map(|spec| {
-        let names: Vec<_> = shown_flags(spec).map(|flag| format!("-{}", flag.name)).collect();
-        format!("    \"{} \"*) [[ $current == -* ]] && choices=\"{} -help\" ;;\n", spec.name, names.join(" "))
+        let names: Vec<_> = shown_flags(spec)
+            .map(|flag| format!("-{}", flag.name))
+            .collect();
+        format!(
+            "    \"{} \"*) [[ $current == -* ]] && choices=\"{} -help\" ;;\n",
+            spec.name,
+            names.join(" ")
+        )
     });
     let words = next_words().into_iter().map(|(typed, next)| {
-        format!("    \"{}\") choices=\"{}\" ;;\n", format!("{typed} ").trim_start(), next.join(" "))
+        format!(
+            "    \"{}\") choices=\"{}\" ;;\n",
+            format!("{typed} ").trim_start(),
+            next.join(" ")
+        )
     });
     format!(
         r#"_tfinit() {{
@@ -64,15 +84,30 @@ fn fish() -> String {
         let condition = if typed.is_empty() {
             "__fish_use_subcommand".to_owned()
         } else {
-            format!("__fish_seen_subcommand_from {typed}; and not __fish_seen_subcommand_from {}", next.join(" "))
+            format!(
+                "__fish_seen_subcommand_from {typed}; and not __fish_seen_subcommand_from {}",
+                next.join(" ")
+            )
         };
-        script += &format!("complete -c tfinit -f -n {} -a {}\n", quoted(&condition), quoted(&next.join(" ")));
+        script += &format!(
+            "complete -c tfinit -f -n {} -a {}\n",
+            quoted(&condition),
+            quoted(&next.join(" "))
+        );
     }
     for spec in COMMANDS {
-        let condition =
-            spec.words().map(|word| format!("__fish_seen_subcommand_from {word}")).collect::<Vec<_>>().join("; and ");
+        let condition = spec
+            .words()
+            .map(|word| format!("__fish_seen_subcommand_from {word}"))
+            .collect::<Vec<_>>()
+            .join("; and ");
         script.extend(shown_flags(spec).map(|flag| {
-            format!("complete -c tfinit -n {} -o {} -d {}\n", quoted(&condition), flag.name, quoted(flag.about))
+            format!(
+                "complete -c tfinit -n {} -o {} -d {}\n",
+                quoted(&condition),
+                flag.name,
+                quoted(flag.about)
+            )
         }));
     }
     script

@@ -8,7 +8,10 @@ pub fn version() -> String {
 }
 
 pub fn overview() -> String {
-    let commands: String = COMMANDS.iter().map(|spec| format!("  {:<18}{}\n", spec.name, spec.about)).collect();
+    let commands: String = COMMANDS
+        .iter()
+        .map(|spec| format!("  {:<18}{}\n", spec.name, spec.about))
+        .collect();
     format!(
         "{}.\n\nUsage: tfinit [-chdir=DIR] COMMAND [FLAGS]\n\nCommands:\n{commands}\n\
          `tfinit COMMAND -help` lists a command's flags. To see it work, run `tfinit demo`.\n",
@@ -18,17 +21,33 @@ pub fn overview() -> String {
 
 pub fn command(spec: &CommandSpec) -> String {
     let (shown, ignored): (Vec<_>, Vec<_>) = spec.flags().partition(|flag| !flag.about.is_empty());
-    let width = shown.iter().map(|flag| usage(flag).len()).max().unwrap_or(0);
+    let width = shown
+        .iter()
+        .map(|flag| usage(flag).len())
+        .max()
+        .unwrap_or(0);
     let mut text = format!(
         "{}.\n\nUsage: {}\n\nFlags:\n",
         spec.about,
-        format!("tfinit [-chdir=DIR] {} [FLAGS] {}", spec.name, spec.operands).trim_end()
+        format!(
+            "tfinit [-chdir=DIR] {} [FLAGS] {}",
+            spec.name, spec.operands
+        )
+        .trim_end()
     );
-    text.extend(shown.iter().map(|flag| format!("  {:<width$}  {}\n", usage(flag), flag.about)));
+    text.extend(
+        shown
+            .iter()
+            .map(|flag| format!("  {:<width$}  {}\n", usage(flag), flag.about)),
+    );
     if !ignored.is_empty() {
         text += &format!(
             "\nAccepted, with no effect: {}\n",
-            ignored.iter().map(|flag| format!("-{}", flag.name)).collect::<Vec<_>>().join(" ")
+            ignored
+                .iter()
+                .map(|flag| format!("-{}", flag.name))
+                .collect::<Vec<_>>()
+                .join(" ")
         );
     }
     text
@@ -45,15 +64,28 @@ fn usage(Flag { name, takes, .. }: &Flag) -> String {
 
 pub fn unknown_command(words: &[String]) -> Diagnostic {
     let first = words.first().map_or("", String::as_str);
-    let inner: Vec<_> = COMMANDS.iter().filter_map(|spec| spec.name.strip_prefix(first)?.strip_prefix(' ')).collect();
+    let inner: Vec<_> = COMMANDS
+        .iter()
+        .filter_map(|spec| spec.name.strip_prefix(first)?.strip_prefix(' '))
+        .collect();
     if !inner.is_empty() {
-        return Diagnostic::error("Unknown command", format!("`{first}` is followed by one of: {}.", inner.join(", ")))
-            .hint("`tfinit -help` describes them");
+        return Diagnostic::error(
+            "Unknown command",
+            format!("`{first}` is followed by one of: {}.", inner.join(", ")),
+        )
+        .hint("`tfinit -help` describes them");
     }
-    let error = Diagnostic::error("Unknown command", format!("tfinit has no command {first:?}."));
-    match closest(first, COMMANDS.iter().filter_map(|spec| spec.words().next())) {
+    let error = Diagnostic::error(
+        "Unknown command",
+        format!("tfinit has no command {first:?}."),
+    );
+    match closest(
+        first,
+        COMMANDS.iter().filter_map(|spec| spec.words().next()),
+    ) {
         Some(known) => error.hint(format!("did you mean `tfinit {known}`?")),
-        None => error.hint("`tfinit -help` lists the commands; plan, apply and the rest are the engine's"),
+        None => error
+            .hint("`tfinit -help` lists the commands; plan, apply and the rest are the engine's"),
     }
 }
 

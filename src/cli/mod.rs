@@ -27,16 +27,25 @@ use crate::task::settings::Goal;
 const STANDS_IN_FOR: [&str; 4] = ["init", "get", "providers lock", "providers mirror"];
 
 pub fn run(arguments: Vec<OsString>) -> ExitCode {
-    let (program, arguments) =
-        arguments.split_first().map_or((Path::new(""), &[][..]), |(program, rest)| (Path::new(program), rest));
+    let (program, arguments) = arguments
+        .split_first()
+        .map_or((Path::new(""), &[][..]), |(program, rest)| {
+            (Path::new(program), rest)
+        });
     let environment = Environment::capture();
     let is_plain = environment.get("NO_COLOR").is_some()
         || environment.get("TERM") == Some("dumb")
         || !std::io::stderr().is_terminal();
     let mut invocation = Invocation {
-        invoked_as: program.file_stem().and_then(|name| Flavor::of_command(name.to_str()?)),
+        invoked_as: program
+            .file_stem()
+            .and_then(|name| Flavor::of_command(name.to_str()?)),
         started_in: std::env::current_dir().unwrap_or_default(),
-        color: if is_plain || arguments.iter().any(|word| word == "-no-color" || word == "--no-color") {
+        color: if is_plain
+            || arguments
+                .iter()
+                .any(|word| word == "-no-color" || word == "--no-color")
+        {
             Color::Never
         } else {
             Color::Always
@@ -54,34 +63,63 @@ pub fn run(arguments: Vec<OsString>) -> ExitCode {
     })
 }
 
-fn dispatch(invocation: &mut Invocation, arguments: &[OsString], wants_json: &mut bool) -> Result<ExitCode> {
-    let words: Vec<String> = arguments.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+fn dispatch(
+    invocation: &mut Invocation,
+    arguments: &[OsString],
+    wants_json: &mut bool,
+) -> Result<ExitCode> {
+    let words: Vec<String> = arguments
+        .iter()
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect();
     let (global, rest) = flags::split_global(&words);
-    let spec = COMMANDS.iter().find(|spec| spec.words().eq(rest.iter().take(spec.words().count())));
+    let spec = COMMANDS
+        .iter()
+        .find(|spec| spec.words().eq(rest.iter().take(spec.words().count())));
     let is_help = |word: &String| matches!(word.as_str(), "-h" | "-help" | "--help");
-    let asks_version = global.iter().any(|word| matches!(word.as_str(), "-v" | "-version" | "--version"));
-    if invocation.invoked_as.is_some() && (asks_version || spec.is_none_or(|spec| !STANDS_IN_FOR.contains(&spec.name)))
+    let asks_version = global
+        .iter()
+        .any(|word| matches!(word.as_str(), "-v" | "-version" | "--version"));
+    if invocation.invoked_as.is_some()
+        && (asks_version || spec.is_none_or(|spec| !STANDS_IN_FOR.contains(&spec.name)))
     {
         return command::stand_in::run(invocation, arguments);
     }
     if let Some(word) = arguments.iter().find(|word| word.to_str().is_none()) {
-        return Err(Diagnostic::error("Invalid argument", format!("{word:?} is not UTF-8."))
-            .hint("rename it, or change into that folder first"));
+        return Err(
+            Diagnostic::error("Invalid argument", format!("{word:?} is not UTF-8."))
+                .hint("rename it, or change into that folder first"),
+        );
     }
     let spec = match spec {
         _ if asks_version => return Ok(show(&help::version())),
         Some(spec) if words.iter().any(is_help) => return Ok(show(&help::command(spec))),
         Some(spec) => spec,
         None if rest.is_empty() || rest[0] == "help" || words.iter().any(is_help) => {
-            let topic =
-                rest.iter().filter(|word| *word != "help" && !is_help(word)).cloned().collect::<Vec<_>>().join(" ");
-            print_data(&COMMANDS.iter().find(|spec| spec.name == topic).map_or_else(help::overview, help::command));
-            return Ok(if words.is_empty() { ExitCode::FAILURE } else { ExitCode::SUCCESS });
+            let topic = rest
+                .iter()
+                .filter(|word| *word != "help" && !is_help(word))
+                .cloned()
+                .collect::<Vec<_>>()
+                .join(" ");
+            print_data(
+                &COMMANDS
+                    .iter()
+                    .find(|spec| spec.name == topic)
+                    .map_or_else(help::overview, help::command),
+            );
+            return Ok(if words.is_empty() {
+                ExitCode::FAILURE
+            } else {
+                ExitCode::SUCCESS
+            });
         }
         None => return Err(help::unknown_command(rest)),
     };
-    let arguments =
-        Arguments::parse(spec, &with_defaults(spec, &invocation.environment, &rest[spec.words().count()..])?)?;
+    let arguments = Arguments::parse(
+        spec,
+        &with_defaults(spec, &invocation.environment, &rest[spec.words().count()..])?,
+    )?;
     *wants_json = STANDS_IN_FOR.contains(&spec.name) && arguments.is_on("json");
     if arguments.is_on("no-color") {
         invocation.color = Color::Never;
@@ -89,7 +127,11 @@ fn dispatch(invocation: &mut Invocation, arguments: &[OsString], wants_json: &mu
     if let Some(folder) = Arguments::parse(&commands::GLOBAL, global)?.value("chdir") {
         std::env::set_current_dir(folder).context("change into", folder.as_ref())?;
     }
-    Ok(if execute(invocation, spec.name, &arguments)? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if execute(invocation, spec.name, &arguments)? {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }
 
 fn show(text: &str) -> ExitCode {
@@ -98,17 +140,26 @@ fn show(text: &str) -> ExitCode {
 }
 
 /// `TF_CLI_ARGS_command` and `TF_CLI_ARGS` go ahead of what was typed, so that typed flags win.
-fn with_defaults(spec: &CommandSpec, environment: &Environment, typed: &[String]) -> Result<Vec<String>> {
+fn with_defaults(
+    spec: &CommandSpec,
+    environment: &Environment,
+    typed: &[String],
+) -> Result<Vec<String>> {
     let mut words = Vec::new();
-    for name in [format!("TF_CLI_ARGS_{}", spec.name.replace(' ', "_")), "TF_CLI_ARGS".to_owned()]
-        .iter()
-        .filter(|_| STANDS_IN_FOR.contains(&spec.name))
+    for name in [
+        format!("TF_CLI_ARGS_{}", spec.name.replace(' ', "_")),
+        "TF_CLI_ARGS".to_owned(),
+    ]
+    .iter()
+    .filter(|_| STANDS_IN_FOR.contains(&spec.name))
     {
         let unbalanced = || {
             Diagnostic::error("Invalid argument", format!("{name} has an unclosed quote."))
                 .hint("quote it as a shell would")
         };
-        words.extend(shlex::split(environment.get(name).unwrap_or_default()).ok_or_else(unbalanced)?);
+        words.extend(
+            shlex::split(environment.get(name).unwrap_or_default()).ok_or_else(unbalanced)?,
+        );
     }
     Ok([&words, typed].concat())
 }
@@ -116,9 +167,16 @@ fn with_defaults(spec: &CommandSpec, environment: &Environment, typed: &[String]
 fn execute(invocation: &Invocation, name: &str, arguments: &Arguments) -> Result<bool> {
     let over_roots = |goal, folders: &[String]| {
         let options = options::for_run(goal, arguments, &invocation.environment)?;
-        command::init::run(invocation, options, options::selection(arguments, folders)?, &options::output(arguments))
+        command::init::run(
+            invocation,
+            options,
+            options::selection(arguments, folders)?,
+            &options::output(arguments),
+        )
     };
-    let (operands, selection) = (&arguments.operands[..], || options::selection(arguments, &arguments.operands));
+    let (operands, selection) = (&arguments.operands[..], || {
+        options::selection(arguments, &arguments.operands)
+    });
     match name {
         "init" => over_roots(Goal::Init, operands),
         "get" => over_roots(Goal::GetModules, operands),
@@ -126,11 +184,17 @@ fn execute(invocation: &Invocation, name: &str, arguments: &Arguments) -> Result
             let (goal, folders) = options::lock_goal(arguments)?;
             over_roots(goal, &folders)
         }
-        "providers mirror" => over_roots(options::mirror_goal(arguments)?, operands.get(1..).unwrap_or_default()),
+        "providers mirror" => over_roots(
+            options::mirror_goal(arguments)?,
+            operands.get(1..).unwrap_or_default(),
+        ),
         "roots" => command::roots::run(invocation, selection()?, arguments.is_on("json")),
         "graph" => {
             let options = options::for_run(Goal::Describe, arguments, &invocation.environment)?;
-            let selection = Selection { is_recursive: arguments.switch("recursive").unwrap_or(true), ..selection()? };
+            let selection = Selection {
+                is_recursive: arguments.switch("recursive").unwrap_or(true),
+                ..selection()?
+            };
             command::graph::run(
                 invocation,
                 options,
@@ -140,10 +204,18 @@ fn execute(invocation: &Invocation, name: &str, arguments: &Arguments) -> Result
             )
         }
         "cache dir" => cache::run(invocation, cache::Action::Dir),
-        "cache info" => cache::run(invocation, cache::Action::Info { is_json: arguments.is_on("json") }),
+        "cache info" => cache::run(
+            invocation,
+            cache::Action::Info {
+                is_json: arguments.is_on("json"),
+            },
+        ),
         "cache key" => cache::run(invocation, cache::Action::Key(selection()?)),
         "cache verify" => cache::run(invocation, cache::Action::Verify),
-        "cache prune" => cache::run(invocation, cache::Action::Prune(options::prune_rule(arguments)?)),
+        "cache prune" => cache::run(
+            invocation,
+            cache::Action::Prune(options::prune_rule(arguments)?),
+        ),
         "cache clean" => cache::run(invocation, cache::Action::Clean),
         "bench" => command::bench::run(&options::bench(arguments)?).map_err(|error| {
             Diagnostic::error("The benchmark failed", error)
@@ -151,7 +223,10 @@ fn execute(invocation: &Invocation, name: &str, arguments: &Arguments) -> Result
         }),
         "demo" => command::demo::run(
             operands.first().map(Into::into),
-            arguments.is_on("no-color").then_some("-no-color").as_slice(),
+            arguments
+                .is_on("no-color")
+                .then_some("-no-color")
+                .as_slice(),
         ),
         "completions" => completions::script(operands.first().map_or("", String::as_str))
             .map(|script| print_data(&script))

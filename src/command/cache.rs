@@ -24,14 +24,24 @@ pub enum Action {
 }
 
 pub fn run(invocation: &Invocation, action: Action) -> Result<bool> {
-    let (location, cache) = (Cache::location(&invocation.environment, &invocation.started_in)?, invocation.cache()?);
-    let prune = |rule| cache.prune(rule).map(|removed| print_message(&format!("Removed {}\n", describe(removed))));
+    let (location, cache) = (
+        Cache::location(&invocation.environment, &invocation.started_in)?,
+        invocation.cache()?,
+    );
+    let prune = |rule| {
+        cache
+            .prune(rule)
+            .map(|removed| print_message(&format!("Removed {}\n", describe(removed))))
+    };
     match action {
         Action::Dir => print_data(&format!("{}\n", location.display())),
         Action::Info { is_json } => print_data(&info(&location, cache.measure(), is_json)),
         Action::Key(selection) => print_data(&format!("{}\n", key(invocation, selection)?)),
         Action::Prune(rule) => prune(rule)?,
-        Action::Clean => prune(PruneRule { max_age: Some(Duration::ZERO), max_bytes: None })?,
+        Action::Clean => prune(PruneRule {
+            max_age: Some(Duration::ZERO),
+            max_bytes: None,
+        })?,
         Action::Verify => {
             let (checked, damaged) = cache.verify()?;
             print_message(&format!("Checked {}\n", describe(checked)));
@@ -47,7 +57,13 @@ pub fn run(invocation: &Invocation, action: Action) -> Result<bool> {
     Ok(true)
 }
 
-fn describe(Tally { packages, results, bytes }: Tally) -> String {
+fn describe(
+    Tally {
+        packages,
+        results,
+        bytes,
+    }: Tally,
+) -> String {
     format!(
         "{} and {}, {:.1} MB",
         counted(packages as usize, "package"),
@@ -57,7 +73,11 @@ fn describe(Tally { packages, results, bytes }: Tally) -> String {
 }
 
 fn info(location: &Path, tally: Tally, is_json: bool) -> String {
-    let Tally { packages, results, bytes } = tally;
+    let Tally {
+        packages,
+        results,
+        bytes,
+    } = tally;
     match is_json {
         true => format!(
             "{}\n",
@@ -69,10 +89,24 @@ fn info(location: &Path, tally: Tally, is_json: bool) -> String {
 
 /// Changes when the set of things to download does: sources, constraints and, where there are lock files, versions.
 fn key(invocation: &Invocation, selection: Selection) -> Result<String> {
-    let options = Options { goal: Goal::ListDependencies, ..Options::default() };
-    let (run, (), settings) =
-        invocation.run(options, Selection { is_recursive: true, ..selection }, |_| (), |(), _| ())?;
-    let dependencies: BTreeSet<_> = run.roots.iter().flat_map(|root| &root.contents.dependencies).collect();
+    let options = Options {
+        goal: Goal::ListDependencies,
+        ..Options::default()
+    };
+    let (run, (), settings) = invocation.run(
+        options,
+        Selection {
+            is_recursive: true,
+            ..selection
+        },
+        |_| (),
+        |(), _| (),
+    )?;
+    let dependencies: BTreeSet<_> = run
+        .roots
+        .iter()
+        .flat_map(|root| &root.contents.dependencies)
+        .collect();
     Ok(format!(
         "tfinit-v1-{}-{}-{:.32}",
         settings.dialect().command,

@@ -17,7 +17,10 @@ pub fn run(
     format: Format,
     shows_tasks: bool,
 ) -> Result<bool> {
-    let options = Options { goal: Goal::Describe, ..options };
+    let options = Options {
+        goal: Goal::Describe,
+        ..options
+    };
     let (run, report, _) = invocation.run(
         options,
         selection,
@@ -25,6 +28,13 @@ pub fn run(
         TextReport::event,
     )?;
     report.finish(&run.roots, Duration::ZERO, "");
-    print_data(&if shows_tasks { Graph::of_tasks(&run.trace) } else { Graph::of_roots(&run.roots) }.render(format));
+    print_data(
+        &if shows_tasks {
+            Graph::of_tasks(&run.trace)
+        } else {
+            Graph::of_roots(&run.roots)
+        }
+        .render(format),
+    );
     Ok(succeeded(&run))
 }

@@ -33,9 +33,18 @@ impl Report {
     }
 }
 
-pub fn run(invocation: &Invocation, options: Options, selection: Selection, output: &Output) -> Result<bool> {
+pub fn run(
+    invocation: &Invocation,
+    options: Options,
+    selection: Selection,
+    output: &Output,
+) -> Result<bool> {
     let start = Instant::now();
-    let detail = if selection.is_recursive || selection.folders.len() > 1 { Detail::Roots } else { Detail::Changes };
+    let detail = if selection.is_recursive || selection.folders.len() > 1 {
+        Detail::Roots
+    } else {
+        Detail::Changes
+    };
     let report = |settings: &Settings| match output.is_json {
         true => Report::Json(JsonReport::start(&settings.engine)),
         false => Report::Text(TextReport::new(
@@ -53,7 +62,10 @@ pub fn run(invocation: &Invocation, options: Options, selection: Selection, outp
             report.finish(
                 &run.roots,
                 elapsed,
-                &format!("{} has been successfully initialized!", settings.dialect().product),
+                &format!(
+                    "{} has been successfully initialized!",
+                    settings.dialect().product
+                ),
             );
         }
         Report::Text(report) => report.finish(&run.roots, elapsed, ""),

@@ -36,7 +36,10 @@ pub struct Invocation {
 
 impl Invocation {
     fn cache(&self) -> Result<Cache> {
-        Ok(Cache::new(&Cache::location(&self.environment, &self.started_in)?, announce_wait))
+        Ok(Cache::new(
+            &Cache::location(&self.environment, &self.started_in)?,
+            announce_wait,
+        ))
     }
 
     /// Runs over the selected roots. `listener` makes what hears the events, once the engine is known.
@@ -57,9 +60,15 @@ impl Invocation {
                 &ActionCache(cache.clone()),
             )?);
             let mut listener = listener(&settings);
-            settings.cli.problems.iter().for_each(|problem| hear(&mut listener, Event::Notice(problem.clone())));
-            crate::init::run(&settings, &cache, selection, &mut |event| hear(&mut listener, event))
-                .map(|run| (run, listener, settings))
+            settings
+                .cli
+                .problems
+                .iter()
+                .for_each(|problem| hear(&mut listener, Event::Notice(problem.clone())));
+            crate::init::run(&settings, &cache, selection, &mut |event| {
+                hear(&mut listener, event)
+            })
+            .map(|run| (run, listener, settings))
         };
         let outcome = run();
         cache.leave();

@@ -8,9 +8,16 @@ use crate::model::diagnostic::{Diagnostic, IoContext, Result};
 use crate::source::engine;
 
 pub fn run(invocation: &Invocation, arguments: &[OsString]) -> Result<ExitCode> {
-    let (flavor, binary) = engine::find(&invocation.environment, invocation.invoked_as, &invocation.started_in)?;
+    let (flavor, binary) = engine::find(
+        &invocation.environment,
+        invocation.invoked_as,
+        &invocation.started_in,
+    )?;
     let binary = binary.ok_or_else(|| {
-        let detail = format!("tfinit stands in for {}, but the real one is not on PATH.", flavor.dialect().command);
+        let detail = format!(
+            "tfinit stands in for {}, but the real one is not on PATH.",
+            flavor.dialect().command
+        );
         Diagnostic::error("Engine not found", detail)
             .hint("put it on PATH behind the link, or set TFINIT_ENGINE to its path")
     })?;

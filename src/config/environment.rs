@@ -9,14 +9,26 @@ pub struct Environment(BTreeMap<String, String>);
 impl Environment {
     pub fn capture() -> Self {
         let text = |os: std::ffi::OsString| os.to_string_lossy().into_owned();
-        Self(std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect())
+        Self(
+            std::env::vars_os()
+                .map(|(name, value)| (text(name), text(value)))
+                .collect(),
+        )
     }
 
     /// An empty value counts as unset.
     pub fn get(&self, name: &str) -> Option<&str> {
-        let any_case =
-            || self.0.iter().find(|(key, _)| cfg!(windows) && key.eq_ignore_ascii_case(name)).map(|(_, value)| value);
-        self.0.get(name).or_else(any_case).map(String::as_str).filter(|value| !value.is_empty())
+        let any_case = || {
+            self.0
+                .iter()
+                .find(|(key, _)| cfg!(windows) && key.eq_ignore_ascii_case(name))
+                .map(|(_, value)| value)
+        };
+        self.0
+            .get(name)
+            .or_else(any_case)
+            .map(String::as_str)
+            .filter(|value| !value.is_empty())
     }
 
     pub fn first(&self, names: &[&str]) -> Option<&str> {
@@ -24,21 +36,29 @@ impl Environment {
     }
 
     pub fn is_on(&self, name: &str) -> bool {
-        self.get(name).is_some_and(|value| !["0", "false", "no", "off"].contains(&value.to_ascii_lowercase().as_str()))
+        self.get(name).is_some_and(|value| {
+            !["0", "false", "no", "off"].contains(&value.to_ascii_lowercase().as_str())
+        })
     }
 
     /// Each variable that starts with `prefix`, named without it.
     pub fn with_prefix<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
-        self.0.iter().filter_map(move |(name, value)| Some((name.strip_prefix(prefix)?, value.as_str())))
+        self.0
+            .iter()
+            .filter_map(move |(name, value)| Some((name.strip_prefix(prefix)?, value.as_str())))
     }
 
     pub fn home(&self) -> Option<PathBuf> {
-        self.first(&["HOME", "USERPROFILE"]).map(PathBuf::from).or_else(std::env::home_dir)
+        self.first(&["HOME", "USERPROFILE"])
+            .map(PathBuf::from)
+            .or_else(std::env::home_dir)
     }
 
     /// An XDG base folder, or its default below the home folder.
     pub fn xdg(&self, name: &str, default: &str) -> Option<PathBuf> {
-        self.get(name).map(PathBuf::from).or_else(|| Some(self.home()?.join(default)))
+        self.get(name)
+            .map(PathBuf::from)
+            .or_else(|| Some(self.home()?.join(default)))
     }
 
     /// Replaces `$NAME` and `${NAME}`.
@@ -46,9 +66,20 @@ impl Environment {
         let mut pieces = text.split('$');
         let mut expanded = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
-            let bare = piece.split_at(piece.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(piece.len()));
-            let (name, rest) = piece.strip_prefix('{').and_then(|inner| inner.split_once('}')).unwrap_or(bare);
-            expanded += if name.is_empty() { "$" } else { self.get(name).unwrap_or_default() };
+            let bare = piece.split_at(
+                piece
+                    .find(|c: char| !c.is_alphanumeric() && c != '_')
+                    .unwrap_or(piece.len()),
+            );
+            let (name, rest) = piece
+                .strip_prefix('{')
+                .and_then(|inner| inner.split_once('}'))
+                .unwrap_or(bare);
+            expanded += if name.is_empty() {
+                "$"
+            } else {
+                self.get(name).unwrap_or_default()
+            };
             expanded += rest;
         }
         expanded
@@ -58,6 +89,11 @@ impl Environment {
 #[cfg(test)]
 impl<const N: usize> From<[(&str, &str); N]> for Environment {
     fn from(pairs: [(&str, &str); N]) -> Self {
-        Self(pairs.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
+        Self(
+            pairs
+                .into_iter()
+                .map(|(name, value)| (name.to_owned(), value.to_owned()))
+                .collect(),
+        )
     }
 }

@@ -18,7 +18,9 @@ impl Deferred {
     pub fn new(expression: &Expression<'_>) -> Self {
         match (expression.literal(), expression) {
             (Some(text), _) => Self::Literal(Value::String(text.into_owned())),
-            (None, Expression::Native(text)) => Self::Native(String::from_utf8_lossy(text).into_owned()),
+            (None, Expression::Native(text)) => {
+                Self::Native(String::from_utf8_lossy(text).into_owned())
+            }
             (None, Expression::Json(json)) => Self::Json(verbatim(json)),
         }
     }
@@ -72,25 +74,36 @@ fn verbatim(json: &Json<'_>) -> Value {
         Json::Number(value) => Value::Number(*value),
         Json::String(text) => Value::String(text.to_string()),
         Json::Array(items) => Value::List(items.iter().map(verbatim).collect()),
-        Json::Object(members) => {
-            Value::Object(members.iter().map(|(key, value)| (key.to_string(), verbatim(value))).collect())
-        }
+        Json::Object(members) => Value::Object(
+            members
+                .iter()
+                .map(|(key, value)| (key.to_string(), verbatim(value)))
+                .collect(),
+        ),
     }
 }
 
 fn fill_templates(value: &Value, scope: &dyn Scope) -> Result<Value, EvalError> {
     match value {
         Value::String(template) => eval::evaluate_template(template, scope),
-        Value::List(items) => {
-            items.iter().map(|item| fill_templates(item, scope)).collect::<Result<_, _>>().map(Value::List)
-        }
+        Value::List(items) => items
+            .iter()
+            .map(|item| fill_templates(item, scope))
+            .collect::<Result<_, _>>()
+            .map(Value::List),
         Value::Object(members) => {
             let member = |(key, value): (&String, &Value)| {
                 let key = eval::evaluate_template(key, scope)?.as_text();
-                let key = key.ok_or_else(|| EvalError::Invalid("an object's key must be a string".to_owned()))?;
+                let key = key.ok_or_else(|| {
+                    EvalError::Invalid("an object's key must be a string".to_owned())
+                })?;
                 Ok((key, fill_templates(value, scope)?))
             };
-            members.iter().map(member).collect::<Result<_, _>>().map(Value::Object)
+            members
+                .iter()
+                .map(member)
+                .collect::<Result<_, _>>()
+                .map(Value::Object)
         }
         other => Ok(other.clone()),
     }

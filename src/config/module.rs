@@ -90,16 +90,23 @@ impl Module {
     }
 
     /// What a local name means in this module. Nothing is inherited from its caller.
-    pub fn provider_named(&self, local_name: &str, dialect: &Dialect) -> Result<ProviderAddress, String> {
-        self.local_names
-            .get(local_name)
-            .cloned()
-            .map_or_else(|| ProviderAddress::implied(local_name, &dialect.registry()), Ok)
+    pub fn provider_named(
+        &self,
+        local_name: &str,
+        dialect: &Dialect,
+    ) -> Result<ProviderAddress, String> {
+        self.local_names.get(local_name).cloned().map_or_else(
+            || ProviderAddress::implied(local_name, &dialect.registry()),
+            Ok,
+        )
     }
 
     /// Local sources that are plain text. Finding roots goes by these.
     pub fn local_sources(&self) -> Vec<String> {
-        self.calls.values().filter_map(|call| local_path(call.source.as_ref()?.literal.as_ref()?)).collect()
+        self.calls
+            .values()
+            .filter_map(|call| local_path(call.source.as_ref()?.literal.as_ref()?))
+            .collect()
     }
 
     pub fn file_path(&self, folder: &str, site: Site) -> String {
@@ -117,7 +124,13 @@ impl Module {
         let path = self.file_path(folder, site);
         let source = files.read(&path)?.ok_or_else(|| changed_meanwhile(&path))?;
         let body = outline::parse_file(&path, &source, block_labels)?;
-        read(body.blocks.get(site.block).ok_or_else(|| changed_meanwhile(&path))?, &path, &source)
+        read(
+            body.blocks
+                .get(site.block)
+                .ok_or_else(|| changed_meanwhile(&path))?,
+            &path,
+            &source,
+        )
     }
 
     /// The place of `site`, or of what `inner` names within it: nested blocks, then an argument.
@@ -127,7 +140,9 @@ impl Module {
             for name in inner {
                 if let Some(attribute) = block.body.attribute(name) {
                     span = &attribute.span;
-                } else if let Some(nested) = block.body.blocks.iter().find(|nested| nested.kind == *name) {
+                } else if let Some(nested) =
+                    block.body.blocks.iter().find(|nested| nested.kind == *name)
+                {
                     (block, span) = (nested, &nested.span);
                 }
             }
@@ -138,7 +153,10 @@ impl Module {
 }
 
 pub fn changed_meanwhile(path: &str) -> Diagnostic {
-    Diagnostic::error("A file changed during the run", "It no longer holds what was read a moment ago.")
-        .at(Place::file(path))
-        .hint("run the command again")
+    Diagnostic::error(
+        "A file changed during the run",
+        "It no longer holds what was read a moment ago.",
+    )
+    .at(Place::file(path))
+    .hint("run the command again")
 }

@@ -53,14 +53,21 @@ pub fn collect(
             ValueSource::File(path) => {
                 let undeclared = read_file(&path, module, files, &mut values)?;
                 if !undeclared.is_empty() {
-                    let detail = format!("The root declares no variable named {}.", undeclared.join(", "));
-                    warnings.push(Diagnostic::warning("Value for undeclared variable", detail).at(Place::file(&path)));
+                    let detail = format!(
+                        "The root declares no variable named {}.",
+                        undeclared.join(", ")
+                    );
+                    warnings.push(
+                        Diagnostic::warning("Value for undeclared variable", detail)
+                            .at(Place::file(&path)),
+                    );
                 }
             }
         }
     }
-    let is_refused =
-        |value: &Deferred| dialect.checks_variable_names && matches!(value, Deferred::Native(text) if !is_value(text));
+    let is_refused = |value: &Deferred| {
+        dialect.checks_variable_names && matches!(value, Deferred::Native(text) if !is_value(text))
+    };
     match values.iter().find(|(_, value)| is_refused(value)) {
         Some((name, _)) => Err(Diagnostic::error(
             "Invalid value for variable",
@@ -87,7 +94,9 @@ fn read_file(
                     "Invalid value for variable",
                     format!("The value of {name:?} refers to something."),
                 );
-                return Err(error.at(place).hint("a variables file holds constants only; put text in quotes"));
+                return Err(error
+                    .at(place)
+                    .hint("a variables file holds constants only; put text in quotes"));
             }
             _ => drop(values.insert(name, value)),
         }
@@ -96,10 +105,17 @@ fn read_file(
 }
 
 /// A file of `name = value` lines, or their JSON form. Such files hold secrets, so errors quote nothing.
-pub fn read_settings(path: &str, files: &dyn Files, purpose: &str) -> Result<Vec<(String, Deferred, Place)>> {
+pub fn read_settings(
+    path: &str,
+    files: &dyn Files,
+    purpose: &str,
+) -> Result<Vec<(String, Deferred, Place)>> {
     let missing = || {
-        Diagnostic::error("File not found", format!("The {purpose} file {path} does not exist."))
-            .hint("give its path relative to the root")
+        Diagnostic::error(
+            "File not found",
+            format!("The {purpose} file {path} does not exist."),
+        )
+        .hint("give its path relative to the root")
     };
     let source = files.read(path)?.ok_or_else(missing)?;
     let body = outline::parse_file(path, &source, no_blocks).map_err(|mut error| {
@@ -109,19 +125,36 @@ pub fn read_settings(path: &str, files: &dyn Files, purpose: &str) -> Result<Vec
     let mut settings: Vec<_> = body
         .attributes
         .iter()
-        .map(|attribute| (attribute.name.to_string(), Deferred::new(&attribute.value), Place::file(path)))
+        .map(|attribute| {
+            (
+                attribute.name.to_string(),
+                Deferred::new(&attribute.value),
+                Place::file(path),
+            )
+        })
         .collect();
     // A backend's file may hold a block such as `workspaces`.
     for block in &body.blocks {
         let member = |attribute: &outline::Attribute<'_>| {
-            Some((attribute.name.to_string(), Deferred::new(&attribute.value).constant().ok()?))
+            Some((
+                attribute.name.to_string(),
+                Deferred::new(&attribute.value).constant().ok()?,
+            ))
         };
-        let members =
-            block.body.attributes.iter().map(member).collect::<Option<_>>().filter(|_| purpose != "variables");
+        let members = block
+            .body
+            .attributes
+            .iter()
+            .map(member)
+            .collect::<Option<_>>()
+            .filter(|_| purpose != "variables");
         let place = Place::span(path, &source, block.span.clone()).without_snippet();
         let unexpected = || {
-            Diagnostic::error("Unexpected block", format!("A {purpose} file holds only NAME = VALUE."))
-                .at(place.clone())
+            Diagnostic::error(
+                "Unexpected block",
+                format!("A {purpose} file holds only NAME = VALUE."),
+            )
+            .at(place.clone())
         };
         settings.push((
             block.kind.to_string(),
@@ -140,7 +173,8 @@ fn refers_to_something(text: &str) -> bool {
         .reference()
         .is_some_and(|names| names.len() == 1 && names[0] == text.trim());
     (is_bare && !["true", "false", "null"].contains(&text.trim()))
-        || (text.len() <= LONGEST_CHECKED && matches!(eval::evaluate(text, &Constants), Err(EvalError::Unknown(_))))
+        || (text.len() <= LONGEST_CHECKED
+            && matches!(eval::evaluate(text, &Constants), Err(EvalError::Unknown(_))))
 }
 
 fn is_value(text: &str) -> bool {

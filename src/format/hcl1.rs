@@ -14,7 +14,10 @@ pub fn parse(source: &[u8]) -> Step<Json<'_>> {
         return json::parse(source);
     }
     if source.starts_with(b"\xef\xbb\xbf") {
-        return Err(SyntaxError { offset: 0, message: "This file must not start with a byte-order mark.".to_owned() });
+        return Err(SyntaxError {
+            offset: 0,
+            message: "This file must not start with a byte-order mark.".to_owned(),
+        });
     }
     Reader { source, at: 0 }.members(0).map(Json::Object)
 }
@@ -30,7 +33,10 @@ impl<'a> Reader<'a> {
     }
 
     fn fail<T>(&self, message: impl Into<String>) -> Step<T> {
-        Err(SyntaxError { offset: self.at, message: message.into() })
+        Err(SyntaxError {
+            offset: self.at,
+            message: message.into(),
+        })
     }
 
     fn take(&mut self, wanted: impl Fn(u8) -> bool) -> Cow<'a, str> {
@@ -63,7 +69,11 @@ impl<'a> Reader<'a> {
 
     fn members(&mut self, depth: u64) -> Step<Vec<Member<'a>>> {
         let mut members = Vec::new();
-        while if depth == 0 { self.next()?.is_some() } else { !self.eat(b'}')? } {
+        while if depth == 0 {
+            self.next()?.is_some()
+        } else {
+            !self.eat(b'}')?
+        } {
             members.push(self.member(depth)?);
             self.eat(b',')?;
         }
@@ -78,7 +88,10 @@ impl<'a> Reader<'a> {
         let start = self.at;
         match self.member(depth + 1)? {
             inner @ (_, Json::Object(_)) => Ok((key, Json::Object(vec![inner]))),
-            _ => Err(SyntaxError { offset: start, message: "Only a block can have labels.".to_owned() }),
+            _ => Err(SyntaxError {
+                offset: start,
+                message: "Only a block can have labels.".to_owned(),
+            }),
         }
     }
 
@@ -170,9 +183,17 @@ impl<'a> Reader<'a> {
             Some(b'U') => 8,
             _ => 0,
         };
-        let digits = self.rest().get(2..2 + count).map(String::from_utf8_lossy).unwrap_or_default();
-        let Some(character) = u32::from_str_radix(&digits, 16).ok().and_then(char::from_u32) else {
-            return self.fail("This is not a valid escape sequence. A backslash is written as two.");
+        let digits = self
+            .rest()
+            .get(2..2 + count)
+            .map(String::from_utf8_lossy)
+            .unwrap_or_default();
+        let Some(character) = u32::from_str_radix(&digits, 16)
+            .ok()
+            .and_then(char::from_u32)
+        else {
+            return self
+                .fail("This is not a valid escape sequence. A backslash is written as two.");
         };
         self.at += 2 + count;
         Ok(character)
@@ -187,7 +208,11 @@ impl<'a> Reader<'a> {
             if line.trim() == marker {
                 return Ok(text);
             }
-            text += if opening.starts_with("<<-") { line.trim() } else { line.trim_end_matches('\r') };
+            text += if opening.starts_with("<<-") {
+                line.trim()
+            } else {
+                line.trim_end_matches('\r')
+            };
             text.push('\n');
         }
         self.fail("A heredoc is left open.")
@@ -202,12 +227,28 @@ mod tests {
     fn each_form_reads_as_its_json() {
         for (native, json) in [
             (r#"a { b { c = "m" } }"#, r#"{"a": {"b": {"c": "m"}}}"#),
-            ("\"a\" b.test\n{ \"t\" = \"${x}\", n = 1, }", r#"{"a": {"b.test": {"t": "${x}", "n": 1}}}"#),
-            ("a = { \"b\" = [true, \"\\u0041\",] } // end\na = 2", r#"{"a": {"b": [true, "A"]}, "a": 2}"#),
+            (
+                "\"a\" b.test\n{ \"t\" = \"${x}\", n = 1, }",
+                r#"{"a": {"b.test": {"t": "${x}", "n": 1}}}"#,
+            ),
+            (
+                "a = { \"b\" = [true, \"\\u0041\",] } // end\na = 2",
+                r#"{"a": {"b": [true, "A"]}, "a": 2}"#,
+            ),
         ] {
-            assert_eq!(parse(native.as_bytes()).unwrap(), parse(json.as_bytes()).unwrap());
+            assert_eq!(
+                parse(native.as_bytes()).unwrap(),
+                parse(json.as_bytes()).unwrap()
+            );
         }
-        for text in ["a: 1", "a = word", r#"a = "C:\Users""#, "a {", "\u{feff}a = 1", "a b = 1"] {
+        for text in [
+            "a: 1",
+            "a = word",
+            r#"a = "C:\Users""#,
+            "a {",
+            "\u{feff}a = 1",
+            "a b = 1",
+        ] {
             assert!(parse(text.as_bytes()).is_err(), "{text}");
         }
     }

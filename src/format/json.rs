@@ -22,23 +22,35 @@ pub enum Json<'a> {
 
 pub fn parse(source: &[u8]) -> Result<Json<'_>, SyntaxError> {
     serde_json::from_slice(source).map_err(|error| {
-        let earlier: usize =
-            source.split(|&byte| byte == b'\n').take(error.line().saturating_sub(1)).map(|line| line.len() + 1).sum();
+        let earlier: usize = source
+            .split(|&byte| byte == b'\n')
+            .take(error.line().saturating_sub(1))
+            .map(|line| line.len() + 1)
+            .sum();
         let message = match error.to_string() {
-            _ if source.starts_with(b"\xef\xbb\xbf") => "JSON must not start with a byte-order mark.".to_owned(),
+            _ if source.starts_with(b"\xef\xbb\xbf") => {
+                "JSON must not start with a byte-order mark.".to_owned()
+            }
             text if text.starts_with("recursion limit") => {
                 "This is past the limit of 128 levels of nesting in JSON.".to_owned()
             }
             text => format!("This is not valid JSON: {text}."),
         };
-        SyntaxError { offset: earlier + error.column().saturating_sub(1), message }
+        SyntaxError {
+            offset: earlier + error.column().saturating_sub(1),
+            message,
+        }
     })
 }
 
 /// Where `text` lies in `source`. Text with escapes is a copy, and has no known place.
 pub fn span_of(source: &[u8], text: &str) -> Range<usize> {
     let start = text.as_ptr().addr().wrapping_sub(source.as_ptr().addr());
-    if start < source.len() { start..start + text.len() } else { 0..0 }
+    if start < source.len() {
+        start..start + text.len()
+    } else {
+        0..0
+    }
 }
 
 impl<'a> Json<'a> {
@@ -60,7 +72,10 @@ impl<'a> Json<'a> {
 
     /// The last member of that name, in any case, as Go's decoders find it.
     pub fn get(&self, name: &str) -> Option<&Self> {
-        self.members().into_iter().rfind(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+        self.members()
+            .into_iter()
+            .rfind(|(key, _)| key.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value)
     }
 }
 
@@ -108,13 +123,17 @@ impl<'de> Visitor<'de> for AnyValue {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Json<'de>, A::Error> {
-        std::iter::from_fn(|| access.next_element().transpose()).collect::<Result<_, _>>().map(Json::Array)
+        std::iter::from_fn(|| access.next_element().transpose())
+            .collect::<Result<_, _>>()
+            .map(Json::Array)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Json<'de>, A::Error> {
         let mut members = Vec::new();
         while let Some((key, value)) = access.next_entry()? {
-            let Json::String(key) = key else { return Err(A::Error::custom("a key must be a string")) };
+            let Json::String(key) = key else {
+                return Err(A::Error::custom("a key must be a string"));
+            };
             members.push((key, value));
         }
         Ok(Json::Object(members))

@@ -36,11 +36,23 @@ impl Manifest {
             let (key, source) = (field("Key"), field("Source"));
             let version = match field("Version") {
                 "" => None,
-                text => Some(ModuleVersion::parse(text).ok_or_else(|| format!("The version of {key:?} is invalid."))?),
+                text => Some(
+                    ModuleVersion::parse(text)
+                        .ok_or_else(|| format!("The version of {key:?} is invalid."))?,
+                ),
             };
             let source = ModuleSource::parse(source, default_host)
                 .map_or_else(|_| source.to_owned(), |normal| normal.to_string());
-            if records.insert(key.to_owned(), ModuleRecord { source, version, dir: field("Dir").to_owned() }).is_some()
+            if records
+                .insert(
+                    key.to_owned(),
+                    ModuleRecord {
+                        source,
+                        version,
+                        dir: field("Dir").to_owned(),
+                    },
+                )
+                .is_some()
             {
                 return Err(format!("It has two records for {key:?}."));
             }
@@ -52,12 +64,24 @@ impl Manifest {
     pub fn remove_tree(&mut self, key: &str) {
         self.0.remove(key);
         // '/' is the character after '.'.
-        self.0.extract_if(format!("{key}.")..format!("{key}/"), |_, _| true).for_each(drop);
+        self.0
+            .extract_if(format!("{key}.")..format!("{key}/"), |_, _| true)
+            .for_each(drop);
     }
 
     pub fn render(&self) -> String {
-        let record = |(key, ModuleRecord { source, version, dir }): (&String, &ModuleRecord)| {
-            let version = version.as_ref().map(|version| format!(",\"Version\":\"{version}\"")).unwrap_or_default();
+        let record = |(
+            key,
+            ModuleRecord {
+                source,
+                version,
+                dir,
+            },
+        ): (&String, &ModuleRecord)| {
+            let version = version
+                .as_ref()
+                .map(|version| format!(",\"Version\":\"{version}\""))
+                .unwrap_or_default();
             format!(
                 "{{\"Key\":{},\"Source\":{}{version},\"Dir\":{}}}",
                 go_string(key),
@@ -65,17 +89,22 @@ impl Manifest {
                 go_string(dir)
             )
         };
-        format!("{{\"Modules\":[{}]}}", self.0.iter().map(record).collect::<Vec<_>>().join(","))
+        format!(
+            "{{\"Modules\":[{}]}}",
+            self.0.iter().map(record).collect::<Vec<_>>().join(",")
+        )
     }
 }
 
 /// A JSON string with Go's extra escapes.
 pub fn go_string(text: &str) -> String {
     let quoted = serde_json::Value::from(text).to_string();
-    ['&', '<', '>', '\u{2028}', '\u{2029}'].into_iter().fold(quoted, |quoted, special| match quoted.contains(special) {
-        true => quoted.replace(special, &format!("\\u{:04x}", u32::from(special))),
-        false => quoted,
-    })
+    ['&', '<', '>', '\u{2028}', '\u{2029}']
+        .into_iter()
+        .fold(quoted, |quoted, special| match quoted.contains(special) {
+            true => quoted.replace(special, &format!("\\u{:04x}", u32::from(special))),
+            false => quoted,
+        })
 }
 
 #[cfg(test)]

@@ -4,10 +4,14 @@
 pub fn login(text: &str, machines: &[&str]) -> Option<(String, String)> {
     let mut entries: Vec<(Option<&str>, String, String)> = Vec::new();
     let mut in_macro = false;
-    let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|line| {
-        in_macro = line.starts_with("macdef") || (in_macro && !line.is_empty());
-        !in_macro && !line.starts_with('#')
-    });
+    let lines = text
+        .trim_start_matches('\u{feff}')
+        .lines()
+        .map(str::trim)
+        .filter(|line| {
+            in_macro = line.starts_with("macdef") || (in_macro && !line.is_empty());
+            !in_macro && !line.starts_with('#')
+        });
     let mut words = lines.flat_map(str::split_whitespace);
     while let Some(word) = words.next() {
         match (word, entries.last_mut()) {
@@ -19,7 +23,9 @@ pub fn login(text: &str, machines: &[&str]) -> Option<(String, String)> {
         }
     }
     let wanted = machines.iter().copied().map(Some).chain([None]);
-    let (_, login, password) = wanted.into_iter().find_map(|name| entries.iter().find(|entry| entry.0 == name))?;
+    let (_, login, password) = wanted
+        .into_iter()
+        .find_map(|name| entries.iter().find(|entry| entry.0 == name))?;
     Some((login.clone(), password.clone()))
 }
 
@@ -27,9 +33,14 @@ pub fn login(text: &str, machines: &[&str]) -> Option<(String, String)> {
 mod tests {
     #[test]
     fn finds_the_machine_or_the_default() {
-        let text =
-            "# note\nmacdef x\nmachine a.test login no\n\nmachine a.test\r\n login me password pw\ndefault login any";
-        assert_eq!(super::login(text, &["a.test"]), Some(("me".to_owned(), "pw".to_owned())));
-        assert_eq!(super::login(text, &["b.test"]), Some(("any".to_owned(), String::new())));
+        let text = "# note\nmacdef x\nmachine a.test login no\n\nmachine a.test\r\n login me password pw\ndefault login any";
+        assert_eq!(
+            super::login(text, &["a.test"]),
+            Some(("me".to_owned(), "pw".to_owned()))
+        );
+        assert_eq!(
+            super::login(text, &["b.test"]),
+            Some(("any".to_owned(), String::new()))
+        );
     }
 }

@@ -19,14 +19,16 @@ impl Format {
 }
 
 pub fn encode(format: Format, value: &impl Serialize) -> Vec<u8> {
-    let payload = postcard::to_stdvec(value).expect("records hold only text, numbers and collections of known length");
+    let payload = postcard::to_stdvec(value)
+        .expect("records hold only text, numbers and collections of known length");
     [format.0, &crc32fast::hash(&payload).to_le_bytes(), &payload].concat()
 }
 
 /// `None` for another format or version, and for any damage.
 pub fn decode<T: DeserializeOwned>(format: Format, bytes: &[u8]) -> Option<T> {
     let (checksum, payload) = bytes.strip_prefix(format.0)?.split_first_chunk()?;
-    (u32::from_le_bytes(*checksum) == crc32fast::hash(payload)).then(|| postcard::from_bytes(payload).ok())?
+    (u32::from_le_bytes(*checksum) == crc32fast::hash(payload))
+        .then(|| postcard::from_bytes(payload).ok())?
 }
 
 #[cfg(test)]
@@ -36,12 +38,18 @@ mod tests {
     #[test]
     fn every_cut_and_every_flipped_bit_is_noticed() {
         let bytes = encode(Format::STAMP, &("text", 7_u64));
-        assert_eq!(decode(Format::STAMP, &bytes), Some(("text".to_owned(), 7_u64)));
+        assert_eq!(
+            decode(Format::STAMP, &bytes),
+            Some(("text".to_owned(), 7_u64))
+        );
         for index in 0..bytes.len() {
             let mut flipped = bytes.clone();
             flipped[index] ^= 1;
             assert_eq!(decode::<(String, u64)>(Format::STAMP, &flipped), None);
-            assert_eq!(decode::<(String, u64)>(Format::STAMP, &bytes[..index]), None);
+            assert_eq!(
+                decode::<(String, u64)>(Format::STAMP, &bytes[..index]),
+                None
+            );
         }
     }
 }

@@ -29,15 +29,24 @@ impl SavedBackend {
             return Ok(None);
         }
         // serde's own message may quote a value.
-        let file: File =
-            serde_json::from_slice(source).map_err(|error| format!("It is damaged at line {}.", error.line()))?;
+        let file: File = serde_json::from_slice(source)
+            .map_err(|error| format!("It is damaged at line {}.", error.line()))?;
         if file.version != VERSION {
-            return Err(format!("It has format version {}, and {VERSION} is the only one known.", file.version));
+            return Err(format!(
+                "It has format version {}, and {VERSION} is the only one known.",
+                file.version
+            ));
         }
         Ok(file.backend.filter(|backend| !backend.kind.is_empty()))
     }
 
     pub fn render(&self) -> String {
-        format!("{:#}\n", serde_json::json!(File { version: VERSION, backend: Some(self.clone()) }))
+        format!(
+            "{:#}\n",
+            serde_json::json!(File {
+                version: VERSION,
+                backend: Some(self.clone())
+            })
+        )
     }
 }

@@ -34,23 +34,37 @@ impl StateSummary {
         if source.trim_ascii().is_empty() {
             return Ok(Self::default());
         }
-        let file: File =
-            serde_json::from_slice(source).map_err(|error| format!("It is damaged at line {}.", error.line()))?;
+        let file: File = serde_json::from_slice(source)
+            .map_err(|error| format!("It is damaged at line {}.", error.line()))?;
         let is_encrypted = file.encrypted_data.is_some();
         if !is_encrypted && file.version.is_none_or(|version| version > 4) {
             return Err("Its format version is missing or unknown.".to_owned());
         }
         let resources = file.resources.unwrap_or_default();
-        let written: BTreeSet<&str> = resources.iter().map(|resource| resource.provider.as_str()).collect();
+        let written: BTreeSet<&str> = resources
+            .iter()
+            .map(|resource| resource.provider.as_str())
+            .collect();
         let provider = |written: &str| {
-            let address = written.rsplit_once("provider[\"").and_then(|(_, rest)| rest.split_once('"'));
-            let (address, _) =
-                address.ok_or_else(|| format!("It names the provider {written:?} as Terraform 0.12 did."))?;
+            let address = written
+                .rsplit_once("provider[\"")
+                .and_then(|(_, rest)| rest.split_once('"'));
+            let (address, _) = address.ok_or_else(|| {
+                format!("It names the provider {written:?} as Terraform 0.12 did.")
+            })?;
             ProviderAddress::parse(address, default_host)
                 .map_err(|reason| format!("It names an invalid provider: {reason}."))
         };
-        let has_content =
-            is_encrypted || !resources.is_empty() || file.outputs.is_some_and(|outputs| !outputs.is_empty());
-        Ok(Self { has_content, is_encrypted, providers: written.into_iter().map(provider).collect::<Result<_, _>>()? })
+        let has_content = is_encrypted
+            || !resources.is_empty()
+            || file.outputs.is_some_and(|outputs| !outputs.is_empty());
+        Ok(Self {
+            has_content,
+            is_encrypted,
+            providers: written
+                .into_iter()
+                .map(provider)
+                .collect::<Result<_, _>>()?,
+        })
     }
 }

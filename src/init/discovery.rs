@@ -29,7 +29,10 @@ pub struct Facts {
 
 impl Facts {
     pub fn of(module: &Module) -> Self {
-        Self { has_backend: module.backend.is_some(), local_sources: module.local_sources() }
+        Self {
+            has_backend: module.backend.is_some(),
+            local_sources: module.local_sources(),
+        }
     }
 }
 
@@ -51,14 +54,26 @@ pub struct Survey {
 impl Survey {
     pub fn take(settings: &Settings, selection: &Selection, threads: usize) -> Result<Self> {
         let checker = Checker::new(settings);
-        let folders = if selection.folders.is_empty() { &[".".to_owned()][..] } else { &selection.folders };
+        let folders = if selection.folders.is_empty() {
+            &[".".to_owned()][..]
+        } else {
+            &selection.folders
+        };
         let survey = |start: &String| -> Result<Vec<Candidate>> {
             let real = Path::new(start)
                 .canonicalize()
                 .and_then(|real| real.read_dir().map(|_| real))
                 .context("open", start.as_ref())?;
-            let candidate = |Folder { name, below, has_lock_file }| {
-                let path = if below.is_empty() { real.clone() } else { real.join(&below) };
+            let candidate = |Folder {
+                                 name,
+                                 below,
+                                 has_lock_file,
+                             }| {
+                let path = if below.is_empty() {
+                    real.clone()
+                } else {
+                    real.join(&below)
+                };
                 Candidate {
                     verdict: checker.check(name.as_ref(), &path),
                     path,
@@ -69,17 +84,28 @@ impl Survey {
             };
             match selection.is_recursive {
                 true => folder_walk::walk(start, settings.dialect(), &candidate),
-                false => {
-                    Ok(vec![candidate(Folder { name: start.clone(), below: String::new(), has_lock_file: false })])
-                }
+                false => Ok(vec![candidate(Folder {
+                    name: start.clone(),
+                    below: String::new(),
+                    has_lock_file: false,
+                })]),
             }
         };
         let mut candidates = match folders {
             [only] if !selection.is_recursive => survey(only)?,
             _ => {
                 // The calling thread joins in, which spares starting one. Failing means that the pool exists already.
-                let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global();
-                folders.par_iter().map(survey).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect()
+                let _ = rayon::ThreadPoolBuilder::new()
+                    .num_threads(threads)
+                    .use_current_thread()
+                    .build_global();
+                folders
+                    .par_iter()
+                    .map(survey)
+                    .collect::<Result<Vec<_>>>()?
+                    .into_iter()
+                    .flatten()
+                    .collect()
             }
         };
         candidates.sort_by(|a, b| a.name.cmp(&b.name));
@@ -87,8 +113,14 @@ impl Survey {
             let mut seen = HashSet::new();
             candidates.retain(|candidate| seen.insert(candidate.path.clone()));
         }
-        if candidates.len() > 1 && Path::new(&settings.data_dir).is_absolute() && settings.writes_data_dir() {
-            let detail = format!("TF_DATA_DIR is {}, which all roots would share.", settings.data_dir);
+        if candidates.len() > 1
+            && Path::new(&settings.data_dir).is_absolute()
+            && settings.writes_data_dir()
+        {
+            let detail = format!(
+                "TF_DATA_DIR is {}, which all roots would share.",
+                settings.data_dir
+            );
             return Err(Diagnostic::error("One data folder for many roots", detail)
                 .hint("make TF_DATA_DIR relative, or name one root"));
         }
@@ -103,14 +135,22 @@ impl Survey {
         }
         let roots = shard(
             selection,
-            self.classify(&facts).into_iter().filter(|root| !selection.excludes(&root.name, &root.below)).collect(),
+            self.classify(&facts)
+                .into_iter()
+                .filter(|root| !selection.excludes(&root.name, &root.below))
+                .collect(),
         );
-        roots.iter().all(|root| matches!(root.verdict, Verdict::Fresh(_))).then_some(roots)
+        roots
+            .iter()
+            .all(|root| matches!(root.verdict, Verdict::Fresh(_)))
+            .then_some(roots)
     }
 
     pub fn certain_roots(&self, selection: &Selection) -> impl Iterator<Item = &Candidate> {
         let is_in = move |root: &&Candidate| {
-            root.is_certain && !selection.needs_whole_picture() && !selection.excludes(&root.name, &root.below)
+            root.is_certain
+                && !selection.needs_whole_picture()
+                && !selection.excludes(&root.name, &root.below)
         };
         self.candidates.iter().filter(is_in)
     }
@@ -118,21 +158,38 @@ impl Survey {
     pub async fn roots(&self, cx: &Context, selection: &Selection) -> Result<Vec<&Candidate>> {
         let from_stamps = self.facts_from_stamps();
         let unknown: Vec<_> = self.unknown(&from_stamps).collect();
-        let parses = unknown
-            .iter()
-            .map(|folder| cx.spawn(Parse::new(folder.path.clone(), None, 0, redact::printable(&folder.name))));
+        let parses = unknown.iter().map(|folder| {
+            cx.spawn(Parse::new(
+                folder.path.clone(),
+                None,
+                0,
+                redact::printable(&folder.name),
+            ))
+        });
         // A folder that cannot be read may still be a root, and then reports that itself.
         let parsed: Vec<_> = join_all(parses)
             .await
             .into_iter()
-            .map(|parsed| parsed.map(|parsed| Facts::of(&parsed.module)).unwrap_or_default())
+            .map(|parsed| {
+                parsed
+                    .map(|parsed| Facts::of(&parsed.module))
+                    .unwrap_or_default()
+            })
             .collect();
         let mut facts = from_stamps;
-        facts.extend(unknown.iter().map(|folder| folder.name.clone()).zip(&parsed));
+        facts.extend(
+            unknown
+                .iter()
+                .map(|folder| folder.name.clone())
+                .zip(&parsed),
+        );
 
         let all = self.classify(&facts);
-        let mut roots: Vec<_> =
-            all.iter().copied().filter(|root| !selection.excludes(&root.name, &root.below)).collect();
+        let mut roots: Vec<_> = all
+            .iter()
+            .copied()
+            .filter(|root| !selection.excludes(&root.name, &root.below))
+            .collect();
         if let Some(reference) = &selection.changed_since {
             roots = super::changed::reached_by_changes(cx, roots, &all, reference).await?;
         }
@@ -140,47 +197,82 @@ impl Survey {
     }
 
     fn facts_from_stamps(&self) -> HashMap<String, &Facts> {
-        let fresh = self
-            .candidates
-            .iter()
-            .filter_map(|root| if let Verdict::Fresh(fresh) = &root.verdict { Some((root, fresh)) } else { None });
+        let fresh = self.candidates.iter().filter_map(|root| {
+            if let Verdict::Fresh(fresh) = &root.verdict {
+                Some((root, fresh))
+            } else {
+                None
+            }
+        });
         fresh
             .flat_map(|(root, fresh)| {
-                fresh.folders.iter().map(|(dir, facts)| (slash_path::join(&root.name, dir), facts))
+                fresh
+                    .folders
+                    .iter()
+                    .map(|(dir, facts)| (slash_path::join(&root.name, dir), facts))
             })
             .collect()
     }
 
     /// Folders whose configuration must be read before the roots are known.
-    fn unknown<'a>(&'a self, facts: &HashMap<String, &Facts>) -> impl Iterator<Item = &'a Candidate> {
-        let calls_matter = self.candidates.iter().any(|folder| !folder.is_certain && !folder.is_below_modules());
-        self.candidates
+    fn unknown<'a>(
+        &'a self,
+        facts: &HashMap<String, &Facts>,
+    ) -> impl Iterator<Item = &'a Candidate> {
+        let calls_matter = self
+            .candidates
             .iter()
-            .filter(move |folder| (calls_matter || !folder.is_certain) && !facts.contains_key(&folder.name))
+            .any(|folder| !folder.is_certain && !folder.is_below_modules());
+        self.candidates.iter().filter(move |folder| {
+            (calls_matter || !folder.is_certain) && !facts.contains_key(&folder.name)
+        })
     }
 
     fn classify(&self, facts: &HashMap<String, &Facts>) -> Vec<&Candidate> {
-        let has_backend = |folder: &Candidate| facts.get(&folder.name).is_some_and(|facts| facts.has_backend);
-        let is_in_doubt = |folder: &Candidate| !folder.is_certain && !has_backend(folder) && !folder.is_below_modules();
-        let called = if self.candidates.iter().any(is_in_doubt) { self.called(facts) } else { HashSet::new() };
+        let has_backend = |folder: &Candidate| {
+            facts
+                .get(&folder.name)
+                .is_some_and(|facts| facts.has_backend)
+        };
+        let is_in_doubt = |folder: &Candidate| {
+            !folder.is_certain && !has_backend(folder) && !folder.is_below_modules()
+        };
+        let called = if self.candidates.iter().any(is_in_doubt) {
+            self.called(facts)
+        } else {
+            HashSet::new()
+        };
         self.candidates
             .iter()
             .filter(|folder| {
-                folder.is_certain || has_backend(folder) || (is_in_doubt(folder) && !called.contains(&folder.path))
+                folder.is_certain
+                    || has_backend(folder)
+                    || (is_in_doubt(folder) && !called.contains(&folder.path))
             })
             .collect()
     }
 
     fn called(&self, facts: &HashMap<String, &Facts>) -> HashSet<PathBuf> {
-        let by_name: HashMap<_, _> =
-            self.candidates.iter().map(|folder| (folder.name.as_str(), &folder.path)).collect();
+        let by_name: HashMap<_, _> = self
+            .candidates
+            .iter()
+            .map(|folder| (folder.name.as_str(), &folder.path))
+            .collect();
         let mut called = HashSet::new();
         for caller in &self.candidates {
-            for source in facts.get(&caller.name).into_iter().flat_map(|facts| &facts.local_sources) {
+            for source in facts
+                .get(&caller.name)
+                .into_iter()
+                .flat_map(|facts| &facts.local_sources)
+            {
                 // The walk follows no links, so a name that it found needs no resolving.
-                let found = by_name.get(slash_path::join(&caller.name, source).as_str()).map(|path| (*path).clone());
+                let found = by_name
+                    .get(slash_path::join(&caller.name, source).as_str())
+                    .map(|path| (*path).clone());
                 called.extend(
-                    found.or_else(|| caller.path.join(source).canonicalize().ok()).filter(|path| *path != caller.path),
+                    found
+                        .or_else(|| caller.path.join(source).canonicalize().ok())
+                        .filter(|path| *path != caller.path),
                 );
             }
         }

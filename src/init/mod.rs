@@ -55,7 +55,11 @@ pub fn run(
         record(Event::RootsFound(roots.len()));
         roots.into_iter().filter_map(unchanged).for_each(record);
     } else {
-        cache.enter()?.map(Event::Notice).into_iter().for_each(&mut record);
+        cache
+            .enter()?
+            .map(Event::Notice)
+            .into_iter()
+            .for_each(&mut record);
         let runtime = Arc::new(Runtime::new(settings.clone(), cache.clone())?);
         let (outcome, trace) = scheduler::run(
             runtime.clone(),
@@ -64,9 +68,17 @@ pub fn run(
             |cx| all_roots(cx, survey, selection),
             &mut record,
         );
-        runtime.remote.iter().filter_map(|remote| remote.problem()).map(Event::Notice).for_each(record);
-        (run.trace, run.requests, run.bytes) =
-            (trace, runtime.http.requests.load(Ordering::Relaxed), runtime.http.bytes.load(Ordering::Relaxed));
+        runtime
+            .remote
+            .iter()
+            .filter_map(|remote| remote.problem())
+            .map(Event::Notice)
+            .for_each(record);
+        (run.trace, run.requests, run.bytes) = (
+            trace,
+            runtime.http.requests.load(Ordering::Relaxed),
+            runtime.http.bytes.load(Ordering::Relaxed),
+        );
         runtime.end();
         outcome?;
     }
@@ -75,7 +87,9 @@ pub fn run(
 }
 
 fn unchanged(candidate: &Candidate) -> Option<Event> {
-    let Verdict::Fresh(fresh) = &candidate.verdict else { return None };
+    let Verdict::Fresh(fresh) = &candidate.verdict else {
+        return None;
+    };
     Some(Event::RootEnded(Arc::new(RootReport {
         diagnostics: fresh.warnings.clone(),
         ..RootReport::new(&candidate.name, Status::Unchanged)
@@ -86,9 +100,17 @@ async fn all_roots(cx: Context, survey: Survey, selection: Selection) -> Result<
     let goal = &cx.settings.options.goal;
     let mut started = BTreeMap::new();
     let mut start = |candidate: &Candidate| {
-        let listed = || Event::RootEnded(Arc::new(RootReport::new(&candidate.name, Status::Unchanged)));
+        let listed = || {
+            Event::RootEnded(Arc::new(RootReport::new(
+                &candidate.name,
+                Status::Unchanged,
+            )))
+        };
         started.entry(candidate.name.clone()).or_insert_with(|| {
-            match matches!(goal, Goal::ListRoots).then(listed).or_else(|| unchanged(candidate)) {
+            match matches!(goal, Goal::ListRoots)
+                .then(listed)
+                .or_else(|| unchanged(candidate))
+            {
                 Some(event) => {
                     cx.emit(event);
                     None
@@ -102,18 +124,28 @@ async fn all_roots(cx: Context, survey: Survey, selection: Selection) -> Result<
     let roots = survey.roots(&cx, &selection).await?;
     cx.emit(Event::RootsFound(roots.len()));
     roots.into_iter().for_each(start);
-    join_all(started.into_values().flatten()).await.into_iter().collect::<Result<()>>()?;
+    join_all(started.into_values().flatten())
+        .await
+        .into_iter()
+        .collect::<Result<()>>()?;
 
     if let Goal::Mirror { folder, .. } = goal {
         mirror::write_indexes(&cx, folder).await?;
     }
-    if let (Upgrade::Only(addresses), Ok(matched)) = (&cx.settings.options.upgrade, cx.upgrades_matched.lock()) {
-        for address in addresses.iter().filter(|address| !matched.contains(*address)) {
+    if let (Upgrade::Only(addresses), Ok(matched)) =
+        (&cx.settings.options.upgrade, cx.upgrades_matched.lock())
+    {
+        for address in addresses
+            .iter()
+            .filter(|address| !matched.contains(*address))
+        {
             let warning = Diagnostic::warning(
                 "Nothing to upgrade",
                 format!("No root uses a provider or module package {address:?}."),
             );
-            cx.emit(Event::Notice(warning.hint("`tfinit graph` lists the addresses")));
+            cx.emit(Event::Notice(
+                warning.hint("`tfinit graph` lists the addresses"),
+            ));
         }
     }
     Ok(())
@@ -135,7 +167,9 @@ fn workers(jobs: Option<usize>) -> Workers {
 
 #[cfg(unix)]
 fn open_file_limit() -> u64 {
-    rustix::process::getrlimit(rustix::process::Resource::Nofile).current.unwrap_or(1 << 20)
+    rustix::process::getrlimit(rustix::process::Resource::Nofile)
+        .current
+        .unwrap_or(1 << 20)
 }
 
 #[cfg(not(unix))]

@@ -25,7 +25,11 @@ use crate::task::{Context, Handle, kind, write_lock};
 const MOST_ATTEMPTS: u32 = 32;
 
 pub fn spawn(cx: &Context, candidate: &Candidate) -> Handle<()> {
-    let (name, path, verdict) = (candidate.name.clone(), candidate.path.clone(), candidate.verdict.clone());
+    let (name, path, verdict) = (
+        candidate.name.clone(),
+        candidate.path.clone(),
+        candidate.verdict.clone(),
+    );
     let root = Root::new(name, path, 0);
     cx.step(kind::ROOT, root.label("."), Pool::Cpu, |cx| async move {
         let report = run(&cx, root, verdict).await;
@@ -40,8 +44,16 @@ pub fn spawn(cx: &Context, candidate: &Candidate) -> Handle<()> {
 async fn run(cx: &Context, mut root: Arc<Root>, verdict: Verdict) -> RootReport {
     let (reason, torn, unsynced) = match verdict {
         Verdict::Fresh(_) => (String::new(), Torn::None, Unsynced::default()),
-        Verdict::Stale { reason, torn, unsynced } => (reason, torn, unsynced),
-        Verdict::Edited { stamp, folders, reason } => {
+        Verdict::Stale {
+            reason,
+            torn,
+            unsynced,
+        } => (reason, torn, unsynced),
+        Verdict::Edited {
+            stamp,
+            folders,
+            reason,
+        } => {
             if only_reads_differently(cx, &root, Stamp::clone(&stamp), &folders).await {
                 cx.answered_from_cache();
                 cx.because(reason);
@@ -89,10 +101,22 @@ async fn run(cx: &Context, mut root: Arc<Root>, verdict: Verdict) -> RootReport 
 }
 
 /// The early cut-off: if edited folders still have their summaries, nothing behind the parse runs.
-async fn only_reads_differently(cx: &Context, root: &Root, mut stamp: Stamp, folders: &[usize]) -> bool {
-    let parsed = join_all(folders.iter().map(|&folder| root.parse(cx, stamp.dir(folder)))).await;
-    let is_same =
-        folders.iter().zip(parsed).all(|(&folder, parsed)| parsed.is_ok_and(|parsed| stamp.absorb(folder, &parsed)));
+async fn only_reads_differently(
+    cx: &Context,
+    root: &Root,
+    mut stamp: Stamp,
+    folders: &[usize],
+) -> bool {
+    let parsed = join_all(
+        folders
+            .iter()
+            .map(|&folder| root.parse(cx, stamp.dir(folder))),
+    )
+    .await;
+    let is_same = folders
+        .iter()
+        .zip(parsed)
+        .all(|(&folder, parsed)| parsed.is_ok_and(|parsed| stamp.absorb(folder, &parsed)));
     if is_same && let Ok(_lock) = root.lock(cx).await {
         stamp.write(root, &cx.settings);
     }
@@ -112,11 +136,15 @@ async fn attempt(
         *base = Some(from_module::copy(cx, root, source).await?);
     }
     if matches!(options.goal, Goal::ListDependencies) {
-        return Ok(Some(Contents { dependencies: dependencies::list(cx, root).await?, ..Contents::default() }));
+        return Ok(Some(Contents {
+            dependencies: dependencies::list(cx, root).await?,
+            ..Contents::default()
+        }));
     }
     if settings.writes_data_dir() {
         Stamp::remove(root, settings)?;
-        cx.cache.sweep(&root.on_disk(&settings.in_data_dir("modules")));
+        cx.cache
+            .sweep(&root.on_disk(&settings.in_data_dir("modules")));
     }
     let (parsed, lock) = (root.parse(cx, ".").await?, write_lock::read(cx, root));
     if let (Goal::Init, Ok(lock)) = (&options.goal, &lock)
@@ -132,12 +160,18 @@ async fn attempt(
         _ => Mode::UseInstalled,
     };
     let manifest = root.snapshot(&walk::manifest_path(cx), limits::CONFIG_FILE)?;
-    let request = Request { mode, torn, base: base.clone().unwrap_or_else(|| ".".to_owned()) };
+    let request = Request {
+        mode,
+        torn,
+        base: base.clone().unwrap_or_else(|| ".".to_owned()),
+    };
     let mut tree = match walk::plan(cx, root, &parsed, &manifest, request).await {
         Ok(Some(tree)) => tree,
         Ok(None) => return Ok(None),
         // Folders come and go while another run swaps its modules in.
-        Err(_) if write_manifest::was_overtaken(cx, root, &manifest).await => return Err(overtaken()),
+        Err(_) if write_manifest::was_overtaken(cx, root, &manifest).await => {
+            return Err(overtaken());
+        }
         Err(error) => return Err(error),
     };
     if mode == Mode::Install {
@@ -154,27 +188,59 @@ async fn attempt(
                 Stamp::of(root, settings, unsynced).write(root, settings);
             }
         }
-        Goal::Lock { platforms, providers, origin } => {
+        Goal::Lock {
+            platforms,
+            providers,
+            origin,
+        } => {
             let lock = lock?;
-            let new =
-                lock_platforms::lock(cx, root, needs, &lock.entries, LockRequest { platforms, providers, origin })
-                    .await?;
+            let new = lock_platforms::lock(
+                cx,
+                root,
+                needs,
+                &lock.entries,
+                LockRequest {
+                    platforms,
+                    providers,
+                    origin,
+                },
+            )
+            .await?;
             write_lock::write(cx, root, &lock, &new).await?;
         }
-        Goal::Mirror { platforms, folder, obeys_lock_file } => {
-            let entries = if *obeys_lock_file { lock?.entries } else { Arc::default() };
+        Goal::Mirror {
+            platforms,
+            folder,
+            obeys_lock_file,
+        } => {
+            let entries = if *obeys_lock_file {
+                lock?.entries
+            } else {
+                Arc::default()
+            };
             mirror::fill(cx, root, needs, &entries, platforms, folder).await?;
         }
         Goal::Describe => {
             let entries = &lock?.entries;
             let versions = needs.iter().map(|(address, need)| async move {
-                let version =
-                    select::version_for(cx, root, address, need, resolve::locked_version(cx, root, entries, address))
-                        .await;
-                version.map(|version| (address.clone(), version)).map_err(|error| need.locate(address, error))
+                let version = select::version_for(
+                    cx,
+                    root,
+                    address,
+                    need,
+                    resolve::locked_version(cx, root, entries, address),
+                )
+                .await;
+                version
+                    .map(|version| (address.clone(), version))
+                    .map_err(|error| need.locate(address, error))
             });
             let providers = root.gather(join_all(versions).await)?;
-            return Ok(Some(Contents { modules: tree.plan.uses, providers, ..Contents::default() }));
+            return Ok(Some(Contents {
+                modules: tree.plan.uses,
+                providers,
+                ..Contents::default()
+            }));
         }
     }
     Ok(Some(Contents::default()))

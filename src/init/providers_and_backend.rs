@@ -38,7 +38,10 @@ pub async fn run(cx: &Context, root: &Arc<Root>, tree: &Tree, found: &FoundLock)
     note_plugin_dirs(cx, root).await?;
     let mut providers = install(cx, root, earlier, needs.clone(), NeededBy::Configuration).await?;
 
-    let replaced: BTreeSet<_> = needs.keys().filter_map(|address| resolve::predecessor(cx, address)).collect();
+    let replaced: BTreeSet<_> = needs
+        .keys()
+        .filter_map(|address| resolve::predecessor(cx, address))
+        .collect();
     let spare: BTreeSet<_> = earlier
         .0
         .keys()
@@ -52,12 +55,22 @@ pub async fn run(cx: &Context, root: &Arc<Root>, tree: &Tree, found: &FoundLock)
             .map(|address| successor(cx, address, needs))
             .filter(|address| !address.is_built_in() && !needs.contains_key(address));
         providers.extend(
-            install(cx, root, earlier, wanted.map(|address| (address, Need::default())).collect(), NeededBy::State)
-                .await?,
+            install(
+                cx,
+                root,
+                earlier,
+                wanted.map(|address| (address, Need::default())).collect(),
+                NeededBy::State,
+            )
+            .await?,
         );
     }
-    let mut new =
-        LockFile(providers.iter().map(|provider| (provider.target.address.clone(), provider.entry.clone())).collect());
+    let mut new = LockFile(
+        providers
+            .iter()
+            .map(|provider| (provider.target.address.clone(), provider.entry.clone()))
+            .collect(),
+    );
     if let BackendResult::HandOver(purpose) = backend {
         // With the lock file in place the engine fetches nothing again. It drops what the state does not need.
         new.0.extend(
@@ -76,7 +89,10 @@ pub async fn run(cx: &Context, root: &Arc<Root>, tree: &Tree, found: &FoundLock)
         .map(|provider| provider.target.address.short())
         .collect();
     if write_lock::update(cx, root, found, &new).await? && !incomplete.is_empty() {
-        let detail = format!("The source of {} vouches for no other platform than this one.", incomplete.join(", "));
+        let detail = format!(
+            "The source of {} vouches for no other platform than this one.",
+            incomplete.join(", ")
+        );
         root.report_once(
             Diagnostic::warning("Incomplete lock file information", detail)
                 .hint("add others with `tfinit providers lock -platform=OS_ARCH`"),
@@ -93,20 +109,42 @@ async fn install(
     needs: BTreeMap<ProviderAddress, Need>,
     needed_by: NeededBy,
 ) -> Result<Vec<Arc<Resolved>>> {
-    let wanted = needs.into_iter().filter(|(address, _)| !resolve::is_skipped(cx, address));
+    let wanted = needs
+        .into_iter()
+        .filter(|(address, _)| !resolve::is_skipped(cx, address));
     let results = join_all(
-        wanted.map(|(address, need)| resolve::spawn(cx, root, lock, address, need, needed_by)).collect::<Vec<_>>(),
+        wanted
+            .map(|(address, need)| resolve::spawn(cx, root, lock, address, need, needed_by))
+            .collect::<Vec<_>>(),
     )
     .await;
-    place::place_all(cx, root, &results.iter().flatten().cloned().collect::<Vec<_>>(), lock).await?;
+    place::place_all(
+        cx,
+        root,
+        &results.iter().flatten().cloned().collect::<Vec<_>>(),
+        lock,
+    )
+    .await?;
     root.gather(results)
 }
 
 /// An engine that takes over reads the other's registry in a state as its own.
-fn successor(cx: &Context, address: &ProviderAddress, needs: &BTreeMap<ProviderAddress, Need>) -> ProviderAddress {
+fn successor(
+    cx: &Context,
+    address: &ProviderAddress,
+    needs: &BTreeMap<ProviderAddress, Need>,
+) -> ProviderAddress {
     let dialect = cx.settings.dialect();
-    let is_taken_over = dialect.takes_over_from == Some(address.host.ascii()) && !needs.contains_key(address);
-    ProviderAddress { host: if is_taken_over { dialect.registry() } else { address.host.clone() }, ..address.clone() }
+    let is_taken_over =
+        dialect.takes_over_from == Some(address.host.ascii()) && !needs.contains_key(address);
+    ProviderAddress {
+        host: if is_taken_over {
+            dialect.registry()
+        } else {
+            address.host.clone()
+        },
+        ..address.clone()
+    }
 }
 
 /// `plugin_path` tells later commands where to look. A run without the flag leaves it alone.
@@ -116,9 +154,15 @@ async fn note_plugin_dirs(cx: &Context, root: &Root) -> Result<()> {
         [] => Ok(()),
         [only] if only.is_empty() => disk::remove(&root.on_disk(&path)),
         folders => {
-            let lines: Vec<_> = folders.iter().map(|folder| format!("  {}", go_string(folder))).collect();
+            let lines: Vec<_> = folders
+                .iter()
+                .map(|folder| format!("  {}", go_string(folder)))
+                .collect();
             let text = format!("[\n{}\n]", lines.join(",\n"));
-            if root.read(&path)?.is_some_and(|found| found == text.as_bytes()) {
+            if root
+                .read(&path)?
+                .is_some_and(|found| found == text.as_bytes())
+            {
                 return Ok(());
             }
             let _lock = root.lock(cx).await?;

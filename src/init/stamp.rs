@@ -53,8 +53,9 @@ pub struct Unsynced {
     empty_files: BTreeMap<String, usize>,
 }
 
-static BOOT: LazyLock<String> =
-    LazyLock::new(|| std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default());
+static BOOT: LazyLock<String> = LazyLock::new(|| {
+    std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default()
+});
 
 #[derive(Clone)]
 pub enum Verdict {
@@ -86,18 +87,40 @@ pub struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     pub fn new(settings: &'a Settings) -> Self {
-        Self { settings, fingerprint: settings.fingerprint(), path: settings.in_data_dir(NAME) }
+        Self {
+            settings,
+            fingerprint: settings.fingerprint(),
+            path: settings.in_data_dir(NAME),
+        }
     }
 
     /// `near` is a short way to the root, and `real` its absolute path.
     pub fn check(&self, near: &Path, real: &Path) -> Verdict {
-        let stale = |reason: &str, torn, unsynced| Verdict::Stale { reason: reason.to_owned(), torn, unsynced };
-        let bytes = self.settings.writes_data_dir().then(|| std::fs::read(near.join(&self.path)).ok()).flatten();
-        let Some(bytes) = bytes else { return stale("it has no stamp", Torn::None, Unsynced::default()) };
+        let stale = |reason: &str, torn, unsynced| Verdict::Stale {
+            reason: reason.to_owned(),
+            torn,
+            unsynced,
+        };
+        let bytes = self
+            .settings
+            .writes_data_dir()
+            .then(|| std::fs::read(near.join(&self.path)).ok())
+            .flatten();
+        let Some(bytes) = bytes else {
+            return stale("it has no stamp", Torn::None, Unsynced::default());
+        };
         let Some(mut stamp) = record::decode::<Stamp>(Format::STAMP, &bytes) else {
             // A stamp is written last, so if it did not survive, what was written just before may not have either.
-            let torn = if Format::STAMP.is_other_version(&bytes) { Torn::None } else { Torn::All };
-            return stale("its stamp is damaged, or of another version", torn, Unsynced::default());
+            let torn = if Format::STAMP.is_other_version(&bytes) {
+                Torn::None
+            } else {
+                Torn::All
+            };
+            return stale(
+                "its stamp is damaged, or of another version",
+                torn,
+                Unsynced::default(),
+            );
         };
         if !stamp.unsynced.empty_files.is_empty() && stamp.unsynced.boot != *BOOT {
             return stale(
@@ -106,7 +129,11 @@ impl<'a> Checker<'a> {
                 Unsynced::default(),
             );
         }
-        let setting = self.fingerprint.iter().zip(&stamp.fingerprint).find(|(now, then)| now != then);
+        let setting = self
+            .fingerprint
+            .iter()
+            .zip(&stamp.fingerprint)
+            .find(|(now, then)| now != then);
         if !self.settings.trusts_stamps() {
             return stale("a flag asks for it", Torn::None, stamp.unsynced);
         } else if let Some(((name, _), _)) = setting {
@@ -117,21 +144,27 @@ impl<'a> Checker<'a> {
 
         let (base, mut is_touched) = (Base::open(near), false);
         let mut first_change = |dir: &str, observations: &mut [Observation]| {
-            observations.iter_mut().find_map(|Observation { path, seen }| match seen.recheck(&base, dir, path) {
-                Recheck::Same => None,
-                Recheck::Touched(now) => {
-                    (*seen, is_touched) = (now, true);
-                    None
-                }
-                Recheck::Changed => Some(describe(&slash_path::join(dir, path), seen)),
-            })
+            observations
+                .iter_mut()
+                .find_map(
+                    |Observation { path, seen }| match seen.recheck(&base, dir, path) {
+                        Recheck::Same => None,
+                        Recheck::Touched(now) => {
+                            (*seen, is_touched) = (now, true);
+                            None
+                        }
+                        Recheck::Changed => Some(describe(&slash_path::join(dir, path), seen)),
+                    },
+                )
         };
         let other = first_change("", &mut stamp.observations);
         let edited: Vec<_> = stamp
             .folders
             .iter_mut()
             .enumerate()
-            .filter_map(|(index, folder)| Some((index, first_change(&folder.dir, &mut folder.observations)?)))
+            .filter_map(|(index, folder)| {
+                Some((index, first_change(&folder.dir, &mut folder.observations)?))
+            })
             .collect();
         match (other, edited.first().cloned()) {
             (Some(reason), _) => stale(&reason, Torn::None, stamp.unsynced),
@@ -150,7 +183,11 @@ impl<'a> Checker<'a> {
                     stamp.save(&near.join(&self.path));
                 }
                 Verdict::Fresh(Fresh {
-                    folders: stamp.folders.into_iter().map(|folder| (folder.dir, folder.facts)).collect(),
+                    folders: stamp
+                        .folders
+                        .into_iter()
+                        .map(|folder| (folder.dir, folder.facts))
+                        .collect(),
                     warnings: stamp.warnings,
                 })
             }
@@ -160,9 +197,15 @@ impl<'a> Checker<'a> {
     fn torn(&self, root: &Path, unsynced: &Unsynced) -> Torn {
         let empty_files = |key: &str| {
             let entries =
-                walkdir::WalkDir::new(root.join(self.settings.in_data_dir("modules")).join(key)).into_iter().flatten();
+                walkdir::WalkDir::new(root.join(self.settings.in_data_dir("modules")).join(key))
+                    .into_iter()
+                    .flatten();
             entries
-                .filter(|entry| entry.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() == 0))
+                .filter(|entry| {
+                    entry
+                        .metadata()
+                        .is_ok_and(|metadata| metadata.is_file() && metadata.len() == 0)
+                })
                 .count()
         };
         Torn::Keys(
@@ -188,9 +231,17 @@ impl FolderStamp {
     fn new(dir: &str, parsed: &Parsed, is_copy: bool) -> Self {
         let observation = |seen: &Observation| Observation {
             path: seen.path.clone(),
-            seen: if is_copy { seen.seen.by_content() } else { seen.seen.clone() },
+            seen: if is_copy {
+                seen.seen.by_content()
+            } else {
+                seen.seen.clone()
+            },
         };
-        let extras: Vec<_> = parsed.names.iter().filter(|name| !parsed.module.files.contains(name)).collect();
+        let extras: Vec<_> = parsed
+            .names
+            .iter()
+            .filter(|name| !parsed.module.files.contains(name))
+            .collect();
         let observations = parsed.observations.iter().map(observation).collect();
         Self {
             dir: dir.to_owned(),
@@ -217,7 +268,10 @@ impl Stamp {
                 .collect(),
             observations: ledger.observations(),
             warnings: ledger.diagnostics.clone(),
-            unsynced: Unsynced { boot: BOOT.clone(), ..unsynced },
+            unsynced: Unsynced {
+                boot: BOOT.clone(),
+                ..unsynced
+            },
         }
     }
 
@@ -235,7 +289,10 @@ impl Stamp {
 
     /// Takes in a folder's new files, and tells whether what they mean is still the same.
     pub fn absorb(&mut self, folder: usize, parsed: &Parsed) -> bool {
-        let (old, new) = (&self.folders[folder], FolderStamp::new(self.dir(folder), parsed, false));
+        let (old, new) = (
+            &self.folders[folder],
+            FolderStamp::new(self.dir(folder), parsed, false),
+        );
         let is_same = (old.digest, old.extras) == (new.digest, new.extras);
         self.folders[folder] = new;
         is_same
@@ -254,6 +311,11 @@ impl Stamp {
 
     /// A stamp that cannot be written costs the next run time, and nothing else.
     fn save(&self, path: &Path) {
-        let _ = disk::replace(path, &record::encode(Format::STAMP, self), Access::Owner, Durability::Disposable);
+        let _ = disk::replace(
+            path,
+            &record::encode(Format::STAMP, self),
+            Access::Owner,
+            Durability::Disposable,
+        );
     }
 }

@@ -21,7 +21,13 @@ pub fn outline(source: &[u8]) -> usize {
 
 /// The number of module calls in a valid file.
 pub fn summarise(source: &[u8]) -> usize {
-    let module = load(&[("main.tf", source)], Grammar { flavor: Flavor::Terraform, is_newer: false });
+    let module = load(
+        &[("main.tf", source)],
+        Grammar {
+            flavor: Flavor::Terraform,
+            is_newer: false,
+        },
+    );
     assert_eq!(module.diagnostics, []);
     module.calls.len()
 }
@@ -58,7 +64,10 @@ impl Task<Idle> for Count {
         let first = self.node * self.fan_out + 1;
         let children = first..self.total.min(first + self.fan_out);
         let mut count = 1;
-        for child in children.map(|node| cx.spawn(Self { node, ..self })).collect::<Vec<_>>() {
+        for child in children
+            .map(|node| cx.spawn(Self { node, ..self }))
+            .collect::<Vec<_>>()
+        {
             count += child.await?;
         }
         Ok(count)
@@ -67,9 +76,18 @@ impl Task<Idle> for Count {
 
 /// Runs `total` empty tasks, each waiting for up to `fan_out` others. Gives how many ran.
 pub fn schedule(total: u64, fan_out: u64) -> u64 {
-    let workers = Workers { cpu: std::thread::available_parallelism().map_or(1, usize::from), io: 1 };
-    let top = Count { node: 0, total, fan_out };
-    scheduler::run(Idle, workers, ("main", ""), |cx| cx.spawn(top), drop).0.expect("no task fails")
+    let workers = Workers {
+        cpu: std::thread::available_parallelism().map_or(1, usize::from),
+        io: 1,
+    };
+    let top = Count {
+        node: 0,
+        total,
+        fan_out,
+    };
+    scheduler::run(Idle, workers, ("main", ""), |cx| cx.spawn(top), drop)
+        .0
+        .expect("no task fails")
 }
 
 pub fn sha256(bytes: &[u8]) -> [u8; 32] {
@@ -89,12 +107,19 @@ impl Unpacker {
     }
 
     pub fn unpack_file(&self, archive: &Path) -> String {
-        let mut builder = PackageBuilder::new(&self.0, limits::UNPACKED_PROVIDER).expect("a usable cache");
-        zip::unpack(archive, &mut builder).expect("a valid zip").to_string()
+        let mut builder =
+            PackageBuilder::new(&self.0, limits::UNPACKED_PROVIDER).expect("a usable cache");
+        zip::unpack(archive, &mut builder)
+            .expect("a valid zip")
+            .to_string()
     }
 
     pub fn unpack_stream(&self, mut archive: &[u8]) -> String {
         let mut received = receive_zip(&mut archive, &self.0).expect("a usable cache");
-        received.unpacked(&self.0).expect("a valid zip").1.to_string()
+        received
+            .unpacked(&self.0)
+            .expect("a valid zip")
+            .1
+            .to_string()
     }
 }

@@ -47,11 +47,20 @@ pub struct Snippet {
 impl Diagnostic {
     pub fn error(summary: &'static str, detail: impl fmt::Display) -> Self {
         let detail = redact::clean(&detail.to_string());
-        Self { severity: Severity::Error, summary: summary.into(), place: None, detail, hint: None }
+        Self {
+            severity: Severity::Error,
+            summary: summary.into(),
+            place: None,
+            detail,
+            hint: None,
+        }
     }
 
     pub fn warning(summary: &'static str, detail: impl fmt::Display) -> Self {
-        Self { severity: Severity::Warning, ..Self::error(summary, detail) }
+        Self {
+            severity: Severity::Warning,
+            ..Self::error(summary, detail)
+        }
     }
 
     pub fn hint(mut self, hint: impl fmt::Display) -> Self {
@@ -94,7 +103,11 @@ impl Diagnostic {
             io::ErrorKind::NotFound => "check the path, and the target if it is a link",
             _ => "mend that path and run again",
         };
-        Self::error("File operation failed", format!("Cannot {action} {}: {error}.", path.display())).hint(hint)
+        Self::error(
+            "File operation failed",
+            format!("Cannot {action} {}: {error}.", path.display()),
+        )
+        .hint(hint)
     }
 }
 
@@ -108,7 +121,11 @@ impl std::error::Error for Diagnostic {}
 
 impl Place {
     pub fn file(file: &str) -> Self {
-        Self { file: redact::printable(file), line: 0, snippet: None }
+        Self {
+            file: redact::printable(file),
+            line: 0,
+            snippet: None,
+        }
     }
 
     /// The line of `source` on which `span` starts, with its text.
@@ -116,22 +133,47 @@ impl Place {
         /// Bytes kept on each side of the start, for generated files that are one long line.
         const REACH: usize = 120;
         let start = span.start.min(source.len());
-        let line_start = source[..start].iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+        let line_start = source[..start]
+            .iter()
+            .rposition(|&byte| byte == b'\n')
+            .map_or(0, |at| at + 1);
         let rest = &source[start..];
-        let line_end = start + rest.iter().position(|byte| b"\r\n".contains(byte)).unwrap_or(rest.len());
-        let text = |range: Range<usize>| redact::printable(&String::from_utf8_lossy(&source[range]));
+        let line_end = start
+            + rest
+                .iter()
+                .position(|byte| b"\r\n".contains(byte))
+                .unwrap_or(rest.len());
+        let text =
+            |range: Range<usize>| redact::printable(&String::from_utf8_lossy(&source[range]));
         let snippet = (!redact::may_hold_secret(&text(line_start..line_end))).then(|| {
             let last = line_end.min(start + REACH);
             let end = span.end.clamp(start, last);
-            let (before, marked) = (text(line_start.max(start.saturating_sub(REACH))..start), text(start..end));
-            Snippet { start: before.len(), end: before.len() + marked.len(), text: before + &marked + &text(end..last) }
+            let (before, marked) = (
+                text(line_start.max(start.saturating_sub(REACH))..start),
+                text(start..end),
+            );
+            Snippet {
+                start: before.len(),
+                end: before.len() + marked.len(),
+                text: before + &marked + &text(end..last),
+            }
         });
-        Self { line: 1 + source[..start].iter().filter(|&&byte| byte == b'\n').count(), snippet, ..Self::file(file) }
+        Self {
+            line: 1 + source[..start]
+                .iter()
+                .filter(|&&byte| byte == b'\n')
+                .count(),
+            snippet,
+            ..Self::file(file)
+        }
     }
 
     /// For files that are likely to hold secrets.
     pub fn without_snippet(self) -> Self {
-        Self { snippet: None, ..self }
+        Self {
+            snippet: None,
+            ..self
+        }
     }
 }
 

@@ -17,7 +17,8 @@ impl Digest {
 
     /// Covers every field that `value` serialises, so none can be forgotten.
     pub fn of_value(value: &(impl Serialize + ?Sized)) -> Self {
-        let bytes = postcard::to_stdvec(value).expect("keys hold only text, numbers and collections of known length");
+        let bytes = postcard::to_stdvec(value)
+            .expect("keys hold only text, numbers and collections of known length");
         Self(sha2::Sha256::digest(bytes).into())
     }
 
@@ -33,7 +34,9 @@ impl Digest {
 
     pub fn from_hex(text: &str) -> Option<Self> {
         let mut bytes = [0; 32];
-        hex::decode_to_slice(text, &mut bytes).ok().map(|()| Self(bytes))
+        hex::decode_to_slice(text, &mut bytes)
+            .ok()
+            .map(|()| Self(bytes))
     }
 }
 

@@ -140,7 +140,9 @@ impl Flavor {
     }
 
     pub fn of_command(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|flavor| flavor.dialect().command == name)
+        Self::ALL
+            .into_iter()
+            .find(|flavor| flavor.dialect().command == name)
     }
 }
 

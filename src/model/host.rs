@@ -13,7 +13,9 @@ impl Host {
     /// As written in a configuration, where punycode is refused.
     pub fn parse(text: &str) -> Result<Self, String> {
         if text.split('.').any(|label| label.starts_with("xn--")) {
-            return Err(format!("the host {text:?} must be written in Unicode, not in punycode"));
+            return Err(format!(
+                "the host {text:?} must be written in Unicode, not in punycode"
+            ));
         }
         Self::parse_any_form(text)
     }
@@ -25,10 +27,19 @@ impl Host {
             None => (text, 443),
         };
         let name = to_ascii(name).ok_or_else(invalid)?;
-        if name.strip_suffix('.').unwrap_or(&name).split('.').any(str::is_empty) {
+        if name
+            .strip_suffix('.')
+            .unwrap_or(&name)
+            .split('.')
+            .any(str::is_empty)
+        {
             return Err(invalid());
         }
-        Ok(Self(if port == 443 { name } else { format!("{name}:{port}") }))
+        Ok(Self(if port == 443 {
+            name
+        } else {
+            format!("{name}:{port}")
+        }))
     }
 
     /// For names that are already folded.
@@ -42,8 +53,12 @@ impl Host {
 }
 
 fn to_ascii(name: &str) -> Option<String> {
-    let folded =
-        Uts46::new().to_ascii(name.as_bytes(), AsciiDenyList::STD3, Hyphens::CheckFirstLast, DnsLength::Ignore);
+    let folded = Uts46::new().to_ascii(
+        name.as_bytes(),
+        AsciiDenyList::STD3,
+        Hyphens::CheckFirstLast,
+        DnsLength::Ignore,
+    );
     folded.ok().map(String::from)
 }
 
@@ -53,7 +68,11 @@ pub fn fold_label(text: &str) -> Option<String> {
         return None;
     }
     let ascii = to_ascii(text).filter(|ascii| !ascii.is_empty() && !ascii.contains('.'))?;
-    let folded = if text.is_ascii() { ascii } else { idna::domain_to_unicode(&ascii).0 };
+    let folded = if text.is_ascii() {
+        ascii
+    } else {
+        idna::domain_to_unicode(&ascii).0
+    };
     // Folding can bring two dashes together, and a lock file with such a name could not be read back.
     (!folded.contains("--")).then_some(folded)
 }

@@ -8,28 +8,74 @@ pub struct Limit {
     what: &'static str,
 }
 
-pub const CONFIG_FILE: Limit = Limit { most: 64 << 20, what: "bytes in a configuration file" };
-pub const STATE_FILE: Limit = Limit { most: 2 << 30, what: "bytes in a state file" };
-pub const NESTING: Limit = Limit { most: 512, what: "levels of nesting" };
-pub const REFERENCE_DEPTH: Limit = Limit { most: 128, what: "locals and variables in one chain of references" };
-pub const MODULE_DEPTH: Limit = Limit { most: 64, what: "levels of module calls" };
-pub const MODULE_COUNT: Limit = Limit { most: 50_000, what: "module calls in one root" };
-pub const REPLY: Limit = Limit { most: 64 << 20, what: "bytes in a registry's reply" };
-pub const DOWNLOAD: Limit = Limit { most: 4 << 30, what: "bytes in a download" };
-pub const UNPACKED_PROVIDER: Limit = Limit { most: 8 << 30, what: "bytes in an unpacked provider" };
-pub const UNPACKED_MODULE: Limit = Limit { most: 2 << 30, what: "bytes in an unpacked module package" };
-pub const ENTRIES: Limit = Limit { most: 200_000, what: "files and folders in a package" };
-pub const REDIRECTS: Limit = Limit { most: 10, what: "redirects" };
-pub const LINKS: Limit = Limit { most: 255, what: "links in one path" };
+pub const CONFIG_FILE: Limit = Limit {
+    most: 64 << 20,
+    what: "bytes in a configuration file",
+};
+pub const STATE_FILE: Limit = Limit {
+    most: 2 << 30,
+    what: "bytes in a state file",
+};
+pub const NESTING: Limit = Limit {
+    most: 512,
+    what: "levels of nesting",
+};
+pub const REFERENCE_DEPTH: Limit = Limit {
+    most: 128,
+    what: "locals and variables in one chain of references",
+};
+pub const MODULE_DEPTH: Limit = Limit {
+    most: 64,
+    what: "levels of module calls",
+};
+pub const MODULE_COUNT: Limit = Limit {
+    most: 50_000,
+    what: "module calls in one root",
+};
+pub const REPLY: Limit = Limit {
+    most: 64 << 20,
+    what: "bytes in a registry's reply",
+};
+pub const DOWNLOAD: Limit = Limit {
+    most: 4 << 30,
+    what: "bytes in a download",
+};
+pub const UNPACKED_PROVIDER: Limit = Limit {
+    most: 8 << 30,
+    what: "bytes in an unpacked provider",
+};
+pub const UNPACKED_MODULE: Limit = Limit {
+    most: 2 << 30,
+    what: "bytes in an unpacked module package",
+};
+pub const ENTRIES: Limit = Limit {
+    most: 200_000,
+    what: "files and folders in a package",
+};
+pub const REDIRECTS: Limit = Limit {
+    most: 10,
+    what: "redirects",
+};
+pub const LINKS: Limit = Limit {
+    most: 255,
+    what: "links in one path",
+};
 
 impl Limit {
     pub fn check(self, amount: u64, subject: impl std::fmt::Display) -> Result<(), Diagnostic> {
-        if amount > self.most { Err(self.exceeded(subject)) } else { Ok(()) }
+        if amount > self.most {
+            Err(self.exceeded(subject))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn exceeded(self, subject: impl std::fmt::Display) -> Diagnostic {
-        Diagnostic::error("Limit exceeded", format!("{subject} is past the limit of {self}."))
-            .hint("the limits are far above real use: look for a mistake in that input, or split it")
+        Diagnostic::error(
+            "Limit exceeded",
+            format!("{subject} is past the limit of {self}."),
+        )
+        .hint("the limits are far above real use: look for a mistake in that input, or split it")
     }
 }
 

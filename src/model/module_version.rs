@@ -16,7 +16,11 @@ pub struct ModuleVersion {
 
 impl ModuleVersion {
     pub fn new(major: u64, minor: u64, patch: u64) -> Self {
-        Self { numbers: vec![major, minor, patch], prerelease: String::new(), metadata: String::new() }
+        Self {
+            numbers: vec![major, minor, patch],
+            prerelease: String::new(),
+            metadata: String::new(),
+        }
     }
 
     pub fn parse(text: &str) -> Option<Self> {
@@ -24,20 +28,41 @@ impl ModuleVersion {
     }
 
     fn parse_counting(text: &str) -> Option<(Self, usize)> {
-        let is_part =
-            |part: &str| !part.is_empty() && part.bytes().all(|b| b.is_ascii_alphanumeric() || b"-~".contains(&b));
+        let is_part = |part: &str| {
+            !part.is_empty()
+                && part
+                    .bytes()
+                    .all(|b| b.is_ascii_alphanumeric() || b"-~".contains(&b))
+        };
         let dotted = |text: &str| text.split('.').all(is_part).then(|| text.to_owned());
         let text = text.strip_prefix('v').unwrap_or(text);
         let (text, metadata) = match text.split_once('+') {
             Some((text, metadata)) => (text, dotted(metadata)?),
             None => (text, String::new()),
         };
-        let (digits, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
-        let prerelease = if rest.is_empty() { String::new() } else { dotted(rest.strip_prefix('-').unwrap_or(rest))? };
-        let mut numbers: Vec<u64> = digits.split('.').map(|number| number.parse().ok()).collect::<Option<_>>()?;
+        let (digits, rest) = text.split_at(
+            text.find(|c: char| !c.is_ascii_digit() && c != '.')
+                .unwrap_or(text.len()),
+        );
+        let prerelease = if rest.is_empty() {
+            String::new()
+        } else {
+            dotted(rest.strip_prefix('-').unwrap_or(rest))?
+        };
+        let mut numbers: Vec<u64> = digits
+            .split('.')
+            .map(|number| number.parse().ok())
+            .collect::<Option<_>>()?;
         let written = numbers.len();
         numbers.resize(written.max(3), 0);
-        Some((Self { numbers, prerelease, metadata }, written))
+        Some((
+            Self {
+                numbers,
+                prerelease,
+                metadata,
+            },
+            written,
+        ))
     }
 
     pub fn number(&self, index: usize) -> u64 {
@@ -55,10 +80,14 @@ impl ModuleVersion {
     fn order(&self, other: &Self) -> Ordering {
         /// Numeric identifiers come before others, as in SemVer.
         fn identifiers(prerelease: &str) -> impl Iterator<Item = Result<u64, &str>> {
-            prerelease.split('.').map(|part| part.parse().map_err(|_| part))
+            prerelease
+                .split('.')
+                .map(|part| part.parse().map_err(|_| part))
         }
         let count = self.numbers.len().max(other.numbers.len());
-        let numbers = (0..count).map(|index| self.number(index)).cmp((0..count).map(|index| other.number(index)));
+        let numbers = (0..count)
+            .map(|index| self.number(index))
+            .cmp((0..count).map(|index| other.number(index)));
         numbers
             .then(other.is_prerelease().cmp(&self.is_prerelease()))
             .then_with(|| identifiers(&self.prerelease).cmp(identifiers(&other.prerelease)))
@@ -67,7 +96,14 @@ impl ModuleVersion {
 
 impl fmt::Display for ModuleVersion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.numbers.iter().map(u64::to_string).collect::<Vec<_>>().join("."))?;
+        f.write_str(
+            &self
+                .numbers
+                .iter()
+                .map(u64::to_string)
+                .collect::<Vec<_>>()
+                .join("."),
+        )?;
         for (mark, part) in [('-', &self.prerelease), ('+', &self.metadata)] {
             if !part.is_empty() {
                 write!(f, "{mark}{part}")?;
@@ -99,7 +135,8 @@ impl ModuleConstraints {
     pub fn parse(text: &str) -> Result<Self, String> {
         let term = |written: &str| {
             let written = written.trim();
-            let (symbol, rest) = written.split_at(written.find(|character| !"=!<>~".contains(character))?);
+            let (symbol, rest) =
+                written.split_at(written.find(|character| !"=!<>~".contains(character))?);
             let (version, count) = ModuleVersion::parse_counting(rest.trim_start())?;
             let operator = match symbol {
                 "" | "=" => Operator::Equal,
@@ -121,11 +158,15 @@ impl ModuleConstraints {
     }
 
     pub fn admits(&self, version: &ModuleVersion) -> bool {
-        self.terms.iter().all(|(operator, bound)| holds(*operator, bound, version))
+        self.terms
+            .iter()
+            .all(|(operator, bound)| holds(*operator, bound, version))
     }
 
     pub fn names_prerelease(&self) -> bool {
-        self.terms.iter().any(|(_, version)| version.is_prerelease())
+        self.terms
+            .iter()
+            .any(|(_, version)| version.is_prerelease())
     }
 
     /// The only version that can fit, if there is one: that choice never changes.
@@ -137,20 +178,28 @@ impl ModuleConstraints {
     }
 
     /// The highest fitting version, and among equals the first listed.
-    pub fn newest<'a>(&self, listed: &'a [ModuleVersion], v_may_name_prerelease: bool) -> Option<&'a ModuleVersion> {
+    pub fn newest<'a>(
+        &self,
+        listed: &'a [ModuleVersion],
+        v_may_name_prerelease: bool,
+    ) -> Option<&'a ModuleVersion> {
         // Terraform's oddity: `= 1.0.0-rc1`, with the space, selects nothing.
         let bare = self.text.trim();
         let bare = bare.strip_prefix('=').unwrap_or(bare);
         let wants_prerelease = self.exact().is_some()
-            && bare.starts_with(|c: char| c.is_ascii_digit() || (c == 'v' && v_may_name_prerelease));
-        let fits = |version: &&ModuleVersion| (wants_prerelease || !version.is_prerelease()) && self.admits(version);
+            && bare
+                .starts_with(|c: char| c.is_ascii_digit() || (c == 'v' && v_may_name_prerelease));
+        let fits = |version: &&ModuleVersion| {
+            (wants_prerelease || !version.is_prerelease()) && self.admits(version)
+        };
         listed.iter().rev().filter(fits).max_by(|a, b| a.order(b))
     }
 }
 
 fn holds(operator: Operator, bound: &ModuleVersion, version: &ModuleVersion) -> bool {
     let order = version.order(bound);
-    let in_reach = !version.is_prerelease() || (bound.is_prerelease() && version.numbers == bound.numbers);
+    let in_reach =
+        !version.is_prerelease() || (bound.is_prerelease() && version.numbers == bound.numbers);
     match operator {
         Operator::Equal => order.is_eq(),
         Operator::Not => order.is_ne(),
@@ -180,7 +229,15 @@ mod tests {
 
     #[test]
     fn selects_as_terraform_does() {
-        let listed = ["0.9.0", "1.2.0", "1.2.5", "1.3.0-beta.1", "1.10.0", "2.0.0", "2.1.0-rc1"];
+        let listed = [
+            "0.9.0",
+            "1.2.0",
+            "1.2.5",
+            "1.3.0-beta.1",
+            "1.10.0",
+            "2.0.0",
+            "2.1.0-rc1",
+        ];
         let listed = listed.map(|text| ModuleVersion::parse(text).unwrap());
         for (constraints, expected) in [
             ("~> 1", Some("2.0.0")),
@@ -195,10 +252,21 @@ mod tests {
             ("~> 1.3.0-beta.1", None),
             ("~> 1.2.0.0", None),
         ] {
-            let chosen = ModuleConstraints::parse(constraints).unwrap().newest(&listed, false).map(ToString::to_string);
+            let chosen = ModuleConstraints::parse(constraints)
+                .unwrap()
+                .newest(&listed, false)
+                .map(ToString::to_string);
             assert_eq!(chosen.as_deref(), expected, "{constraints}");
         }
-        for text in ["", "^1.2", "1.x", "== 1", ">= 1 < 2", "1.0.0,", "1.0.0-../x"] {
+        for text in [
+            "",
+            "^1.2",
+            "1.x",
+            "== 1",
+            ">= 1 < 2",
+            "1.0.0,",
+            "1.0.0-../x",
+        ] {
             assert!(ModuleConstraints::parse(text).is_err(), "{text}");
         }
     }

@@ -13,7 +13,9 @@ pub struct PackageHash(String);
 
 impl PackageHash {
     pub fn parse(text: &str) -> Option<Self> {
-        text.find(':').is_some_and(|colon| colon > 0).then(|| Self(text.to_owned()))
+        text.find(':')
+            .is_some_and(|colon| colon > 0)
+            .then(|| Self(text.to_owned()))
     }
 
     /// `zh:`, the digest of the zip itself.
@@ -29,7 +31,10 @@ impl PackageHash {
         for (name, digest) in files {
             hasher.update(format!("{digest}  {name}\n").as_bytes());
         }
-        Self(format!("h1:{}", base64::engine::general_purpose::STANDARD.encode(hasher.finish().0)))
+        Self(format!(
+            "h1:{}",
+            base64::engine::general_purpose::STANDARD.encode(hasher.finish().0)
+        ))
     }
 
     pub fn is_h1(&self) -> bool {
@@ -57,8 +62,16 @@ mod tests {
 
     #[test]
     fn h1_equals_terraforms() {
-        let files = [("terraform-provider-demo", "hello\n"), ("LICENSE", "MIT\n"), ("docs/a.md", "a\n")];
-        let hash = PackageHash::of_files(files.map(|(name, text)| (name, Digest::of(text.as_bytes()))));
-        assert_eq!(hash.as_str(), "h1:WzWi0GEIAdIEF8cQOrCKQcG1bd8/UtJkAxriD9BFLBo=");
+        let files = [
+            ("terraform-provider-demo", "hello\n"),
+            ("LICENSE", "MIT\n"),
+            ("docs/a.md", "a\n"),
+        ];
+        let hash =
+            PackageHash::of_files(files.map(|(name, text)| (name, Digest::of(text.as_bytes()))));
+        assert_eq!(
+            hash.as_str(),
+            "h1:WzWi0GEIAdIEF8cQOrCKQcG1bd8/UtJkAxriD9BFLBo="
+        );
     }
 }

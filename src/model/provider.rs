@@ -25,17 +25,31 @@ impl ProviderAddress {
         };
         let (namespace, name) = (part(namespace)?, part(name)?);
         if name.starts_with("terraform-") {
-            return Err(format!("the type {name:?} must not start with \"terraform-\""));
+            return Err(format!(
+                "the type {name:?} must not start with \"terraform-\""
+            ));
         }
-        Ok(Self { host, namespace, name })
+        Ok(Self {
+            host,
+            namespace,
+            name,
+        })
     }
 
     /// What a local name means when the module does not declare it.
     pub fn implied(local_name: &str, default_host: &Host) -> Result<Self, String> {
         let name = part(local_name)?;
         Ok(match name.as_str() {
-            "terraform" => Self { host: Host::known("terraform.io"), namespace: "builtin".to_owned(), name },
-            _ => Self { host: default_host.clone(), namespace: "hashicorp".to_owned(), name },
+            "terraform" => Self {
+                host: Host::known("terraform.io"),
+                namespace: "builtin".to_owned(),
+                name,
+            },
+            _ => Self {
+                host: default_host.clone(),
+                namespace: "hashicorp".to_owned(),
+                name,
+            },
         })
     }
 
@@ -46,14 +60,18 @@ impl ProviderAddress {
     /// Without the host where that is a public registry.
     pub fn short(&self) -> String {
         match self.host.ascii() {
-            "registry.terraform.io" | "registry.opentofu.org" => format!("{}/{}", self.namespace, self.name),
+            "registry.terraform.io" | "registry.opentofu.org" => {
+                format!("{}/{}", self.namespace, self.name)
+            }
             _ => self.to_string(),
         }
     }
 }
 
 fn part(text: &str) -> Result<String, String> {
-    fold_label(text).ok_or_else(|| format!("{text:?} must be letters and digits, with single dashes between them"))
+    fold_label(text).ok_or_else(|| {
+        format!("{text:?} must be letters and digits, with single dashes between them")
+    })
 }
 
 impl fmt::Display for ProviderAddress {
@@ -76,19 +94,30 @@ impl ProviderPattern {
             [namespace, name] => (Some(default_host.clone()), namespace, name),
             ["*", namespace, name] => (None, namespace, name),
             [host, namespace, name] => (Some(Host::parse(host)?), namespace, name),
-            _ => return Err(format!("the pattern {text:?} must have the form [HOST/]NAMESPACE/TYPE")),
+            _ => {
+                return Err(format!(
+                    "the pattern {text:?} must have the form [HOST/]NAMESPACE/TYPE"
+                ));
+            }
         };
         let unless_wild = |text| (text != "*").then(|| part(text)).transpose();
         let (namespace, name) = (unless_wild(namespace)?, unless_wild(name)?);
         if (host.is_none() && namespace.is_some()) || (namespace.is_none() && name.is_some()) {
             return Err(format!("in the pattern {text:?}, only * may follow a *"));
         }
-        Ok(Self { host, namespace, name })
+        Ok(Self {
+            host,
+            namespace,
+            name,
+        })
     }
 
     pub fn matches(&self, address: &ProviderAddress) -> bool {
         self.host.as_ref().is_none_or(|host| *host == address.host)
-            && self.namespace.as_ref().is_none_or(|namespace| *namespace == address.namespace)
+            && self
+                .namespace
+                .as_ref()
+                .is_none_or(|namespace| *namespace == address.namespace)
             && self.name.as_ref().is_none_or(|name| *name == address.name)
     }
 }
@@ -111,14 +140,23 @@ impl Platform {
             "x86" => "386",
             other => other,
         };
-        Self { os: os.to_owned(), arch: arch.to_owned() }
+        Self {
+            os: os.to_owned(),
+            arch: arch.to_owned(),
+        }
     }
 
     /// `OS_ARCH`.
     pub fn parse(text: &str) -> Option<Self> {
-        let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric());
-        let (os, arch) = text.split_once('_').filter(|(os, arch)| is_word(os) && is_word(arch))?;
-        Some(Self { os: os.to_owned(), arch: arch.to_owned() })
+        let is_word =
+            |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        let (os, arch) = text
+            .split_once('_')
+            .filter(|(os, arch)| is_word(os) && is_word(arch))?;
+        Some(Self {
+            os: os.to_owned(),
+            arch: arch.to_owned(),
+        })
     }
 }
 
@@ -133,20 +171,33 @@ mod tests {
     use super::*;
 
     fn parse(text: &str) -> Result<String, String> {
-        ProviderAddress::parse(text, &Host::known("registry.terraform.io")).map(|address| address.to_string())
+        ProviderAddress::parse(text, &Host::known("registry.terraform.io"))
+            .map(|address| address.to_string())
     }
 
     #[test]
     fn addresses_fold() {
         assert_eq!(parse("aws").unwrap(), "registry.terraform.io/hashicorp/aws");
         assert_eq!(parse("Bücher.test:443/Ä/ß").unwrap(), "bücher.test/ä/ß");
-        assert_eq!(parse("corp.test.:8443/1a/b-c").unwrap(), "corp.test.:8443/1a/b-c");
+        assert_eq!(
+            parse("corp.test.:8443/1a/b-c").unwrap(),
+            "corp.test.:8443/1a/b-c"
+        );
     }
 
     #[test]
     fn malformed_addresses_are_refused() {
-        for text in ["", "a/", "a/b_c", "a/b--c", "-/a", "a/terraform-b", "a/b/c/d", "xn--bcher-kva.test/a/b", "../a/b"]
-        {
+        for text in [
+            "",
+            "a/",
+            "a/b_c",
+            "a/b--c",
+            "-/a",
+            "a/terraform-b",
+            "a/b/c/d",
+            "xn--bcher-kva.test/a/b",
+            "../a/b",
+        ] {
             assert!(parse(text).is_err(), "{text}");
         }
     }

@@ -19,16 +19,33 @@ impl ProviderVersion {
     /// Also tells how many numbers were written, which `~>` depends on.
     fn parse_counting(text: &str) -> Option<(Self, usize)> {
         let (text, build) = match text.split_once('+') {
-            Some((text, build)) => (text, BuildMetadata::new(build).ok().filter(|build| !build.is_empty())?),
+            Some((text, build)) => (
+                text,
+                BuildMetadata::new(build)
+                    .ok()
+                    .filter(|build| !build.is_empty())?,
+            ),
             None => (text, BuildMetadata::EMPTY),
         };
         let (text, pre) = match text.split_once('-') {
-            Some((text, pre)) => (text, Prerelease::new(pre).ok().filter(|pre| !pre.is_empty())?),
+            Some((text, pre)) => (
+                text,
+                Prerelease::new(pre).ok().filter(|pre| !pre.is_empty())?,
+            ),
             None => (text, Prerelease::EMPTY),
         };
-        let numbers: Vec<u64> = text.split('.').map(|number| number.parse().ok()).collect::<Option<_>>()?;
+        let numbers: Vec<u64> = text
+            .split('.')
+            .map(|number| number.parse().ok())
+            .collect::<Option<_>>()?;
         let at = |index| numbers.get(index).copied().unwrap_or(0);
-        let version = Version { major: at(0), minor: at(1), patch: at(2), pre, build };
+        let version = Version {
+            major: at(0),
+            minor: at(1),
+            patch: at(2),
+            pre,
+            build,
+        };
         (numbers.len() <= 3).then_some((Self(version), numbers.len()))
     }
 }
@@ -79,9 +96,13 @@ pub struct ProviderConstraints(BTreeSet<Term>);
 impl ProviderConstraints {
     pub fn parse(text: &str) -> Result<Self, String> {
         let term = |written: &str| {
-            Term::parse(written.trim()).ok_or_else(|| format!("{text:?} is not a valid provider version constraint"))
+            Term::parse(written.trim())
+                .ok_or_else(|| format!("{text:?} is not a valid provider version constraint"))
         };
-        text.split(',').map(term).collect::<Result<_, _>>().map(Self)
+        text.split(',')
+            .map(term)
+            .collect::<Result<_, _>>()
+            .map(Self)
     }
 
     pub fn extend(&mut self, other: &Self) {
@@ -94,19 +115,30 @@ impl ProviderConstraints {
 
     /// A prerelease is admitted only where some term names it exactly.
     pub fn admits(&self, version: &ProviderVersion) -> bool {
-        let named = || self.0.iter().any(|term| term.operator == Operator::Equal && term.version == *version);
+        let named = || {
+            self.0
+                .iter()
+                .any(|term| term.operator == Operator::Equal && term.version == *version)
+        };
         (version.0.pre.is_empty() || named()) && self.0.iter().all(|term| term.holds(&version.0))
     }
 
-    pub fn newest<'a>(&self, listed: impl IntoIterator<Item = &'a ProviderVersion>) -> Option<&'a ProviderVersion> {
-        listed.into_iter().filter(|version| version.0 != Version::new(0, 0, 0) && self.admits(version)).max()
+    pub fn newest<'a>(
+        &self,
+        listed: impl IntoIterator<Item = &'a ProviderVersion>,
+    ) -> Option<&'a ProviderVersion> {
+        listed
+            .into_iter()
+            .filter(|version| version.0 != Version::new(0, 0, 0) && self.admits(version))
+            .max()
     }
 }
 
 impl Term {
     fn parse(text: &str) -> Option<Self> {
         let (symbol, rest) = text.split_at(text.find(|character| !"=!<>~".contains(character))?);
-        let (version, written) = ProviderVersion::parse_counting(rest.strip_prefix(' ').unwrap_or(rest))?;
+        let (version, written) =
+            ProviderVersion::parse_counting(rest.strip_prefix(' ').unwrap_or(rest))?;
         let operator = match symbol {
             "" | "=" => Operator::Equal,
             "!=" => Operator::Not,
@@ -133,7 +165,8 @@ impl Term {
             Operator::AtMost => order != Ordering::Greater,
             Operator::SameMajor => order != Ordering::Less && version.major == bound.major,
             Operator::SameMinor => {
-                order != Ordering::Less && (version.major, version.minor) == (bound.major, bound.minor)
+                order != Ordering::Less
+                    && (version.major, version.minor) == (bound.major, bound.minor)
             }
         }
     }
@@ -146,7 +179,11 @@ impl fmt::Display for Term {
             Operator::Equal => return f.write_str(&version),
             Operator::SameMajor => {
                 let suffix = version.find(['-', '+']).map_or("", |at| &version[at..]);
-                return write!(f, "~> {}.{}{suffix}", self.version.0.major, self.version.0.minor);
+                return write!(
+                    f,
+                    "~> {}.{}{suffix}",
+                    self.version.0.major, self.version.0.minor
+                );
             }
             Operator::SameMinor => "~>",
             Operator::Not => "!=",
@@ -162,7 +199,14 @@ impl fmt::Display for Term {
 /// The lock file's `constraints` string.
 impl fmt::Display for ProviderConstraints {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.iter().map(Term::to_string).collect::<Vec<_>>().join(", "))
+        f.write_str(
+            &self
+                .0
+                .iter()
+                .map(Term::to_string)
+                .collect::<Vec<_>>()
+                .join(", "),
+        )
     }
 }
 
@@ -181,17 +225,31 @@ mod tests {
                 "> 0.9.0, > 0.10.0, >= 1.0.0, ~> 1.0, != 1.0.0, < 3.0.0",
             ),
         ] {
-            assert_eq!(ProviderConstraints::parse(written).unwrap().to_string(), recorded);
+            assert_eq!(
+                ProviderConstraints::parse(written).unwrap().to_string(),
+                recorded
+            );
         }
-        for text in ["", "v1.0.0", ">=  1", "1,", ">= 1 < 2", "1.x", "^1", "=> 1", "1.2.3.4", "1.2.0beta"] {
+        for text in [
+            "",
+            "v1.0.0",
+            ">=  1",
+            "1,",
+            ">= 1 < 2",
+            "1.x",
+            "^1",
+            "=> 1",
+            "1.2.3.4",
+            "1.2.0beta",
+        ] {
             assert!(ProviderConstraints::parse(text).is_err(), "{text}");
         }
     }
 
     #[test]
     fn the_newest_admitted_version_wins() {
-        let listed =
-            ["0.0.0", "1.1.0", "1.1.5", "1.10.0", "2.0.0-rc1", "2.0.0"].map(|v| ProviderVersion::parse(v).unwrap());
+        let listed = ["0.0.0", "1.1.0", "1.1.5", "1.10.0", "2.0.0-rc1", "2.0.0"]
+            .map(|v| ProviderVersion::parse(v).unwrap());
         for (constraints, expected) in [
             ("~> 1", Some("1.10.0")),
             ("~> 1.1.0", Some("1.1.5")),
@@ -200,7 +258,10 @@ mod tests {
             (">= 2.0.0-rc1, != 2", None),
             ("< 1", None),
         ] {
-            let chosen = ProviderConstraints::parse(constraints).unwrap().newest(&listed).map(ToString::to_string);
+            let chosen = ProviderConstraints::parse(constraints)
+                .unwrap()
+                .newest(&listed)
+                .map(ToString::to_string);
             assert_eq!(chosen.as_deref(), expected, "{constraints}");
         }
     }

@@ -2,7 +2,11 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-pub const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+pub const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'~');
 
 #[derive(Clone, Default)]
 pub struct Query(Vec<(String, String)>);
@@ -11,13 +15,27 @@ impl Query {
     /// Parts an address into what precedes its query, and the query.
     pub fn split(address: &str) -> (&str, Self) {
         let (location, query) = address.split_once('?').unwrap_or((address, ""));
-        (location, Self(url::form_urlencoded::parse(query.as_bytes()).into_owned().collect()))
+        (
+            location,
+            Self(
+                url::form_urlencoded::parse(query.as_bytes())
+                    .into_owned()
+                    .collect(),
+            ),
+        )
     }
 
     /// Removes a parameter and gives its first value, unless that is empty.
     pub fn take(&mut self, name: &str) -> Option<String> {
-        let mut values = self.0.extract_if(.., |(key, _)| key == name).collect::<Vec<_>>().into_iter();
-        values.next().map(|(_, value)| value).filter(|value| !value.is_empty())
+        let mut values = self
+            .0
+            .extract_if(.., |(key, _)| key == name)
+            .collect::<Vec<_>>()
+            .into_iter();
+        values
+            .next()
+            .map(|(_, value)| value)
+            .filter(|value| !value.is_empty())
     }
 
     pub fn add(&mut self, name: &str, value: &str) {
@@ -26,10 +44,21 @@ impl Query {
 
     /// `location` with the parameters, sorted by name and encoded afresh.
     pub fn attach(&self, location: &str) -> String {
-        let encode = |text: &str| utf8_percent_encode(text, ESCAPED).to_string().replace("%20", "+");
+        let encode = |text: &str| {
+            utf8_percent_encode(text, ESCAPED)
+                .to_string()
+                .replace("%20", "+")
+        };
         let mut pairs: Vec<_> = self.0.iter().collect();
         pairs.sort_by_key(|(name, _)| name);
-        let pairs: Vec<_> = pairs.iter().map(|(name, value)| format!("{}={}", encode(name), encode(value))).collect();
-        if pairs.is_empty() { location.to_owned() } else { format!("{location}?{}", pairs.join("&")) }
+        let pairs: Vec<_> = pairs
+            .iter()
+            .map(|(name, value)| format!("{}={}", encode(name), encode(value)))
+            .collect();
+        if pairs.is_empty() {
+            location.to_owned()
+        } else {
+            format!("{location}?{}", pairs.join("&"))
+        }
     }
 }

@@ -23,13 +23,21 @@ pub fn clean(path: &str) -> String {
 
 /// `path` goes below `base` even if it starts with a slash.
 pub fn join(base: &str, path: &str) -> String {
-    if base.is_empty() { clean(path) } else { clean(&format!("{base}/{path}")) }
+    if base.is_empty() {
+        clean(path)
+    } else {
+        clean(&format!("{base}/{path}"))
+    }
 }
 
 /// The part of a clean `path` at or below `folder`: empty for the folder itself.
 pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     let rest = path.strip_prefix(folder)?;
-    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+    if rest.is_empty() {
+        Some(rest)
+    } else {
+        rest.strip_prefix('/')
+    }
 }
 
 /// Whether a clean relative path climbs out of where it starts.
@@ -39,23 +47,37 @@ pub fn escapes(path: &str) -> bool {
 
 /// Whether `name` can only ever be one entry of a folder on this platform.
 pub fn is_plain_name(name: &str) -> bool {
-    let special = |character| character == '/' || character == '\0' || (cfg!(windows) && "\\:".contains(character));
+    let special = |character| {
+        character == '/' || character == '\0' || (cfg!(windows) && "\\:".contains(character))
+    };
     !matches!(name, "" | "." | "..") && !name.contains(special)
 }
 
 pub fn from_native(path: &Path) -> String {
     let text = path.to_string_lossy();
-    if cfg!(windows) { text.trim_start_matches(r"\\?\").replace('\\', "/") } else { text.into_owned() }
+    if cfg!(windows) {
+        text.trim_start_matches(r"\\?\").replace('\\', "/")
+    } else {
+        text.into_owned()
+    }
 }
 
 /// The way from one absolute folder to an absolute path.
 pub fn relative(path: &Path, from: &Path) -> String {
-    let shared = path.components().zip(from.components()).take_while(|(a, b)| a == b).count();
+    let shared = path
+        .components()
+        .zip(from.components())
+        .take_while(|(a, b)| a == b)
+        .count();
     if shared == 0 {
         return from_native(path);
     }
     let rest: std::path::PathBuf = path.components().skip(shared).collect();
-    clean(&format!("./{}{}", "../".repeat(from.components().count() - shared), from_native(&rest)))
+    clean(&format!(
+        "./{}{}",
+        "../".repeat(from.components().count() - shared),
+        from_native(&rest)
+    ))
 }
 
 #[cfg(test)]
@@ -64,7 +86,12 @@ mod tests {
 
     #[test]
     fn cleans_as_text() {
-        for (path, expected) in [("", "."), ("./a//b/../c/", "a/c"), ("../a/../../b", "../../b"), ("/../a", "/a")] {
+        for (path, expected) in [
+            ("", "."),
+            ("./a//b/../c/", "a/c"),
+            ("../a/../../b", "../../b"),
+            ("/../a", "/a"),
+        ] {
             assert_eq!(clean(path), expected);
         }
         assert_eq!(relative(Path::new("/a/b/c"), Path::new("/a/x")), "../b/c");

@@ -29,7 +29,10 @@ impl Value {
             Json::String(text) => Value::String(normalize(text.clone())),
             Json::Array(items) => Value::List(items.iter().map(Value::from_json).collect()),
             Json::Object(members) => Value::Object(
-                members.iter().map(|(key, member)| (normalize(key.clone()), Value::from_json(member))).collect(),
+                members
+                    .iter()
+                    .map(|(key, member)| (normalize(key.clone()), Value::from_json(member)))
+                    .collect(),
             ),
         }
     }
@@ -39,13 +42,18 @@ impl Value {
         match self {
             Value::Null => Json::Null,
             Value::Bool(flag) => Json::Bool(*flag),
-            Value::Number(number) if number.fract() == 0.0 && number.abs() <= EXACT_INTEGER_LIMIT => {
+            Value::Number(number)
+                if number.fract() == 0.0 && number.abs() <= EXACT_INTEGER_LIMIT =>
+            {
                 Json::from(*number as i64)
             }
             Value::Number(number) => Json::from(*number),
             Value::String(text) => Json::String(text.clone()),
             Value::List(items) => items.iter().map(Value::to_json).collect(),
-            Value::Object(members) => members.iter().map(|(key, member)| (key.clone(), member.to_json())).collect(),
+            Value::Object(members) => members
+                .iter()
+                .map(|(key, member)| (key.clone(), member.to_json()))
+                .collect(),
         }
     }
 
@@ -73,5 +81,9 @@ impl Value {
 
 /// The Unicode NFC form of `text`.
 pub(crate) fn normalize(text: String) -> String {
-    if text.is_ascii() { text } else { text.nfc().collect() }
+    if text.is_ascii() {
+        text
+    } else {
+        text.nfc().collect()
+    }
 }

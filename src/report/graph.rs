@@ -37,7 +37,12 @@ pub struct Graph {
 impl Graph {
     /// A module or provider that many roots use at one version is one node.
     pub fn of_roots(roots: &[Arc<RootReport>]) -> Self {
-        let node = |kind, name: String, version| Node { kind, name: redact::clean(&name), version, outcome: None };
+        let node = |kind, name: String, version| Node {
+            kind,
+            name: redact::clean(&name),
+            version,
+            outcome: None,
+        };
         let (mut nodes, mut edges) = (BTreeSet::new(), BTreeSet::new());
         for root in roots.iter().filter(|root| root.status != Status::Empty) {
             let mut modules: Vec<&ModuleUse> = root.contents.modules.iter().collect();
@@ -45,30 +50,53 @@ impl Graph {
             let mut by_key: HashMap<&str, Node> = HashMap::new();
             nodes.insert(node("root", root.name.clone(), None));
             for module in modules {
-                let parent = module.parent.as_deref().and_then(|key| by_key.get(key)).cloned();
+                let parent = module
+                    .parent
+                    .as_deref()
+                    .and_then(|key| by_key.get(key))
+                    .cloned();
                 let own = match &parent {
                     None => node("root", root.name.clone(), None),
                     Some(_) if module.is_in_repository => {
                         node("module", slash_path::join(&root.name, &module.dir), None)
                     }
-                    Some(parent) if module.source.starts_with('.') => {
-                        node("module", format!("{} > {}", parent.name, module.source), parent.version.clone())
-                    }
-                    Some(_) => node("module", module.source.clone(), module.version.as_ref().map(ToString::to_string)),
+                    Some(parent) if module.source.starts_with('.') => node(
+                        "module",
+                        format!("{} > {}", parent.name, module.source),
+                        parent.version.clone(),
+                    ),
+                    Some(_) => node(
+                        "module",
+                        module.source.clone(),
+                        module.version.as_ref().map(ToString::to_string),
+                    ),
                 };
-                let providers =
-                    root.contents.providers.iter().filter(|(address, _)| module.providers.contains(address));
+                let providers = root
+                    .contents
+                    .providers
+                    .iter()
+                    .filter(|(address, _)| module.providers.contains(address));
                 edges.extend(providers.map(|(address, version)| {
-                    (own.clone(), node("provider", address.to_string(), Some(version.to_string())))
+                    (
+                        own.clone(),
+                        node("provider", address.to_string(), Some(version.to_string())),
+                    )
                 }));
                 edges.extend(parent.map(|parent| (parent, own.clone())));
                 by_key.insert(&module.key, own);
             }
         }
-        nodes.extend(edges.iter().flat_map(|(from, to)| [from.clone(), to.clone()]));
+        nodes.extend(
+            edges
+                .iter()
+                .flat_map(|(from, to)| [from.clone(), to.clone()]),
+        );
         let numbers: BTreeMap<&Node, usize> = nodes.iter().zip(0..).collect();
         Self {
-            edges: edges.iter().map(|(from, to)| (numbers[from], numbers[to])).collect(),
+            edges: edges
+                .iter()
+                .map(|(from, to)| (numbers[from], numbers[to]))
+                .collect(),
             nodes: nodes.into_iter().collect(),
         }
     }
@@ -80,8 +108,16 @@ impl Graph {
             version: None,
             outcome: Some(outcome_name(record.outcome)),
         };
-        let edges = trace.0.raw_edges().iter().map(|edge| (edge.source().index(), edge.target().index())).collect();
-        Self { nodes: trace.0.node_weights().map(node).collect(), edges }
+        let edges = trace
+            .0
+            .raw_edges()
+            .iter()
+            .map(|edge| (edge.source().index(), edge.target().index()))
+            .collect();
+        Self {
+            nodes: trace.0.node_weights().map(node).collect(),
+            edges,
+        }
     }
 
     pub fn render(&self, format: Format) -> String {
@@ -90,16 +126,25 @@ impl Graph {
                 "{} {}{}",
                 node.kind,
                 node.name,
-                node.version.as_ref().map(|version| format!(" {version}")).unwrap_or_default()
+                node.version
+                    .as_ref()
+                    .map(|version| format!(" {version}"))
+                    .unwrap_or_default()
             )
         };
         let nodes = self.nodes.iter().enumerate();
         match format {
             Format::Json => {
                 let nodes: Vec<_> = nodes.map(|(id, node)| Numbered { id, node }).collect();
-                let edges: Vec<_> =
-                    self.edges.iter().map(|(from, to)| serde_json::json!({ "from": from, "to": to })).collect();
-                format!("{:#}\n", serde_json::json!({ "format_version": 1, "nodes": nodes, "edges": edges }))
+                let edges: Vec<_> = self
+                    .edges
+                    .iter()
+                    .map(|(from, to)| serde_json::json!({ "from": from, "to": to }))
+                    .collect();
+                format!(
+                    "{:#}\n",
+                    serde_json::json!({ "format_version": 1, "nodes": nodes, "edges": edges })
+                )
             }
             Format::Dot => {
                 let shape = |node: &Node| match node.kind {
@@ -108,13 +153,26 @@ impl Graph {
                     _ => "box",
                 };
                 let escaped = |text: String| {
-                    text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").replace('&', "&amp;")
+                    text.replace('\\', "\\\\")
+                        .replace('"', "\\\"")
+                        .replace('\n', "\\n")
+                        .replace('&', "&amp;")
                 };
                 let nodes = nodes.map(|(id, node)| {
-                    format!("  n{id} [label=\"{}\", shape={}];\n", escaped(label(node)), shape(node))
+                    format!(
+                        "  n{id} [label=\"{}\", shape={}];\n",
+                        escaped(label(node)),
+                        shape(node)
+                    )
                 });
-                let edges = self.edges.iter().map(|(from, to)| format!("  n{from} -> n{to};\n"));
-                format!("digraph tfinit {{\n  rankdir=LR;\n{}}}\n", nodes.chain(edges).collect::<String>())
+                let edges = self
+                    .edges
+                    .iter()
+                    .map(|(from, to)| format!("  n{from} -> n{to};\n"));
+                format!(
+                    "digraph tfinit {{\n  rankdir=LR;\n{}}}\n",
+                    nodes.chain(edges).collect::<String>()
+                )
             }
             Format::Mermaid => {
                 let entity = |c: char| {
@@ -125,9 +183,15 @@ impl Graph {
                     }
                 };
                 let nodes = nodes.map(|(id, node)| {
-                    format!("  n{id}[\"{}\"]\n", label(node).chars().map(entity).collect::<String>())
+                    format!(
+                        "  n{id}[\"{}\"]\n",
+                        label(node).chars().map(entity).collect::<String>()
+                    )
                 });
-                let edges = self.edges.iter().map(|(from, to)| format!("  n{from} --> n{to}\n"));
+                let edges = self
+                    .edges
+                    .iter()
+                    .map(|(from, to)| format!("  n{from} --> n{to}\n"));
                 format!("flowchart LR\n{}", nodes.chain(edges).collect::<String>())
             }
         }

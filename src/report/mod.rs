@@ -13,7 +13,9 @@ use std::io::Write;
 /// Data goes to stdout. A reader that has gone away, as `head` does, is no error.
 pub fn print_data(text: &str) {
     let mut stdout = std::io::stdout().lock();
-    let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+    let _ = stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush());
 }
 
 /// Progress and diagnostics go to stderr.

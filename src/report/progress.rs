@@ -20,14 +20,18 @@ pub struct Bars {
 }
 
 fn style(template: &str) -> ProgressStyle {
-    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ")
+    ProgressStyle::with_template(template)
+        .unwrap_or_else(|_| ProgressStyle::default_bar())
+        .progress_chars("=> ")
 }
 
 impl Bars {
     pub fn start() -> Self {
         let all = MultiProgress::new();
-        let roots =
-            all.add(ProgressBar::no_length().with_style(style("{spinner} [{bar:24}] {pos}/{len} roots, {elapsed}")));
+        let roots = all.add(
+            ProgressBar::no_length()
+                .with_style(style("{spinner} [{bar:24}] {pos}/{len} roots, {elapsed}")),
+        );
         let (downloads, started) = crossbeam_channel::unbounded::<(String, Weak<Progress>)>();
         let (lines, spinner) = (all.clone(), roots.clone());
         let animate = move || {
@@ -47,7 +51,11 @@ impl Bars {
         };
         // Without the thread the bars stand still, and nothing else is lost.
         let _ = std::thread::Builder::new().spawn(animate);
-        Self { all, roots, downloads }
+        Self {
+            all,
+            roots,
+            downloads,
+        }
     }
 
     pub fn add_download(&self, label: String, progress: Weak<Progress>) {
@@ -60,7 +68,11 @@ impl Bars {
 
     pub fn show(&self, is_shown: bool) {
         let _ = self.all.clear();
-        self.all.set_draw_target(if is_shown { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::hidden() });
+        self.all.set_draw_target(if is_shown {
+            ProgressDrawTarget::stderr()
+        } else {
+            ProgressDrawTarget::hidden()
+        });
     }
 }
 
@@ -69,8 +81,11 @@ fn redraw(lines: &MultiProgress, active: &mut Vec<(String, Weak<Progress>, Optio
         bar.inspect(|bar| bar.finish_and_clear());
     }
     for (label, progress, bar) in active.iter_mut().take(MOST_BARS) {
-        let Some(progress) = progress.upgrade() else { continue };
-        let bar = bar.get_or_insert_with(|| lines.add(ProgressBar::no_length().with_message(label.clone())));
+        let Some(progress) = progress.upgrade() else {
+            continue;
+        };
+        let bar = bar
+            .get_or_insert_with(|| lines.add(ProgressBar::no_length().with_message(label.clone())));
         let total = progress.total.load(Ordering::Relaxed);
         bar.set_style(style(if total > 0 {
             "  [{bar:24}] {decimal_bytes}/{decimal_total_bytes} {wide_msg}"

@@ -36,10 +36,25 @@ pub struct TextReport {
 
 pub fn describe(change: &Change) -> String {
     let text = match change {
-        Change::Module { key, source, dir, to: Some(version), .. } => format!("{key} in {dir} ({source} {version})"),
-        Change::Module { key, source, dir, .. } if source.starts_with('.') => format!("{key} in {dir}"),
-        Change::Module { key, source, dir, .. } => format!("{key} in {dir} ({source})"),
-        Change::Provider { address, to, signer, .. } => format!("Installed {} v{to} ({signer})", address.short()),
+        Change::Module {
+            key,
+            source,
+            dir,
+            to: Some(version),
+            ..
+        } => format!("{key} in {dir} ({source} {version})"),
+        Change::Module {
+            key, source, dir, ..
+        } if source.starts_with('.') => format!("{key} in {dir}"),
+        Change::Module {
+            key, source, dir, ..
+        } => format!("{key} in {dir} ({source})"),
+        Change::Provider {
+            address,
+            to,
+            signer,
+            ..
+        } => format!("Installed {} v{to} ({signer})", address.short()),
         Change::Backend(kind) => format!("Saved the {kind:?} backend"),
         Change::LockFile => "Wrote .terraform.lock.hcl".to_owned(),
         Change::Other(text) => text.clone(),
@@ -72,13 +87,21 @@ impl TextReport {
                 (_, None) => print_message(&format!("Downloading {label}\n")),
             },
             Event::Prompting(reason) => {
-                self.bars.iter().for_each(|bars| bars.show(reason.is_none()));
-                reason.iter().for_each(|reason| print_message(&format!("{reason}\n")));
+                self.bars
+                    .iter()
+                    .for_each(|bars| bars.show(reason.is_none()));
+                reason
+                    .iter()
+                    .for_each(|reason| print_message(&format!("{reason}\n")));
             }
             Event::RootEnded(root) => {
                 self.ended += 1;
                 let lines = self.lines(&root);
-                match if root.status == Status::Unchanged { self.bars.as_ref() } else { self.bars() } {
+                match if root.status == Status::Unchanged {
+                    self.bars.as_ref()
+                } else {
+                    self.bars()
+                } {
                     _ if lines.is_empty() => {}
                     Some(bars) => bars.print(&lines),
                     None => print_message(&lines),
@@ -86,13 +109,15 @@ impl TextReport {
             }
         }
         if let Some(bars) = &self.bars {
-            bars.roots.set_length(self.total.unwrap_or(self.ended) as u64);
+            bars.roots
+                .set_length(self.total.unwrap_or(self.ended) as u64);
             bars.roots.set_position(self.ended as u64);
         }
     }
 
     fn bars(&mut self) -> Option<&Bars> {
-        self.may_animate.then(|| &*self.bars.get_or_insert_with(Bars::start))
+        self.may_animate
+            .then(|| &*self.bars.get_or_insert_with(Bars::start))
     }
 
     fn lines(&mut self, root: &RootReport) -> String {
@@ -100,9 +125,16 @@ impl TextReport {
         match (self.detail, root.status) {
             (Detail::Quiet, _) | (_, Status::Unchanged) => String::new(),
             (_, Status::Empty) => {
-                format!("{} is empty: it has no configuration files\n", if name == "." { "This folder" } else { &name })
+                format!(
+                    "{} is empty: it has no configuration files\n",
+                    if name == "." { "This folder" } else { &name }
+                )
             }
-            (Detail::Changes, _) => root.changes.iter().map(|change| format!("- {}\n", describe(change))).collect(),
+            (Detail::Changes, _) => root
+                .changes
+                .iter()
+                .map(|change| format!("- {}\n", describe(change)))
+                .collect(),
             (Detail::Roots, Status::Failed) => format!("failed  {name}\n"),
             (Detail::Roots, Status::Done) => {
                 let shared = root
@@ -110,8 +142,10 @@ impl TextReport {
                     .iter()
                     .filter(|change| matches!(change, Change::Provider { .. } | Change::Other(_)))
                     .map(describe);
-                let new: String =
-                    shared.filter(|line| self.providers_shown.insert(line.clone())).map(|line| line + "\n").collect();
+                let new: String = shared
+                    .filter(|line| self.providers_shown.insert(line.clone()))
+                    .map(|line| line + "\n")
+                    .collect();
                 format!("{new}done    {name}{}\n", tally(&root.changes))
             }
         }
@@ -124,10 +158,21 @@ impl TextReport {
         if self.detail != Detail::Quiet {
             text += if text.is_empty() { "" } else { "\n" };
             text += &moves(roots);
-            let count = |status: &[Status]| roots.iter().filter(|root| status.contains(&root.status)).count();
-            let (done, unchanged, failed) =
-                (count(&[Status::Done]), count(&[Status::Unchanged, Status::Empty]), count(&[Status::Failed]));
-            if self.detail == Detail::Changes && count(&[Status::Done, Status::Unchanged]) == 1 && !success.is_empty() {
+            let count = |status: &[Status]| {
+                roots
+                    .iter()
+                    .filter(|root| status.contains(&root.status))
+                    .count()
+            };
+            let (done, unchanged, failed) = (
+                count(&[Status::Done]),
+                count(&[Status::Unchanged, Status::Empty]),
+                count(&[Status::Failed]),
+            );
+            if self.detail == Detail::Changes
+                && count(&[Status::Done, Status::Unchanged]) == 1
+                && !success.is_empty()
+            {
                 text += &format!("{success}\n");
             }
             text += &format!(
@@ -141,7 +186,8 @@ impl TextReport {
 }
 
 fn tally(changes: &[Change]) -> String {
-    let count = |wanted: fn(&Change) -> bool| changes.iter().filter(|change| wanted(change)).count();
+    let count =
+        |wanted: fn(&Change) -> bool| changes.iter().filter(|change| wanted(change)).count();
     let (modules, providers) = (
         count(|change| matches!(change, Change::Module { .. })),
         count(|change| matches!(change, Change::Provider { .. })),
@@ -149,11 +195,25 @@ fn tally(changes: &[Change]) -> String {
     let parts = [
         (modules, counted(modules, "module")),
         (providers, counted(providers, "provider")),
-        (count(|change| matches!(change, Change::Backend(_))), "backend".to_owned()),
-        (count(|change| matches!(change, Change::LockFile)), "lock file".to_owned()),
+        (
+            count(|change| matches!(change, Change::Backend(_))),
+            "backend".to_owned(),
+        ),
+        (
+            count(|change| matches!(change, Change::LockFile)),
+            "lock file".to_owned(),
+        ),
     ];
-    let parts: Vec<_> = parts.into_iter().filter(|(count, _)| *count > 0).map(|(_, text)| text).collect();
-    if parts.is_empty() { String::new() } else { format!(" ({})", parts.join(", ")) }
+    let parts: Vec<_> = parts
+        .into_iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(_, text)| text)
+        .collect();
+    if parts.is_empty() {
+        String::new()
+    } else {
+        format!(" ({})", parts.join(", "))
+    }
 }
 
 /// Versions that were replaced, with how many roots made each move.
@@ -162,10 +222,20 @@ fn moves(roots: &[Arc<RootReport>]) -> String {
     for root in roots.iter().filter(|root| root.status == Status::Done) {
         for change in &root.changes {
             let line = match change {
-                Change::Provider { address, from: Some(from), to, .. } if from != to => {
+                Change::Provider {
+                    address,
+                    from: Some(from),
+                    to,
+                    ..
+                } if from != to => {
                     format!("{} {from} -> {to}", address.short())
                 }
-                Change::Module { source, from: Some(from), to: Some(to), .. } if from != to => {
+                Change::Module {
+                    source,
+                    from: Some(from),
+                    to: Some(to),
+                    ..
+                } if from != to => {
                     format!("{source} {from} -> {to}")
                 }
                 _ => continue,
@@ -173,5 +243,8 @@ fn moves(roots: &[Arc<RootReport>]) -> String {
             moves.entry(line).or_default().insert(&root.name);
         }
     }
-    moves.into_iter().map(|(line, roots)| format!("Moved {line} in {}\n", counted(roots.len(), "root"))).collect()
+    moves
+        .into_iter()
+        .map(|(line, roots)| format!("Moved {line} in {}\n", counted(roots.len(), "root")))
+        .collect()
 }

@@ -20,9 +20,24 @@ pub fn outcome_name(outcome: Outcome) -> &'static str {
 pub fn render(run: &Run) -> String {
     let records = || run.trace.0.node_weights();
     // The stages of one download overlap, so each kind of them gets a lane of its own.
-    let lane_of = |lane, kind| (lane, if matches!(lane, Lane::Stage(_)) { kind } else { "" });
-    let mut lanes: BTreeMap<_, _> =
-        records().flat_map(|record| record.slices.iter().map(|slice| (lane_of(slice.lane, record.kind), 0))).collect();
+    let lane_of = |lane, kind| {
+        (
+            lane,
+            if matches!(lane, Lane::Stage(_)) {
+                kind
+            } else {
+                ""
+            },
+        )
+    };
+    let mut lanes: BTreeMap<_, _> = records()
+        .flat_map(|record| {
+            record
+                .slices
+                .iter()
+                .map(|slice| (lane_of(slice.lane, record.kind), 0))
+        })
+        .collect();
     let mut events = Vec::new();
     for (number, ((lane, kind), id)) in lanes.iter_mut().enumerate() {
         *id = number + 1;
@@ -38,8 +53,14 @@ pub fn render(run: &Run) -> String {
     for (task, record) in records().enumerate() {
         let args = json!({ "task": task, "outcome": outcome_name(record.outcome), "reason": record.reason.as_deref().map(redact::clean) });
         for slice in &record.slices {
-            let (start, length) = (slice.start.as_micros() as u64, (slice.end - slice.start).as_micros() as u64);
-            let (name, lane) = (redact::clean(&record.name()), lanes.get(&lane_of(slice.lane, record.kind)));
+            let (start, length) = (
+                slice.start.as_micros() as u64,
+                (slice.end - slice.start).as_micros() as u64,
+            );
+            let (name, lane) = (
+                redact::clean(&record.name()),
+                lanes.get(&lane_of(slice.lane, record.kind)),
+            );
             events.push(json!({ "ph": "X", "name": name, "cat": record.kind, "pid": 1, "tid": lane, "ts": start, "dur": length, "args": args }).to_string());
         }
     }

@@ -17,24 +17,35 @@ pub fn command(dir: &Path) -> Command {
         }
     }
     // Git for Windows understands `/dev/null` too.
-    git.current_dir(dir).env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_CONFIG_GLOBAL", "/dev/null");
+    git.current_dir(dir)
+        .env("GIT_CONFIG_NOSYSTEM", "1")
+        .env("GIT_CONFIG_GLOBAL", "/dev/null");
     git
 }
 
 /// Feeds `input` to `git` and returns what it prints.
 pub fn run(git: &mut Command, input: &[u8]) -> io::Result<Vec<u8>> {
     let program = Path::new("git");
-    let mut child = git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().at(program)?;
+    let mut child = git
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .at(program)?;
     let stdin = child.stdin.take();
     let output = thread::scope(|scope| {
         // Writing here would deadlock once both pipes are full. If git stops reading, its status says why.
-        thread::Builder::new().spawn_scoped(scope, move || stdin.map(|mut stdin| stdin.write_all(input)))?;
+        thread::Builder::new()
+            .spawn_scoped(scope, move || stdin.map(|mut stdin| stdin.write_all(input)))?;
         child.wait_with_output()
     })
     .at(program)?;
     if output.status.success() {
         return Ok(output.stdout);
     }
-    let complaint = format!("git failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+    let complaint = format!(
+        "git failed: {}",
+        String::from_utf8_lossy(&output.stderr).trim()
+    );
     Err(io::Error::other(complaint)).at(git.get_current_dir().unwrap_or(program))
 }

@@ -5,7 +5,11 @@
 
 #![cfg_attr(
     not(feature = "internals"),
-    allow(dead_code, unused_imports, reason = "faults, the request log and some ways to publish serve only tests")
+    allow(
+        dead_code,
+        unused_imports,
+        reason = "faults, the request log and some ways to publish serve only tests"
+    )
 )]
 
 pub(crate) mod files;

@@ -30,14 +30,21 @@ impl Registry {
     /// Starts an empty registry that keeps its files in `scratch`. The caller removes that folder.
     pub fn start(scratch: &Path) -> io::Result<Registry> {
         let server = Server::start(path::absolute(scratch).at(scratch)?)?;
-        let registry = Registry { server, catalog: Mutex::new(Catalog::new()?) };
+        let registry = Registry {
+            server,
+            catalog: Mutex::new(Catalog::new()?),
+        };
         let services = json!({"modules.v1": "/v1/modules/", "providers.v1": "/v1/providers/"});
         registry.route(".well-known/terraform.json", Reply::json(&services));
         Ok(registry)
     }
 
     pub fn url(&self, path: &str) -> String {
-        format!("http://{}/{}", self.server.address, path.trim_start_matches('/'))
+        format!(
+            "http://{}/{}",
+            self.server.address,
+            path.trim_start_matches('/')
+        )
     }
 
     /// The text for `TF_CLI_CONFIG_FILE` that sends [`HOST`] here. Discovery would insist on HTTPS.
@@ -55,8 +62,18 @@ impl Registry {
     }
 
     /// Answers `GET` and `HEAD` for `path`, whatever the query, in place of any earlier reply.
-    pub fn serve(&self, path: &str, status: u16, headers: &[(&str, &str)], body: impl Into<Vec<u8>>) {
-        let reply = headers.iter().fold(Reply::new(status, body), |reply, (name, value)| reply.header(name, value));
+    pub fn serve(
+        &self,
+        path: &str,
+        status: u16,
+        headers: &[(&str, &str)],
+        body: impl Into<Vec<u8>>,
+    ) {
+        let reply = headers
+            .iter()
+            .fold(Reply::new(status, body), |reply, (name, value)| {
+                reply.header(name, value)
+            });
         self.route(path, reply);
     }
 
@@ -86,13 +103,19 @@ impl Registry {
 
     /// Answers 401 wherever the path contains `pattern`, unless `token` comes as a bearer token.
     pub fn require_token(&self, pattern: &str, token: &str) {
-        self.server.state.site.protect(pattern, format!("Bearer {token}"));
+        self.server
+            .state
+            .site
+            .protect(pattern, format!("Bearer {token}"));
     }
 
     /// As [`Registry::require_token`], for basic authentication.
     pub fn require_password(&self, pattern: &str, user: &str, password: &str) {
         let credentials = BASE64_STANDARD.encode(format!("{user}:{password}"));
-        self.server.state.site.protect(pattern, format!("Basic {credentials}"));
+        self.server
+            .state
+            .site
+            .protect(pattern, format!("Basic {credentials}"));
     }
 
     /// Spoils the next `count` requests whose path contains `pattern`, or all of them for `None`.

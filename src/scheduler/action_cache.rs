@@ -26,13 +26,18 @@ pub struct ActionCache(pub Arc<Cache>);
 impl ActionCache {
     pub fn load<A: Action>(&self, action: &A) -> Option<A::Answer> {
         let key = action.key();
-        let (stored_key, answer) = record::decode::<(Digest, _)>(Format::ACTION, &self.0.read(Bucket::Actions, key)?)?;
+        let (stored_key, answer) =
+            record::decode::<(Digest, _)>(Format::ACTION, &self.0.read(Bucket::Actions, key)?)?;
         (stored_key == key).then_some(answer)
     }
 
     /// Failing to remember costs time in a later run, and is no reason to fail this one.
     pub fn save<A: Action>(&self, action: &A, answer: &A::Answer) {
         let key = action.key();
-        let _ = self.0.write(Bucket::Actions, key, &record::encode(Format::ACTION, &(key, answer)));
+        let _ = self.0.write(
+            Bucket::Actions,
+            key,
+            &record::encode(Format::ACTION, &(key, answer)),
+        );
     }
 }

@@ -35,7 +35,15 @@ pub struct Record {
 impl Record {
     pub(super) fn new(kind: &'static str, label: String) -> Self {
         let (outcome, slices) = (Outcome::Abandoned, Vec::new());
-        Self { kind, label, outcome, reason: None, spawned_by: None, slices, ended: Duration::ZERO }
+        Self {
+            kind,
+            label,
+            outcome,
+            reason: None,
+            spawned_by: None,
+            slices,
+            ended: Duration::ZERO,
+        }
     }
 
     pub fn name(&self) -> String {
@@ -43,7 +51,10 @@ impl Record {
     }
 
     pub fn busy(&self) -> Duration {
-        self.slices.iter().map(|slice| slice.end - slice.start).sum()
+        self.slices
+            .iter()
+            .map(|slice| slice.end - slice.start)
+            .sum()
     }
 }
 
@@ -61,14 +72,21 @@ impl Trace {
         let mut open: Vec<_> = graph.node_indices().take(1).collect();
         let (mut path, mut seen, mut now) = (open.clone(), HashSet::new(), Duration::MAX);
         while let Some(&task) = open.last() {
-            let began = graph[task].slices.first().map_or(Duration::ZERO, |slice| slice.start);
+            let began = graph[task]
+                .slices
+                .first()
+                .map_or(Duration::ZERO, |slice| slice.start);
             now = now.min(graph[task].ended);
             let held_up = |need: &NodeIndex| {
                 graph[*need].outcome != Outcome::Abandoned
                     && (began..=now).contains(&graph[*need].ended)
                     && !seen.contains(need)
             };
-            match graph.neighbors(task).filter(held_up).max_by_key(|need| graph[*need].ended) {
+            match graph
+                .neighbors(task)
+                .filter(held_up)
+                .max_by_key(|need| graph[*need].ended)
+            {
                 Some(need) => {
                     seen.insert(need);
                     path.push(need);
@@ -94,9 +112,20 @@ pub(super) struct Graph {
 }
 
 impl Graph {
-    pub fn add(&mut self, needed_by: Option<&Node>, mut record: Record, pool: Pool, pools: &Arc<Pools>) -> Arc<Node> {
+    pub fn add(
+        &mut self,
+        needed_by: Option<&Node>,
+        mut record: Record,
+        pool: Pool,
+        pools: &Arc<Pools>,
+    ) -> Arc<Node> {
         record.spawned_by = needed_by.map(|node| node.index);
-        let node = Arc::new(Node::new(NodeIndex::new(self.nodes.node_count()), record, pool, pools.clone()));
+        let node = Arc::new(Node::new(
+            NodeIndex::new(self.nodes.node_count()),
+            record,
+            pool,
+            pools.clone(),
+        ));
         if !self.closed {
             let index = self.nodes.add_node(node.clone());
             if let Some(parent) = needed_by {
@@ -119,7 +148,13 @@ impl Graph {
     }
 
     pub fn abandon(&mut self) -> Trace {
-        let Self { nodes, .. } = std::mem::replace(self, Self { closed: true, ..Self::default() });
+        let Self { nodes, .. } = std::mem::replace(
+            self,
+            Self {
+                closed: true,
+                ..Self::default()
+            },
+        );
         Trace(nodes.map(|_, node| node.abandon(), |_, ()| ()))
     }
 }

@@ -20,7 +20,10 @@ pub struct Handle<T, E> {
 
 impl<T: Clone, E: Clone> Handle<T, E> {
     pub(super) fn new() -> Self {
-        Self { slot: Arc::new(Mutex::new(Slot::Awaited(Vec::new()))), registered: None }
+        Self {
+            slot: Arc::new(Mutex::new(Slot::Awaited(Vec::new()))),
+            registered: None,
+        }
     }
 
     pub(super) fn finish(&self, result: Result<T, E>) {
@@ -40,7 +43,10 @@ impl<T: Clone, E: Clone> Handle<T, E> {
 
 impl<T, E> Clone for Handle<T, E> {
     fn clone(&self) -> Self {
-        Self { slot: self.slot.clone(), registered: None }
+        Self {
+            slot: self.slot.clone(),
+            registered: None,
+        }
     }
 }
 
@@ -52,7 +58,10 @@ impl<T: Clone, E: Clone> Future for Handle<T, E> {
         match &mut *lock(slot) {
             Slot::Filled(result) => Poll::Ready(result.clone()),
             Slot::Awaited(wakers) => {
-                if !registered.as_ref().is_some_and(|waker| waker.will_wake(cx.waker())) {
+                if !registered
+                    .as_ref()
+                    .is_some_and(|waker| waker.will_wake(cx.waker()))
+                {
                     wakers.push(registered.insert(cx.waker().clone()).clone());
                 }
                 Poll::Pending

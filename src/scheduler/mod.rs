@@ -83,18 +83,44 @@ where
     let (messages, inbox) = crossbeam_channel::unbounded();
     let pools = match Pools::start(workers, Instant::now()) {
         Ok(pools) => pools,
-        Err(error) => return (Err(W::crashed(format!("cannot start worker threads: {error}"))), Trace::default()),
+        Err(error) => {
+            return (
+                Err(W::crashed(format!("cannot start worker threads: {error}"))),
+                Trace::default(),
+            );
+        }
     };
-    let run = Arc::new(Run { world, graph: Mutex::default(), pools, messages: messages.clone() });
-    let node = lock(&run.graph).add(None, Record::new(kind, label.to_owned()), Pool::Cpu, &run.pools);
+    let run = Arc::new(Run {
+        world,
+        graph: Mutex::default(),
+        pools,
+        messages: messages.clone(),
+    });
+    let node = lock(&run.graph).add(
+        None,
+        Record::new(kind, label.to_owned()),
+        Pool::Cpu,
+        &run.pools,
+    );
     let handle = Handle::new();
-    Context { run: run.clone(), node }.launch(handle.clone(), main, move || drop(messages.send(Message::MainEnded)));
+    Context {
+        run: run.clone(),
+        node,
+    }
+    .launch(handle.clone(), main, move || {
+        drop(messages.send(Message::MainEnded))
+    });
     while let Ok(Message::Event(event)) = inbox.recv() {
         on_event(event);
     }
     run.pools.stop();
     let trace = lock(&run.graph).abandon();
-    (handle.result().unwrap_or_else(|| Err(W::crashed("the run ended without a result".to_owned()))), trace)
+    (
+        handle
+            .result()
+            .unwrap_or_else(|| Err(W::crashed("the run ended without a result".to_owned()))),
+        trace,
+    )
 }
 
 impl<W: World> Context<W> {
@@ -105,11 +131,20 @@ impl<W: World> Context<W> {
         if let Some(handle) = graph.share(key, &self.node) {
             return handle;
         }
-        let node = graph.add(Some(&self.node), Record::new(T::KIND, task.label()), T::POOL, &self.run.pools);
+        let node = graph.add(
+            Some(&self.node),
+            Record::new(T::KIND, task.label()),
+            T::POOL,
+            &self.run.pools,
+        );
         let handle = Handle::new();
         graph.offer(key, &node, handle.clone());
         drop(graph);
-        Self { run: self.run.clone(), node }.launch(handle.clone(), |cx| task.run(cx), || {});
+        Self {
+            run: self.run.clone(),
+            node,
+        }
+        .launch(handle.clone(), |cx| task.run(cx), || {});
         handle
     }
 
@@ -125,9 +160,18 @@ impl<W: World> Context<W> {
         T: Clone + Send + Sync + 'static,
         F: Future<Output = Result<T, W::Error>> + Send + 'static,
     {
-        let node = lock(&self.run.graph).add(Some(&self.node), Record::new(kind, label), pool, &self.run.pools);
+        let node = lock(&self.run.graph).add(
+            Some(&self.node),
+            Record::new(kind, label),
+            pool,
+            &self.run.pools,
+        );
         let handle = Handle::new();
-        Self { run: self.run.clone(), node }.launch(handle.clone(), work, || {});
+        Self {
+            run: self.run.clone(),
+            node,
+        }
+        .launch(handle.clone(), work, || {});
         handle
     }
 
@@ -141,15 +185,21 @@ impl<W: World> Context<W> {
         F: Future<Output = Result<T, W::Error>> + Send + 'static,
     {
         let node = self.node.clone();
-        let future = AssertUnwindSafe(work(self)).catch_unwind().map(|result| -> node::Ending {
-            let result = result.unwrap_or_else(|_| Err(W::crashed("a task panicked".to_owned())));
-            let failed = result.is_err();
-            let publish = move || {
-                handle.finish(result);
-                then();
-            };
-            node::Ending { failed, publish: Box::new(publish) }
-        });
+        let future = AssertUnwindSafe(work(self))
+            .catch_unwind()
+            .map(|result| -> node::Ending {
+                let result =
+                    result.unwrap_or_else(|_| Err(W::crashed("a task panicked".to_owned())));
+                let failed = result.is_err();
+                let publish = move || {
+                    handle.finish(result);
+                    then();
+                };
+                node::Ending {
+                    failed,
+                    publish: Box::new(publish),
+                }
+            });
         node.start(Box::pin(future));
     }
 
@@ -173,7 +223,8 @@ impl<W: World> Context<W> {
 
     /// Says which input made this task run.
     pub fn because(&self, reason: impl Into<String>) {
-        self.node.update(|record| record.reason = Some(reason.into()));
+        self.node
+            .update(|record| record.reason = Some(reason.into()));
     }
 
     /// Says that this task was answered by something remembered.
@@ -197,7 +248,10 @@ impl<W: World> Context<W> {
 
 impl<W: World> Clone for Context<W> {
     fn clone(&self) -> Self {
-        Self { run: self.run.clone(), node: self.node.clone() }
+        Self {
+            run: self.run.clone(),
+            node: self.node.clone(),
+        }
     }
 }
 

@@ -45,7 +45,15 @@ pub(super) struct Node {
 
 impl Node {
     pub fn new(index: NodeIndex, record: Record, pool: Pool, pools: Arc<Pools>) -> Self {
-        Self { index, pools, inner: Mutex::new(Inner { state: State::Idle, pool, record }) }
+        Self {
+            index,
+            pools,
+            inner: Mutex::new(Inner {
+                state: State::Idle,
+                pool,
+                record,
+            }),
+        }
     }
 
     pub fn id(&self) -> usize {
@@ -59,10 +67,17 @@ impl Node {
 
     /// Runs the task on this worker until it ends or parks.
     pub fn advance(self: Arc<Self>, lane: Lane) {
-        let previous = std::mem::replace(&mut lock(&self.inner).state, State::Running { woken: false });
-        let State::Queued(mut work) = previous else { return };
+        let previous = std::mem::replace(
+            &mut lock(&self.inner).state,
+            State::Running { woken: false },
+        );
+        let State::Queued(mut work) = previous else {
+            return;
+        };
         let start = Instant::now();
-        let progress = work.as_mut().poll(&mut Context::from_waker(&Waker::from(self.clone())));
+        let progress = work
+            .as_mut()
+            .poll(&mut Context::from_waker(&Waker::from(self.clone())));
         let slice = self.pools.slice(lane, start..Instant::now());
 
         let mut inner = lock(&self.inner);

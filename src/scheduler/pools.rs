@@ -65,9 +65,19 @@ pub(super) struct Pools {
 
 impl Pools {
     pub fn start(workers: Workers, began: Instant) -> Result<Arc<Self>, ThreadPoolBuildError> {
-        let cpu = ThreadPoolBuilder::new().num_threads(workers.cpu).stack_size(CPU_STACK).build()?;
+        let cpu = ThreadPoolBuilder::new()
+            .num_threads(workers.cpu)
+            .stack_size(CPU_STACK)
+            .build()?;
         let (io, ready, stopped) = (OnceLock::new(), Mutex::default(), AtomicBool::new(false));
-        Ok(Arc::new(Self { cpu, io, io_threads: workers.io, ready, stopped, began }))
+        Ok(Arc::new(Self {
+            cpu,
+            io,
+            io_threads: workers.io,
+            ready,
+            stopped,
+            began,
+        }))
     }
 
     pub fn submit(self: Arc<Self>, node: Arc<Node>, pool: Pool) {
@@ -76,14 +86,24 @@ impl Pools {
             return;
         }
         if pool == Pool::Io {
-            let start = || ThreadPoolBuilder::new().num_threads(self.io_threads).build().ok();
+            let start = || {
+                ThreadPoolBuilder::new()
+                    .num_threads(self.io_threads)
+                    .build()
+                    .ok()
+            };
             // Where the system refuses more threads, the run is slower but still ends.
             if let Some(io) = self.io.get_or_init(start) {
                 return io.spawn_fifo(move || node.advance(Lane::Io(worker())));
             }
         }
         let mut ready = lock(&self.ready);
-        if pool == Pool::Bulk { &mut ready.bulk } else { &mut ready.urgent }.push_back(node);
+        if pool == Pool::Bulk {
+            &mut ready.bulk
+        } else {
+            &mut ready.urgent
+        }
+        .push_back(node);
         drop(ready);
         // Each job takes whichever task is most urgent by the time it runs.
         let pools = self.clone();
@@ -102,6 +122,10 @@ impl Pools {
     }
 
     pub fn slice(&self, lane: Lane, span: Range<Instant>) -> Slice {
-        Slice { lane, start: span.start - self.began, end: span.end - self.began }
+        Slice {
+            lane,
+            start: span.start - self.began,
+            end: span.end - self.began,
+        }
     }
 }

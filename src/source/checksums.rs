@@ -26,17 +26,24 @@ impl ChecksumFile {
     }
 
     pub fn digest_of(&self, filename: &str) -> Option<&str> {
-        self.0.iter().find(|fields| fields.get(1).is_some_and(|name| name == filename)).map(|fields| fields[0].as_str())
+        self.0
+            .iter()
+            .find(|fields| fields.get(1).is_some_and(|name| name == filename))
+            .map(|fields| fields[0].as_str())
     }
 
     /// `None` unless every line is a SHA-256 and a name.
     pub fn all_sha256(&self) -> Option<Vec<Digest>> {
-        self.0.iter().map(|fields| Digest::from_hex(&fields[0]).filter(|_| fields.len() == 2)).collect()
+        self.0
+            .iter()
+            .map(|fields| Digest::from_hex(&fields[0]).filter(|_| fields.len() == 2))
+            .collect()
     }
 
     /// Looser than a registry's list: names may have a folder or `*`, and a lone digest needs none.
     pub fn checksum_for(&self, filename: &str) -> Option<Checksum> {
-        let is_named = |name: &str| name.trim_matches(['*', '(', ')']).rsplit('/').next() == Some(filename);
+        let is_named =
+            |name: &str| name.trim_matches(['*', '(', ')']).rsplit('/').next() == Some(filename);
         self.0.iter().find_map(|fields| match &fields[..] {
             [digest] => Checksum::parse(digest),
             [digest, name] | [_, name, _, digest] if is_named(name) => Checksum::parse(digest),
@@ -52,12 +59,16 @@ pub struct Checksum(Vec<u8>);
 impl Checksum {
     /// `TYPE:HEX` or bare hex.
     pub fn parse(text: &str) -> Option<Self> {
-        let (named, digits) = text.split_once(':').map_or((None, text), |(name, digits)| (Some(name), digits));
+        let (named, digits) = text
+            .split_once(':')
+            .map_or((None, text), |(name, digits)| (Some(name), digits));
         let bytes = hex::decode(digits).ok()?;
         let (_, algorithm) = [(16, "md5"), (20, "sha1"), (32, "sha256"), (64, "sha512")]
             .into_iter()
             .find(|(length, _)| *length == bytes.len())?;
-        named.is_none_or(|named| named.eq_ignore_ascii_case(algorithm)).then_some(Self(bytes))
+        named
+            .is_none_or(|named| named.eq_ignore_ascii_case(algorithm))
+            .then_some(Self(bytes))
     }
 
     pub fn check(&self, path: &Path) -> Result<()> {
@@ -75,8 +86,15 @@ impl Checksum {
                 None => md5.update(&chunk[..count]),
             }
         }
-        let found = sha.map_or_else(|| md5.finalize().to_vec(), |sha| sha.finish().as_ref().to_vec());
-        if found == self.0 { Ok(()) } else { Err(mismatch(&hex::encode(&self.0), &hex::encode(found))) }
+        let found = sha.map_or_else(
+            || md5.finalize().to_vec(),
+            |sha| sha.finish().as_ref().to_vec(),
+        );
+        if found == self.0 {
+            Ok(())
+        } else {
+            Err(mismatch(&hex::encode(&self.0), &hex::encode(found)))
+        }
     }
 }
 

@@ -40,14 +40,25 @@ pub struct Output {
 
 impl Children {
     fn guard(&self) -> Result<&Guard> {
-        self.guard.get_or_init(Guard::start).as_ref().map_err(Clone::clone)
+        self.guard
+            .get_or_init(Guard::start)
+            .as_ref()
+            .map_err(Clone::clone)
     }
 
     /// Removes the private folder, and waits for the guardian to stop what still runs.
     pub fn dismiss(&self) {
         if let Some(Ok(guard)) = self.guard.get() {
-            let guardian = guard.guardian.lock().unwrap_or_else(PoisonError::into_inner).0.take();
-            let _ = (std::fs::remove_dir_all(guard.private.path()), guardian.map(|mut guardian| guardian.wait()));
+            let guardian = guard
+                .guardian
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .0
+                .take();
+            let _ = (
+                std::fs::remove_dir_all(guard.private.path()),
+                guardian.map(|mut guardian| guardian.wait()),
+            );
         }
     }
 
@@ -64,13 +75,25 @@ impl Children {
         if !guard.may_prompt {
             std::os::unix::process::CommandExt::process_group(command, 0);
         }
-        let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let child = command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn();
         let mut child = child.map_err(|error| {
-            Diagnostic::io("run", &program, &error).hint(format!("install {} and put it on PATH", program.display()))
+            Diagnostic::io("run", &program, &error)
+                .hint(format!("install {} and put it on PATH", program.display()))
         })?;
-        let target = if guard.may_prompt { i64::from(child.id()) } else { -i64::from(child.id()) };
+        let target = if guard.may_prompt {
+            i64::from(child.id())
+        } else {
+            -i64::from(child.id())
+        };
         guard.update(|live| live.insert(target));
-        let output = collect(&mut child, silence.map(|limit| if guard.may_prompt { limit * 10 } else { limit }));
+        let output = collect(
+            &mut child,
+            silence.map(|limit| if guard.may_prompt { limit * 10 } else { limit }),
+        );
         if !matches!(child.try_wait(), Ok(Some(_))) {
             stop(&mut child);
         }
@@ -84,7 +107,10 @@ impl Guard {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let private = builder.prefix("tfinit-").tempdir().context("create a folder in", &std::env::temp_dir())?;
+        let private = builder
+            .prefix("tfinit-")
+            .tempdir()
+            .context("create a folder in", &std::env::temp_dir())?;
         let mut command = Command::new("sh");
         command
             .args(["-c", GUARDIAN, "tfinit-guardian"])
@@ -105,8 +131,15 @@ impl Guard {
     fn update(&self, change: impl FnOnce(&mut BTreeSet<i64>) -> bool) {
         let (guardian, live) = &mut *self.guardian.lock().unwrap_or_else(PoisonError::into_inner);
         change(live);
-        if let Some(input) = guardian.as_mut().and_then(|guardian| guardian.stdin.as_mut()) {
-            let line: String = live.iter().map(|target| format!("{target} ")).chain(["\n".to_owned()]).collect();
+        if let Some(input) = guardian
+            .as_mut()
+            .and_then(|guardian| guardian.stdin.as_mut())
+        {
+            let line: String = live
+                .iter()
+                .map(|target| format!("{target} "))
+                .chain(["\n".to_owned()])
+                .collect();
             let _ = input.write_all(line.as_bytes());
         }
     }
@@ -114,7 +147,10 @@ impl Guard {
 
 fn stop(child: &mut Child) {
     #[cfg(unix)]
-    let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(child), rustix::process::Signal::KILL);
+    let _ = rustix::process::kill_process_group(
+        rustix::process::Pid::from_child(child),
+        rustix::process::Signal::KILL,
+    );
     let _ = (child.kill(), child.wait());
 }
 
@@ -145,9 +181,16 @@ fn collect(child: &mut Child, silence: Option<Duration>) -> io::Result<Output> {
     };
     let [stdout, stderr] = streams;
     let stderr = String::from_utf8_lossy(&stderr);
-    let lines: Vec<_> =
-        stderr.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty() && !line.contains("% (")).collect();
-    Ok(Output { succeeded, stdout, stderr: lines[lines.len().saturating_sub(8)..].join("\n") })
+    let lines: Vec<_> = stderr
+        .split(['\n', '\r'])
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !line.contains("% ("))
+        .collect();
+    Ok(Output {
+        succeeded,
+        stdout,
+        stderr: lines[lines.len().saturating_sub(8)..].join("\n"),
+    })
 }
 
 /// An empty chunk marks the stream's end.
@@ -164,5 +207,8 @@ fn forward(
         }
         let _ = chunks.send((stream, Vec::new()));
     };
-    std::thread::Builder::new().stack_size(128 << 10).spawn(pump).map(drop)
+    std::thread::Builder::new()
+        .stack_size(128 << 10)
+        .spawn(pump)
+        .map(drop)
 }

@@ -39,7 +39,9 @@ impl Engine {
     }
 
     pub fn release(&self) -> ModuleVersion {
-        self.version.as_ref().map_or_else(|| self.dialect().assumed_version(), ModuleVersion::release)
+        self.version
+            .as_ref()
+            .map_or_else(|| self.dialect().assumed_version(), ModuleVersion::release)
     }
 
     /// The major and minor version.
@@ -50,14 +52,20 @@ impl Engine {
 
     pub fn grammar(&self) -> Grammar {
         let known = self.dialect().assumed_version();
-        Grammar { flavor: self.flavor, is_newer: self.series() > (known.number(0), known.number(1)) }
+        Grammar {
+            flavor: self.flavor,
+            is_newer: self.series() > (known.number(0), known.number(1)),
+        }
     }
 
     pub fn require_binary(&self, purpose: &str) -> Result<&Binary> {
         self.binary.as_ref().ok_or_else(|| {
             Diagnostic::error(
                 "The engine is needed",
-                format!("Only {} itself can {purpose}, and it is not on PATH.", self.dialect().product),
+                format!(
+                    "Only {} itself can {purpose}, and it is not on PATH.",
+                    self.dialect().product
+                ),
             )
             .hint("install it, or set TFINIT_ENGINE to its path")
         })
@@ -70,33 +78,51 @@ pub fn find(
     invoked_as: Option<Flavor>,
     started_in: &Path,
 ) -> Result<(Flavor, Option<Binary>)> {
-    let chain: Vec<PathBuf> =
-        environment.get(CHAIN).map(|paths| std::env::split_paths(paths).collect()).unwrap_or_default();
+    let chain: Vec<PathBuf> = environment
+        .get(CHAIN)
+        .map(|paths| std::env::split_paths(paths).collect())
+        .unwrap_or_default();
     let own = std::env::current_exe().and_then(std::fs::canonicalize).ok();
     let usable = |path: PathBuf| {
-        let is_other = is_executable(&path) && chain.len() < LONGEST_CHAIN && path.canonicalize().ok() != own;
-        is_other.then(|| Binary { path, chain: chain.clone() })
+        let is_other =
+            is_executable(&path) && chain.len() < LONGEST_CHAIN && path.canonicalize().ok() != own;
+        is_other.then(|| Binary {
+            path,
+            chain: chain.clone(),
+        })
     };
     let on_path = |name: &str| {
         let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
         let mut found = std::env::split_paths(environment.get("PATH")?)
             .filter_map(|folder| usable(started_in.join(folder).join(&file)));
-        let may_lead_back = |binary: &Binary| chain.contains(&binary.path) && is_script(&binary.path);
+        let may_lead_back =
+            |binary: &Binary| chain.contains(&binary.path) && is_script(&binary.path);
         let first = found.next()?;
-        if may_lead_back(&first) { found.find(|binary| !may_lead_back(binary)).or(Some(first)) } else { Some(first) }
+        if may_lead_back(&first) {
+            found.find(|binary| !may_lead_back(binary)).or(Some(first))
+        } else {
+            Some(first)
+        }
     };
     let setting = environment.get("TFINIT_ENGINE");
     match (setting, invoked_as.or_else(|| Flavor::of_command(setting?))) {
         (Some(path), _) if Flavor::of_command(path).is_none() => {
-            let binary =
-                if path.contains(std::path::is_separator) { usable(started_in.join(path)) } else { on_path(path) };
+            let binary = if path.contains(std::path::is_separator) {
+                usable(started_in.join(path))
+            } else {
+                on_path(path)
+            };
             let error = Diagnostic::error(
                 "Engine not found",
                 format!("TFINIT_ENGINE is {path:?}, which is no program, or is tfinit itself."),
             );
             Ok((
                 invoked_as.unwrap_or(Flavor::Terraform),
-                Some(binary.ok_or_else(|| error.hint("set it to terraform, tofu or the path of one"))?),
+                Some(
+                    binary.ok_or_else(|| {
+                        error.hint("set it to terraform, tofu or the path of one")
+                    })?,
+                ),
             ))
         }
         (_, Some(flavor)) => Ok((flavor, on_path(flavor.dialect().command))),
@@ -109,19 +135,26 @@ pub fn find(
 
 fn is_script(path: &Path) -> bool {
     let mut start = [0; 2];
-    std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!"
+    std::fs::File::open(path)
+        .and_then(|mut file| file.read_exact(&mut start))
+        .is_ok()
+        && start == *b"#!"
 }
 
 fn is_executable(path: &Path) -> bool {
-    path.metadata()
-        .is_ok_and(|metadata| metadata.is_file() && disk::mode_of(&metadata).is_none_or(|mode| mode & 0o111 != 0))
+    path.metadata().is_ok_and(|metadata| {
+        metadata.is_file() && disk::mode_of(&metadata).is_none_or(|mode| mode & 0o111 != 0)
+    })
 }
 
 impl Binary {
     /// With the user's environment as it is.
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.path);
-        command.env(CHAIN, std::env::join_paths(self.chain.iter().chain([&self.path])).unwrap_or_default());
+        command.env(
+            CHAIN,
+            std::env::join_paths(self.chain.iter().chain([&self.path])).unwrap_or_default(),
+        );
         command
     }
 
@@ -138,23 +171,32 @@ impl Binary {
     }
 
     pub fn ask_version(&self, environment: &Environment) -> Result<(Flavor, ModuleVersion)> {
-        let output =
-            self.quiet_command(environment).arg("version").stdin(Stdio::null()).output().context("run", &self.path)?;
+        let output = self
+            .quiet_command(environment)
+            .arg("version")
+            .stdin(Stdio::null())
+            .output()
+            .context("run", &self.path)?;
         let parse = |line: &str| {
             let (product, version) = line.trim().split_once(" v")?;
             Some((
-                Flavor::ALL.into_iter().find(|flavor| flavor.dialect().product == product)?,
+                Flavor::ALL
+                    .into_iter()
+                    .find(|flavor| flavor.dialect().product == product)?,
                 ModuleVersion::parse(version)?,
             ))
         };
-        String::from_utf8_lossy(&output.stdout).lines().find_map(parse).ok_or_else(|| {
-            let detail = format!(
-                "`{} version` named no version. {}",
-                self.path.display(),
-                String::from_utf8_lossy(&output.stderr).trim()
-            );
-            Diagnostic::error("Engine not recognised", detail)
-                .hint("set TFINIT_ENGINE to terraform, tofu or the path of one")
-        })
+        String::from_utf8_lossy(&output.stdout)
+            .lines()
+            .find_map(parse)
+            .ok_or_else(|| {
+                let detail = format!(
+                    "`{} version` named no version. {}",
+                    self.path.display(),
+                    String::from_utf8_lossy(&output.stderr).trim()
+                );
+                Diagnostic::error("Engine not recognised", detail)
+                    .hint("set TFINIT_ENGINE to terraform, tofu or the path of one")
+            })
     }
 }

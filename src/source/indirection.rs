@@ -19,7 +19,9 @@ pub fn follow(http: &Http, request: &Request) -> Result<RemoteSource> {
     })?;
     // A server must not be able to have this machine's own files installed as a module.
     if scheme(split_getter(&named).1).is_none_or(|scheme| scheme == "file") {
-        return Err(reply.invalid(format_args!("the source that it names, {named:?}, is not a full remote address")));
+        return Err(reply.invalid(format_args!(
+            "the source that it names, {named:?}, is not a full remote address"
+        )));
     }
     RemoteSource::parse(&named).map_err(|reason| reply.invalid(reason))
 }
@@ -27,13 +29,25 @@ pub fn follow(http: &Http, request: &Request) -> Result<RemoteSource> {
 fn from_meta_tag(page: &str) -> Option<String> {
     let head = Regex::new(r"(?i)<body|</head").ok()?.split(page).next()?;
     let attribute = Regex::new(r#"([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))"#).ok()?;
-    Regex::new(r"(?i)<meta\b[^>]*>").ok()?.find_iter(head).find_map(|tag| {
-        let value = |name: &str| {
-            let found = attribute.captures_iter(tag.as_str()).find(|found| found[1].eq_ignore_ascii_case(name))?;
-            found.iter().skip(2).flatten().next().map(|value| value.as_str())
-        };
-        value("content").filter(|_| value("name") == Some("terraform-get")).map(|content| content.replace("&amp;", "&"))
-    })
+    Regex::new(r"(?i)<meta\b[^>]*>")
+        .ok()?
+        .find_iter(head)
+        .find_map(|tag| {
+            let value = |name: &str| {
+                let found = attribute
+                    .captures_iter(tag.as_str())
+                    .find(|found| found[1].eq_ignore_ascii_case(name))?;
+                found
+                    .iter()
+                    .skip(2)
+                    .flatten()
+                    .next()
+                    .map(|value| value.as_str())
+            };
+            value("content")
+                .filter(|_| value("name") == Some("terraform-get"))
+                .map(|content| content.replace("&amp;", "&"))
+        })
 }
 
 #[cfg(test)]

@@ -9,7 +9,12 @@ use crate::model::query::Query;
 use crate::store::builder::{Links, PackageBuilder};
 use crate::store::disk;
 
-pub fn check_out(children: &Children, patience: Patience, address: &str, builder: &mut PackageBuilder) -> Result<()> {
+pub fn check_out(
+    children: &Children,
+    patience: Patience,
+    address: &str,
+    builder: &mut PackageBuilder,
+) -> Result<()> {
     let (location, mut query) = Query::split(address);
     let (revision, url) = (query.take("rev"), query.attach(location));
     if !url.starts_with("file:") {
@@ -26,13 +31,30 @@ pub fn check_out(children: &Children, patience: Patience, address: &str, builder
             .args(["clone", "--noninteractive", "--config"])
             .arg(format!("http.timeout={}", patience.stall.as_secs() * 3));
         // Joined to its option and behind `--`, neither the revision nor the address can be taken for an option.
-        command.args(revision.iter().map(|revision| format!("--updaterev={revision}"))).arg("--").arg(&url).arg(&clone);
+        command
+            .args(
+                revision
+                    .iter()
+                    .map(|revision| format!("--updaterev={revision}")),
+            )
+            .arg("--")
+            .arg(&url)
+            .arg(&clone);
         let output = children.run(&mut command, Some(patience.stall * 60))?;
-        let error = Diagnostic::error("hg failed", format!("{url} could not be fetched. hg said:\n{}", output.stderr))
-            .hint("check the address, the rev and your access");
-        match ["abort: error", "HTTP Error 5", "HTTP Error 429", "stream ended", "timed out"]
-            .iter()
-            .any(|words| output.stderr.contains(words))
+        let error = Diagnostic::error(
+            "hg failed",
+            format!("{url} could not be fetched. hg said:\n{}", output.stderr),
+        )
+        .hint("check the address, the rev and your access");
+        match [
+            "abort: error",
+            "HTTP Error 5",
+            "HTTP Error 429",
+            "stream ended",
+            "timed out",
+        ]
+        .iter()
+        .any(|words| output.stderr.contains(words))
         {
             _ if output.succeeded => Ok(()),
             true => Err(Failure::Passing(error, None)),

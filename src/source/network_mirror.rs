@@ -43,10 +43,15 @@ impl NetworkMirror<'_> {
         struct Index {
             versions: Option<BTreeMap<String, IgnoredAny>>,
         }
-        let Some(reply) = self.request(address, "index")? else { return Ok(None) };
+        let Some(reply) = self.request(address, "index")? else {
+            return Ok(None);
+        };
         let listed = reply.typed_json::<Index>()?.versions.unwrap_or_default();
         Ok(Some(Listing {
-            versions: listed.keys().filter_map(|version| ProviderVersion::parse(version)).collect(),
+            versions: listed
+                .keys()
+                .filter_map(|version| ProviderVersion::parse(version))
+                .collect(),
             warnings: Vec::new(),
         }))
     }
@@ -63,16 +68,29 @@ impl NetworkMirror<'_> {
             hashes: Option<Vec<String>>,
         }
         // The engines stop here too, even if a later method has the package.
-        let reply = self.request(&target.address, &target.version.to_string())?.ok_or_else(|| {
-            Diagnostic::error("Provider not in mirror", format!("The mirror {} does not have {target}.", self.base))
+        let reply = self
+            .request(&target.address, &target.version.to_string())?
+            .ok_or_else(|| {
+                Diagnostic::error(
+                    "Provider not in mirror",
+                    format!("The mirror {} does not have {target}.", self.base),
+                )
                 .hint("add it to the mirror, or exclude the provider in the network_mirror block")
-        })?;
-        let Some(archive) =
-            reply.typed_json::<Release>()?.archives.unwrap_or_default().remove(&target.platform.to_string())
+            })?;
+        let Some(archive) = reply
+            .typed_json::<Release>()?
+            .archives
+            .unwrap_or_default()
+            .remove(&target.platform.to_string())
         else {
             return Ok(None);
         };
-        let hashes = archive.hashes.iter().flatten().map(|hash| PackageHash::parse(hash)).collect::<Option<_>>();
+        let hashes = archive
+            .hashes
+            .iter()
+            .flatten()
+            .map(|hash| PackageHash::parse(hash))
+            .collect::<Option<_>>();
         Ok(Some(MirroredZip {
             url: parse_url(&archive.url, Some(&reply.url))?,
             hashes: hashes.ok_or_else(|| reply.invalid("a hash has no scheme"))?,
@@ -80,7 +98,12 @@ impl NetworkMirror<'_> {
     }
 
     fn request(&self, address: &ProviderAddress, document: &str) -> Result<Option<Reply>> {
-        let path = format!("./{}/{}/{}/{document}.json", address.host.ascii(), address.namespace, address.name);
+        let path = format!(
+            "./{}/{}/{}/{document}.json",
+            address.host.ascii(),
+            address.namespace,
+            address.name
+        );
         request_with_token(
             self.http,
             parse_url(&path, Some(&parse_url(self.base, None)?))?,

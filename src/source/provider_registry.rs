@@ -26,7 +26,11 @@ pub struct Target {
 impl std::fmt::Display for Target {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{} {}", self.address.short(), self.version)?;
-        if self.platform == Platform::current() { Ok(()) } else { write!(f, " for {}", self.platform) }
+        if self.platform == Platform::current() {
+            Ok(())
+        } else {
+            write!(f, " for {}", self.platform)
+        }
     }
 }
 
@@ -55,7 +59,11 @@ pub struct SigningRules {
 }
 
 /// `None` if the registry does not know the provider.
-pub fn versions(http: &Http, registry: &Registry, address: &ProviderAddress) -> Result<Option<Listing>> {
+pub fn versions(
+    http: &Http,
+    registry: &Registry,
+    address: &ProviderAddress,
+) -> Result<Option<Listing>> {
     #[derive(Deserialize)]
     struct Body {
         versions: Option<Vec<Listed>>,
@@ -66,11 +74,20 @@ pub fn versions(http: &Http, registry: &Registry, address: &ProviderAddress) -> 
         #[serde(default)]
         version: String,
     }
-    let Some(reply) = request(http, registry, address, "versions")? else { return Ok(None) };
+    let Some(reply) = request(http, registry, address, "versions")? else {
+        return Ok(None);
+    };
     let body: Body = reply.json()?;
-    let versions =
-        body.versions.iter().flatten().filter_map(|listed| ProviderVersion::parse(&listed.version)).collect();
-    Ok(Some(Listing { versions, warnings: body.warnings.unwrap_or_default() }))
+    let versions = body
+        .versions
+        .iter()
+        .flatten()
+        .filter_map(|listed| ProviderVersion::parse(&listed.version))
+        .collect();
+    Ok(Some(Listing {
+        versions,
+        warnings: body.warnings.unwrap_or_default(),
+    }))
 }
 
 /// `None` if there is no package for the platform.
@@ -97,56 +114,119 @@ pub fn offer(http: &Http, registry: &Registry, target: &Target) -> Result<Option
     struct PlatformPackage {
         hashes: Option<Vec<String>>,
     }
-    let Target { address, version, platform } = target;
+    let Target {
+        address,
+        version,
+        platform,
+    } = target;
     let endpoint = format!("{version}/download/{}/{}", platform.os, platform.arch);
-    let Some(reply) = request(http, registry, address, &endpoint)? else { return Ok(None) };
+    let Some(reply) = request(http, registry, address, &endpoint)? else {
+        return Ok(None);
+    };
     let body: Body = reply.json()?;
     let protocols = body.protocols.unwrap_or_default();
-    if !protocols.is_empty() && !protocols.iter().any(|protocol| matches!(protocol.split('.').next(), Some("5" | "6")))
+    if !protocols.is_empty()
+        && !protocols
+            .iter()
+            .any(|protocol| matches!(protocol.split('.').next(), Some("5" | "6")))
     {
-        let detail = format!("{target} speaks plugin protocol {}, and the engine only 5 and 6.", protocols.join(", "));
+        let detail = format!(
+            "{target} speaks plugin protocol {}, and the engine only 5 and 6.",
+            protocols.join(", ")
+        );
         return Err(Diagnostic::error("Incompatible provider version", detail)
             .hint("constrain the provider to a compatible version"));
     }
     if (&body.os, &body.arch) != (&platform.os, &platform.arch) {
-        return Err(reply.invalid(format_args!("it describes a package for {}_{}, not {platform}", body.os, body.arch)));
+        return Err(reply.invalid(format_args!(
+            "it describes a package for {}_{}, not {platform}",
+            body.os, body.arch
+        )));
     }
     let resolve = |url: &str| parse_url(url, Some(&reply.url));
-    let hashes = body.packages.into_iter().flatten().flat_map(|(_, package)| package.hashes).flatten();
+    let hashes = body
+        .packages
+        .into_iter()
+        .flatten()
+        .flat_map(|(_, package)| package.hashes)
+        .flatten();
     Ok(Some(Offer {
-        zip: Digest::from_hex(&body.shasum).ok_or_else(|| reply.invalid("its shasum is not a SHA-256 checksum"))?,
+        zip: Digest::from_hex(&body.shasum)
+            .ok_or_else(|| reply.invalid("its shasum is not a SHA-256 checksum"))?,
         download_url: resolve(&body.download_url)?,
         filename: body.filename,
         checksums_url: resolve(&body.shasums_url)?,
         signature_url: resolve(&body.shasums_signature_url)?,
-        keys: body.signing_keys.and_then(|keys| keys.gpg_public_keys).unwrap_or_default(),
-        platform_hashes: hashes.filter_map(|hash| PackageHash::parse(&hash)).filter(PackageHash::is_h1).collect(),
+        keys: body
+            .signing_keys
+            .and_then(|keys| keys.gpg_public_keys)
+            .unwrap_or_default(),
+        platform_hashes: hashes
+            .filter_map(|hash| PackageHash::parse(&hash))
+            .filter(PackageHash::is_h1)
+            .collect(),
     }))
 }
 
 impl Offer {
     /// Proves that a listed key vouches for `self.zip`. Gives the signer and the hashes that a lock file gains.
-    pub fn authenticate(&self, http: &Http, rules: SigningRules) -> Result<(Signer, BTreeSet<PackageHash>)> {
-        let fetch = |url: &Url| http.fetch(&Request::new(url.clone()))?.successful().map(|reply| reply.body);
+    pub fn authenticate(
+        &self,
+        http: &Http,
+        rules: SigningRules,
+    ) -> Result<(Signer, BTreeSet<PackageHash>)> {
+        let fetch = |url: &Url| {
+            http.fetch(&Request::new(url.clone()))?
+                .successful()
+                .map(|reply| reply.body)
+        };
         let text = fetch(&self.checksums_url)?;
         let file = ChecksumFile::parse(&text);
         if file.digest_of(&self.filename).and_then(Digest::from_hex) != Some(self.zip) {
-            let detail =
-                format!("The checksum file does not list {} with the checksum that the registry gives.", self.filename);
+            let detail = format!(
+                "The checksum file does not list {} with the checksum that the registry gives.",
+                self.filename
+            );
             return Err(Diagnostic::error("Checksum mismatch", detail)
                 .hint("run again; if it stays so, report it to the provider's publisher"));
         }
         let signer = match self.keys.is_empty() && rules.accepts_unsigned {
             true => Signer::Nobody,
-            false => signature::verify(&text, &fetch(&self.signature_url)?, &self.keys, rules.refuses_expired_keys)?,
+            false => signature::verify(
+                &text,
+                &fetch(&self.signature_url)?,
+                &self.keys,
+                rules.refuses_expired_keys,
+            )?,
         };
-        let zips = file.all_sha256().unwrap_or_else(|| vec![self.zip]).into_iter().map(PackageHash::of_zip);
-        Ok((signer, zips.chain(self.platform_hashes.iter().filter(|_| rules.records_all_platforms).cloned()).collect()))
+        let zips = file
+            .all_sha256()
+            .unwrap_or_else(|| vec![self.zip])
+            .into_iter()
+            .map(PackageHash::of_zip);
+        Ok((
+            signer,
+            zips.chain(
+                self.platform_hashes
+                    .iter()
+                    .filter(|_| rules.records_all_platforms)
+                    .cloned(),
+            )
+            .collect(),
+        ))
     }
 }
 
-fn request(http: &Http, registry: &Registry, address: &ProviderAddress, endpoint: &str) -> Result<Option<Reply>> {
+fn request(
+    http: &Http,
+    registry: &Registry,
+    address: &ProviderAddress,
+    endpoint: &str,
+) -> Result<Option<Reply>> {
     // As a relative reference, so a base without a closing slash loses its last segment, as with the engines.
     let path = format!("{}/{}/{endpoint}", address.namespace, address.name);
-    registry.request(http, parse_url(&path, Some(&registry.service("providers.v1")?))?)
+    registry.request(
+        http,
+        parse_url(&path, Some(&registry.service("providers.v1")?))?,
+    )
 }

@@ -24,15 +24,30 @@ impl Registry {
         token: Option<String>,
         configured: Option<&BTreeMap<String, String>>,
     ) -> Result<Self> {
-        let url = parse_url(&format!("https://{}/.well-known/terraform.json", host.ascii()), None)?;
+        let url = parse_url(
+            &format!("https://{}/.well-known/terraform.json", host.ascii()),
+            None,
+        )?;
         if let Some(services) = configured {
-            return Ok(Self { host, token, discovered_at: url, services: services.clone() });
+            return Ok(Self {
+                host,
+                token,
+                discovered_at: url,
+                services: services.clone(),
+            });
         }
-        let mut registry = Self { host, token, discovered_at: url.clone(), services: BTreeMap::new() };
+        let mut registry = Self {
+            host,
+            token,
+            discovered_at: url.clone(),
+            services: BTreeMap::new(),
+        };
         if let Some(reply) = registry.request(http, url)? {
             let listed: BTreeMap<String, serde_json::Value> = reply.typed_json()?;
-            registry.services =
-                listed.into_iter().filter_map(|(name, url)| Some((name, url.as_str()?.to_owned()))).collect();
+            registry.services = listed
+                .into_iter()
+                .filter_map(|(name, url)| Some((name, url.as_str()?.to_owned())))
+                .collect();
             registry.discovered_at = reply.url;
         }
         Ok(registry)
@@ -40,13 +55,21 @@ impl Registry {
 
     pub fn service(&self, name: &str) -> Result<Url> {
         let missing = || {
-            Diagnostic::error("Host is no registry", format!("{} does not offer the service {name}.", self.host))
-                .hint("check the host in the source address")
+            Diagnostic::error(
+                "Host is no registry",
+                format!("{} does not offer the service {name}.", self.host),
+            )
+            .hint("check the host in the source address")
         };
-        let url = parse_url(self.services.get(name).ok_or_else(missing)?, Some(&self.discovered_at))?;
+        let url = parse_url(
+            self.services.get(name).ok_or_else(missing)?,
+            Some(&self.discovered_at),
+        )?;
         if !url.username().is_empty() {
             let detail = format!("The {name} URL of {} holds a user name.", self.host);
-            return Err(Diagnostic::error("Invalid URL", detail).hint("give the host a token instead"));
+            return Err(
+                Diagnostic::error("Invalid URL", detail).hint("give the host a token instead")
+            );
         }
         Ok(url)
     }
@@ -57,18 +80,29 @@ impl Registry {
     }
 }
 
-pub(super) fn request_with_token(http: &Http, url: Url, host: &Host, token: Option<&str>) -> Result<Option<Reply>> {
+pub(super) fn request_with_token(
+    http: &Http,
+    url: Url,
+    host: &Host,
+    token: Option<&str>,
+) -> Result<Option<Reply>> {
     let reply = http.fetch(&Request::new(url).bearer(token))?;
     match reply.status.as_u16() {
         404 => Ok(None),
         401 | 403 => {
-            let problem = if token.is_some() { "refused the token" } else { "needs credentials" };
+            let problem = if token.is_some() {
+                "refused the token"
+            } else {
+                "needs credentials"
+            };
             let variable = host.ascii().replace('-', "__").replace('.', "_");
             Err(Diagnostic::error(
                 "Not authorised",
                 format!("{host} {problem}: {} answered {}.", reply.url, reply.status),
             )
-            .hint(format!("set TF_TOKEN_{variable}, or log in to that host with the engine")))
+            .hint(format!(
+                "set TF_TOKEN_{variable}, or log in to that host with the engine"
+            )))
         }
         _ => reply.successful().map(Some),
     }

@@ -34,11 +34,15 @@ pub struct RemoteCache {
 
 impl RemoteCache {
     pub fn from_environment(environment: &Environment) -> Result<Option<Self>> {
-        let Some(url) = environment.get("TFINIT_REMOTE_CACHE") else { return Ok(None) };
+        let Some(url) = environment.get("TFINIT_REMOTE_CACHE") else {
+            return Ok(None);
+        };
         Ok(Some(Self {
             base: parse_url(&format!("{}/", url.trim_end_matches('/')), None)
                 .map_err(|error| error.about("TFINIT_REMOTE_CACHE"))?,
-            token: environment.get("TFINIT_REMOTE_CACHE_TOKEN").map(str::to_owned),
+            token: environment
+                .get("TFINIT_REMOTE_CACHE_TOKEN")
+                .map(str::to_owned),
             is_down: AtomicBool::new(false),
             is_writable: AtomicBool::new(!environment.is_on("TFINIT_REMOTE_CACHE_READ_ONLY")),
             problem: OnceLock::new(),
@@ -48,10 +52,12 @@ impl RemoteCache {
 
     /// The first thing that went wrong, as a warning.
     pub fn problem(&self) -> Option<Diagnostic> {
-        let warning = |error: &Diagnostic| Diagnostic::warning("The remote cache was passed over", &error.detail);
-        self.problem
-            .get()
-            .map(|error| warning(error).hint("results are unaffected; check TFINIT_REMOTE_CACHE and its token"))
+        let warning = |error: &Diagnostic| {
+            Diagnostic::warning("The remote cache was passed over", &error.detail)
+        };
+        self.problem.get().map(|error| {
+            warning(error).hint("results are unaffected; check TFINIT_REMOTE_CACHE and its token")
+        })
     }
 
     pub fn is_writable(&self) -> bool {
@@ -63,21 +69,30 @@ impl RemoteCache {
         let message = self.get(http, "ac", key)?;
         let digest = bazel::blob(&message, RECORD)?;
         Some((
-            self.get(http, "cas", digest).filter(|record| Digest::of(record) == digest)?,
+            self.get(http, "cas", digest)
+                .filter(|record| Digest::of(record) == digest)?,
             bazel::blob(&message, PACKAGE),
         ))
     }
 
     /// The caller must check the stream against `digest`.
-    pub fn open<'a>(&self, http: &'a Http, digest: Digest, progress: Arc<Progress>) -> Option<Download<'a>> {
+    pub fn open<'a>(
+        &self,
+        http: &'a Http,
+        digest: Digest,
+        progress: Arc<Progress>,
+    ) -> Option<Download<'a>> {
         let request = self.request("cas", digest)?;
         let is_there = self.unless_failed(http.head(&request))?.status.is_success();
         is_there.then(|| self.unless_failed(http.download(request, progress)))?
     }
 
     pub fn download(&self, http: &Http, cache: &Cache, digest: Digest) -> Option<Scratch> {
-        let (file, mut stream) =
-            (cache.scratch().ok()?, http.download(self.request("cas", digest)?, Arc::default()).ok()?);
+        let (file, mut stream) = (
+            cache.scratch().ok()?,
+            http.download(self.request("cas", digest)?, Arc::default())
+                .ok()?,
+        );
         (self.unless_failed(save(&mut stream, file.path(), drop))? == digest).then_some(file)
     }
 
@@ -99,26 +114,55 @@ impl RemoteCache {
         record: &[u8],
         package: Option<&Path>,
     ) -> Option<()> {
-        let in_file =
-            |bytes: &[u8]| cache.scratch().and_then(|file| disk::write(file.path(), bytes, 0o666).map(|()| file)).ok();
+        let in_file = |bytes: &[u8]| {
+            cache
+                .scratch()
+                .and_then(|file| disk::write(file.path(), bytes, 0o666).map(|()| file))
+                .ok()
+        };
         let record = self.is_writable().then(|| in_file(record))??;
-        let blobs = [(RECORD, record.path())].into_iter().chain(package.map(|path| (PACKAGE, path)));
-        let stored = blobs.map(|(name, path)| self.store_blob(http, path).map(|(digest, size)| (name, digest, size)));
-        self.put(http, "ac", key, in_file(&bazel::encode(&stored.collect::<Option<Vec<_>>>()?))?.path()).map(drop)
+        let blobs = [(RECORD, record.path())]
+            .into_iter()
+            .chain(package.map(|path| (PACKAGE, path)));
+        let stored = blobs.map(|(name, path)| {
+            self.store_blob(http, path)
+                .map(|(digest, size)| (name, digest, size))
+        });
+        self.put(
+            http,
+            "ac",
+            key,
+            in_file(&bazel::encode(&stored.collect::<Option<Vec<_>>>()?))?.path(),
+        )
+        .map(drop)
     }
 
     fn request(&self, area: &str, key: Digest) -> Option<Request> {
-        let url = self.base.join(&format!("{area}/{key}")).ok().filter(|_| !self.is_down.load(Ordering::Relaxed))?;
-        Some(Request::new(url).bearer(self.token.as_deref()).with_retries(0))
+        let url = self
+            .base
+            .join(&format!("{area}/{key}"))
+            .ok()
+            .filter(|_| !self.is_down.load(Ordering::Relaxed))?;
+        Some(
+            Request::new(url)
+                .bearer(self.token.as_deref())
+                .with_retries(0),
+        )
     }
 
     fn get(&self, http: &Http, area: &str, key: Digest) -> Option<Vec<u8>> {
-        let reply = self.unless_failed(http.fetch(&self.request(area, key)?)).filter(|reply| reply.status != 404)?;
-        self.unless_failed(reply.successful()).map(|reply| reply.body)
+        let reply = self
+            .unless_failed(http.fetch(&self.request(area, key)?))
+            .filter(|reply| reply.status != 404)?;
+        self.unless_failed(reply.successful())
+            .map(|reply| reply.body)
     }
 
     fn put(&self, http: &Http, area: &str, key: Digest, path: &Path) -> Option<u64> {
-        let (request, file) = (self.request(area, key)?, File::open(path).context("read", path).ok()?);
+        let (request, file) = (
+            self.request(area, key)?,
+            File::open(path).context("read", path).ok()?,
+        );
         match self.unless_failed(http.put(&request, &file))?.successful() {
             Ok(_) => file.metadata().ok().map(|metadata| metadata.len()),
             Err(refusal) => {

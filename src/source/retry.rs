@@ -31,10 +31,20 @@ impl From<Diagnostic> for Failure {
 
 impl Patience {
     pub fn new(environment: &Environment, is_offline: bool) -> Self {
-        let number =
-            |name| environment.get(name).and_then(|text| text.parse::<u32>().ok()).filter(|&number| number > 0);
+        let number = |name| {
+            environment
+                .get(name)
+                .and_then(|text| text.parse::<u32>().ok())
+                .filter(|&number| number > 0)
+        };
         let stall = Duration::from_secs(number("TF_REGISTRY_CLIENT_TIMEOUT").unwrap_or(10).into());
-        Self { retries: number("TF_REGISTRY_DISCOVERY_RETRY").unwrap_or(0).clamp(3, 100), stall, is_offline }
+        Self {
+            retries: number("TF_REGISTRY_DISCOVERY_RETRY")
+                .unwrap_or(0)
+                .clamp(3, 100),
+            stall,
+            is_offline,
+        }
     }
 
     pub fn require_network(self, address: &str) -> Result<()> {
@@ -58,10 +68,14 @@ impl Patience {
     /// Waits before another attempt, or gives up with the failure's error.
     pub fn pause(self, failures: &mut u32, failure: Failure) -> Result<()> {
         match failure {
-            Failure::Passing(_, asked) if *failures < self.retries && asked.is_none_or(|wait| wait <= LONGEST_WAIT) => {
+            Failure::Passing(_, asked)
+                if *failures < self.retries && asked.is_none_or(|wait| wait <= LONGEST_WAIT) =>
+            {
                 // Jitter keeps a fleet of jobs from coming back all at once.
                 let jitter = RandomState::new().hash_one(*failures) % 100;
-                std::thread::sleep(asked.unwrap_or(Duration::from_millis((200 + jitter) << (*failures).min(5))));
+                std::thread::sleep(
+                    asked.unwrap_or(Duration::from_millis((200 + jitter) << (*failures).min(5))),
+                );
                 *failures += 1;
                 Ok(())
             }

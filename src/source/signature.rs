@@ -45,7 +45,10 @@ impl fmt::Display for Signer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::HashiCorp => f.write_str("signed by HashiCorp"),
-            Self::Partner(id) => write!(f, "signed by a HashiCorp partner according to the registry, key ID {id}"),
+            Self::Partner(id) => write!(
+                f,
+                "signed by a HashiCorp partner according to the registry, key ID {id}"
+            ),
             Self::Author(id) => write!(f, "self-signed, key ID {id}"),
             Self::Nobody => f.write_str("unsigned"),
             Self::LockFile => f.write_str("matches the lock file"),
@@ -58,13 +61,20 @@ fn key_id(fingerprint: &str) -> String {
 }
 
 /// Keys are tried in order. An expired key is accepted unless `refuses_expired`: old releases keep their signatures.
-pub fn verify(content: &[u8], signature: &[u8], keys: &[ListedKey], refuses_expired: bool) -> Result<Signer> {
+pub fn verify(
+    content: &[u8],
+    signature: &[u8],
+    keys: &[ListedKey],
+    refuses_expired: bool,
+) -> Result<Signer> {
     let invalid = |detail: String| {
         Diagnostic::error("Invalid provider signature", detail)
             .hint("run again; if it stays so, do not use this release and tell its publisher")
     };
     if keys.is_empty() {
-        return Err(invalid("The registry lists no signing key for this release.".to_owned()));
+        return Err(invalid(
+            "The registry lists no signing key for this release.".to_owned(),
+        ));
     }
     let signatures: Vec<Signature> = DetachedSignature::from_bytes_many(signature)
         .into_iter()
@@ -75,71 +85,123 @@ pub fn verify(content: &[u8], signature: &[u8], keys: &[ListedKey], refuses_expi
     for listed in keys {
         let ring = SignedPublicKey::from_string_many(&listed.ascii_armor)
             .and_then(|(ring, _)| ring.collect::<Result<Vec<_>, _>>());
-        for key in ring.map_err(|error| invalid(format!("A signing key cannot be read: {error}.")))? {
-            let Some((signature, key_has_expired)) =
-                signatures.iter().find_map(|one| Some((one, signed_with(&key, one, content)?)))
+        for key in
+            ring.map_err(|error| invalid(format!("A signing key cannot be read: {error}.")))?
+        {
+            let Some((signature, key_has_expired)) = signatures
+                .iter()
+                .find_map(|one| Some((one, signed_with(&key, one, content)?)))
             else {
                 continue;
             };
-            let lifetime = signature.signature_expiration_time().and_then(|lifetime| lifetime.as_secs());
-            if if key_has_expired { refuses_expired } else { has_passed(signature.created(), lifetime) } {
+            let lifetime = signature
+                .signature_expiration_time()
+                .and_then(|lifetime| lifetime.as_secs());
+            if if key_has_expired {
+                refuses_expired
+            } else {
+                has_passed(signature.created(), lifetime)
+            } {
                 return Err(invalid("The signature or its key has expired.".to_owned()));
             }
             let fingerprint = hex::encode_upper(key.fingerprint().as_bytes());
-            return match listed.trust_signature.as_deref().filter(|armor| !armor.is_empty()) {
+            return match listed
+                .trust_signature
+                .as_deref()
+                .filter(|armor| !armor.is_empty())
+            {
                 _ if fingerprint == HASHICORP => Ok(Signer::HashiCorp),
-                Some(armor) if names_partner_key(armor) => Ok(Signer::Partner(key_id(&fingerprint))),
-                Some(_) => Err(invalid("The key's trust signature is not from HashiCorp's partner key.".to_owned())),
+                Some(armor) if names_partner_key(armor) => {
+                    Ok(Signer::Partner(key_id(&fingerprint)))
+                }
+                Some(_) => Err(invalid(
+                    "The key's trust signature is not from HashiCorp's partner key.".to_owned(),
+                )),
                 None => Ok(Signer::Author(key_id(&fingerprint))),
             };
         }
     }
-    Err(invalid("The checksum file is not signed by any key that the registry lists.".to_owned()))
+    Err(invalid(
+        "The checksum file is not signed by any key that the registry lists.".to_owned(),
+    ))
 }
 
 /// `None` unless `key` or a signing subkey of it made the signature. Otherwise, whether that key has expired.
 fn signed_with(key: &SignedPublicKey, signature: &Signature, content: &[u8]) -> Option<bool> {
     let primary = &key.primary_key;
-    let is_revoked = key.details.revocation_signatures.iter().any(|revocation| revocation.verify_key(primary).is_ok());
-    if is_revoked || !matches!(signature.typ(), Some(SignatureType::Binary | SignatureType::Text)) {
+    let is_revoked = key
+        .details
+        .revocation_signatures
+        .iter()
+        .any(|revocation| revocation.verify_key(primary).is_ok());
+    if is_revoked
+        || !matches!(
+            signature.typ(),
+            Some(SignatureType::Binary | SignatureType::Text)
+        )
+    {
         return None;
     }
-    let self_signatures =
-        key.details.users.iter().flat_map(|user| &user.signatures).chain(&key.details.direct_signatures);
+    let self_signatures = key
+        .details
+        .users
+        .iter()
+        .flat_map(|user| &user.signatures)
+        .chain(&key.details.direct_signatures);
     let primary_has_expired = has_expired(primary.created_at(), self_signatures);
     if signature.verify(primary, content).is_ok() {
         return Some(primary_has_expired);
     }
     let may_sign = |subkey: &SignedPublicSubKey| {
-        subkey.signatures.iter().all(|binding| binding.typ() != Some(SignatureType::SubkeyRevocation))
-            && subkey.signatures.iter().any(|binding| binding.key_flags().sign())
+        subkey
+            .signatures
+            .iter()
+            .all(|binding| binding.typ() != Some(SignatureType::SubkeyRevocation))
+            && subkey
+                .signatures
+                .iter()
+                .any(|binding| binding.key_flags().sign())
             && subkey.verify_bindings(primary).is_ok()
     };
-    let subkey =
-        key.public_subkeys.iter().find(|subkey| signature.verify(&subkey.key, content).is_ok() && may_sign(subkey))?;
+    let subkey = key
+        .public_subkeys
+        .iter()
+        .find(|subkey| signature.verify(&subkey.key, content).is_ok() && may_sign(subkey))?;
     Some(primary_has_expired || has_expired(subkey.key.created_at(), subkey.signatures.iter()))
 }
 
-fn has_expired<'a>(created: Timestamp, self_signatures: impl Iterator<Item = &'a Signature>) -> bool {
-    let newest = self_signatures.max_by_key(|signature| signature.created().map(Timestamp::as_secs));
-    has_passed(Some(created), newest.and_then(|signature| signature.key_expiration_time()?.as_secs()))
+fn has_expired<'a>(
+    created: Timestamp,
+    self_signatures: impl Iterator<Item = &'a Signature>,
+) -> bool {
+    let newest =
+        self_signatures.max_by_key(|signature| signature.created().map(Timestamp::as_secs));
+    has_passed(
+        Some(created),
+        newest.and_then(|signature| signature.key_expiration_time()?.as_secs()),
+    )
 }
 
 fn has_passed(start: Option<Timestamp>, seconds: Option<u32>) -> bool {
-    start
-        .zip(seconds)
-        .is_some_and(|(start, seconds)| start.as_secs().saturating_add(seconds) < Timestamp::now().as_secs())
+    start.zip(seconds).is_some_and(|(start, seconds)| {
+        start.as_secs().saturating_add(seconds) < Timestamp::now().as_secs()
+    })
 }
 
 /// tfinit does not carry the partner key, so it checks whom the signature names, and its label says as much.
 fn names_partner_key(armor: &str) -> bool {
     DetachedSignature::from_string(armor).is_ok_and(|(trust, _)| {
-        let ids = trust.signature.issuer_key_id().into_iter().map(hex::encode_upper);
+        let ids = trust
+            .signature
+            .issuer_key_id()
+            .into_iter()
+            .map(hex::encode_upper);
         let fingerprints = trust
             .signature
             .issuer_fingerprint()
             .into_iter()
             .map(|fingerprint| hex::encode_upper(fingerprint.as_bytes()));
-        ids.chain(fingerprints).any(|named| HASHICORP_PARTNERS.ends_with(&named))
+        ids.chain(fingerprints)
+            .any(|named| HASHICORP_PARTNERS.ends_with(&named))
     })
 }

@@ -17,14 +17,19 @@ pub struct Slot<'a> {
 impl Slots {
     pub fn take(&self, host: &str, most: usize) -> Slot<'_> {
         let taken = self.taken.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_full = |taken: &mut HashMap<String, usize>| taken.get(host).is_some_and(|&count| count >= most);
+        let is_full = |taken: &mut HashMap<String, usize>| {
+            taken.get(host).is_some_and(|&count| count >= most)
+        };
         *self
             .freed
             .wait_while(taken, is_full)
             .unwrap_or_else(PoisonError::into_inner)
             .entry(host.to_owned())
             .or_default() += 1;
-        Slot { slots: self, host: host.to_owned() }
+        Slot {
+            slots: self,
+            host: host.to_owned(),
+        }
     }
 }
 

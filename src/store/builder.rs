@@ -43,7 +43,15 @@ impl PackageBuilder {
         let files = folder.path().join(FILES);
         disk::create_folder(folder.path())?;
         disk::create_folder(&files)?;
-        Ok(Self { folder, files, entries: BTreeMap::new(), limit, bytes: 0, count: 0, buffer: Vec::new() })
+        Ok(Self {
+            folder,
+            files,
+            entries: BTreeMap::new(),
+            limit,
+            bytes: 0,
+            count: 0,
+            buffer: Vec::new(),
+        })
     }
 
     /// For a program that writes the files itself; `adopt` then takes them in.
@@ -58,7 +66,10 @@ impl PackageBuilder {
 
     pub fn add_link(&mut self, name: &[u8], target: &[u8]) -> Result<()> {
         let name = self.admit(name)?;
-        match self.entries.insert(name.clone(), Kind::Link(target.to_vec())) {
+        match self
+            .entries
+            .insert(name.clone(), Kind::Link(target.to_vec()))
+        {
             None if !name.is_empty() => Ok(()),
             _ => Err(unsafe_entry(&name, "is both a link and something else")),
         }
@@ -73,19 +84,34 @@ impl PackageBuilder {
             Some(Kind::File(_)) => disk::remove(&path)?,
             _ => return Err(unsafe_entry(&name, "is both a file and something else")),
         }
-        let Self { bytes, limit, buffer, .. } = self;
+        let Self {
+            bytes,
+            limit,
+            buffer,
+            ..
+        } = self;
         let before = *bytes;
         let digest = stream::write_and_hash(content, &path, buffer, |length| {
             *bytes += length as u64;
             limit.check(*bytes, "The package")
         })?;
-        self.entries.insert(name, Kind::File(FileFacts { size: self.bytes - before, mode: usable(mode), digest }));
+        self.entries.insert(
+            name,
+            Kind::File(FileFacts {
+                size: self.bytes - before,
+                mode: usable(mode),
+                digest,
+            }),
+        );
         Ok(digest)
     }
 
     /// A zip tells its modes only at its end.
     pub fn set_mode(&mut self, name: &[u8], mode: u32) {
-        if let Some(Kind::File(facts)) = normalise(name).ok().and_then(|name| self.entries.get_mut(&name)) {
+        if let Some(Kind::File(facts)) = normalise(name)
+            .ok()
+            .and_then(|name| self.entries.get_mut(&name))
+        {
             facts.mode = usable(mode);
         }
     }
@@ -97,7 +123,13 @@ impl PackageBuilder {
             if metadata.is_dir() {
                 self.add_folder(&name)?;
             } else if metadata.is_symlink() {
-                self.add_link(&name, fs::read_link(&path).context("read", &path)?.as_os_str().as_encoded_bytes())?;
+                self.add_link(
+                    &name,
+                    fs::read_link(&path)
+                        .context("read", &path)?
+                        .as_os_str()
+                        .as_encoded_bytes(),
+                )?;
             } else if metadata.is_file() {
                 self.add_file(
                     &name,
@@ -114,7 +146,10 @@ impl PackageBuilder {
         let mut unwanted = Vec::new();
         for found in walk(&self.files.clone(), Links::Keep) {
             let (name, path, metadata) = found?;
-            if name.split(|&byte| byte == b'/').any(|part| part == bookkeeping.as_bytes()) {
+            if name
+                .split(|&byte| byte == b'/')
+                .any(|part| part == bookkeeping.as_bytes())
+            {
                 unwanted.extend(path.ends_with(bookkeeping).then_some(path));
                 continue;
             }
@@ -127,8 +162,16 @@ impl PackageBuilder {
                 Kind::Link(target.into_os_string().into_encoded_bytes())
             } else {
                 // A checkout's modes depend on the umask, and a package's identity must not.
-                let mode = if disk::mode_of(&metadata).is_some_and(|mode| mode & 0o100 != 0) { 0o755 } else { 0o644 };
-                Kind::File(FileFacts { size: metadata.len(), mode, digest: hash_file(&path)? })
+                let mode = if disk::mode_of(&metadata).is_some_and(|mode| mode & 0o100 != 0) {
+                    0o755
+                } else {
+                    0o644
+                };
+                Kind::File(FileFacts {
+                    size: metadata.len(),
+                    mode,
+                    digest: hash_file(&path)?,
+                })
             };
             self.entries.insert(name, kind);
         }
@@ -137,7 +180,13 @@ impl PackageBuilder {
 
     /// The `h1:` that the package has as a folder.
     pub fn h1(&self) -> PackageHash {
-        let digest = |kind: &Kind| if let Kind::File(facts) = kind { Some(facts.digest) } else { None };
+        let digest = |kind: &Kind| {
+            if let Kind::File(facts) = kind {
+                Some(facts.digest)
+            } else {
+                None
+            }
+        };
         let files: Vec<_> = self
             .entries
             .iter()
@@ -147,7 +196,11 @@ impl PackageBuilder {
     }
 
     pub fn publish(self, cache: &Cache) -> Result<Package> {
-        let entries: Vec<Entry> = self.entries.into_iter().map(|(name, kind)| Entry { name, kind }).collect();
+        let entries: Vec<Entry> = self
+            .entries
+            .into_iter()
+            .map(|(name, kind)| Entry { name, kind })
+            .collect();
         for entry in &entries {
             let path = self.files.join(entry.path());
             match &entry.kind {
@@ -156,7 +209,11 @@ impl PackageBuilder {
                 Kind::Link(target) => disk::symlink(&native_path(target), &path)?,
             }
         }
-        disk::write(&self.folder.path().join(INDEX), &record::encode(Format::PACKAGE, &entries), 0o666)?;
+        disk::write(
+            &self.folder.path().join(INDEX),
+            &record::encode(Format::PACKAGE, &entries),
+            0o666,
+        )?;
         let id = Digest::of_value(&entries);
         let target = Bucket::Packages.entry(&cache.session()?.base, id);
 
@@ -169,7 +226,11 @@ impl PackageBuilder {
             disk::rename(&target, cache.scratch()?.path())?;
         }
         self.folder.rename_to(&target)?;
-        Ok(Package { id, files: target.join(FILES), entries })
+        Ok(Package {
+            id,
+            files: target.join(FILES),
+            entries,
+        })
     }
 
     /// Checks a name, and makes the folders above it.
@@ -204,35 +265,62 @@ impl PackageBuilder {
 
 /// Keeps a file readable by its owner, and drops set-id bits.
 fn usable(mode: u32) -> u32 {
-    if mode & 0o777 == 0 { 0o644 } else { mode & 0o777 | 0o400 }
+    if mode & 0o777 == 0 {
+        0o644
+    } else {
+        mode & 0o777 | 0o400
+    }
 }
 
 /// An absolute name lands inside the package, as it does with the engines.
 fn normalise(written: &[u8]) -> Result<Vec<u8>> {
-    if written.split(|byte| b"/\\".contains(byte)).any(|part| part == b"..") {
+    if written
+        .split(|byte| b"/\\".contains(byte))
+        .any(|part| part == b"..")
+    {
         return Err(unsafe_entry(written, "leads outside the package"));
     }
     let is_separator = |byte: &u8| *byte == b'/' || (cfg!(windows) && *byte == b'\\');
-    let parts: Vec<&[u8]> = written.split(is_separator).filter(|part| !matches!(*part, b"" | b".")).collect();
-    if !parts.iter().all(|part| slash_path::is_plain_name(&String::from_utf8_lossy(part))) {
+    let parts: Vec<&[u8]> = written
+        .split(is_separator)
+        .filter(|part| !matches!(*part, b"" | b"."))
+        .collect();
+    if !parts
+        .iter()
+        .all(|part| slash_path::is_plain_name(&String::from_utf8_lossy(part)))
+    {
         return Err(unsafe_entry(written, "is no valid file name"));
     }
     Ok(parts.join(&b'/'))
 }
 
-fn walk(folder: &Path, links: Links) -> impl Iterator<Item = Result<(Vec<u8>, PathBuf, fs::Metadata)>> {
-    WalkDir::new(folder).min_depth(1).follow_links(links == Links::Follow).into_iter().map(move |found| {
-        let (metadata, path) = found
-            .and_then(|entry| Ok((entry.metadata()?, entry.into_path())))
-            .map_err(io::Error::from)
-            .context("read", folder)?;
-        let parts: Vec<_> =
-            path.strip_prefix(folder).unwrap_or(&path).iter().map(|part| part.as_encoded_bytes()).collect();
-        Ok((parts.join(&b'/'), path, metadata))
-    })
+fn walk(
+    folder: &Path,
+    links: Links,
+) -> impl Iterator<Item = Result<(Vec<u8>, PathBuf, fs::Metadata)>> {
+    WalkDir::new(folder)
+        .min_depth(1)
+        .follow_links(links == Links::Follow)
+        .into_iter()
+        .map(move |found| {
+            let (metadata, path) = found
+                .and_then(|entry| Ok((entry.metadata()?, entry.into_path())))
+                .map_err(io::Error::from)
+                .context("read", folder)?;
+            let parts: Vec<_> = path
+                .strip_prefix(folder)
+                .unwrap_or(&path)
+                .iter()
+                .map(|part| part.as_encoded_bytes())
+                .collect();
+            Ok((parts.join(&b'/'), path, metadata))
+        })
 }
 
 fn unsafe_entry(name: &[u8], problem: &str) -> Diagnostic {
-    Diagnostic::error("Unsafe package", format!("The entry {:?} {problem}.", String::from_utf8_lossy(name)))
-        .hint("report it to the package's publisher")
+    Diagnostic::error(
+        "Unsafe package",
+        format!("The entry {:?} {problem}.", String::from_utf8_lossy(name)),
+    )
+    .hint("report it to the package's publisher")
 }

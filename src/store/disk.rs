@@ -11,7 +11,11 @@ use crate::model::limits::Limit;
 
 const UNFINISHED: &str = "tfinit-new";
 
-pub(super) fn change<T>(action: &str, path: &Path, work: impl FnOnce() -> io::Result<T>) -> Result<T> {
+pub(super) fn change<T>(
+    action: &str,
+    path: &Path,
+    work: impl FnOnce() -> io::Result<T>,
+) -> Result<T> {
     #[cfg(feature = "internals")]
     super::faults::step().context(action, path)?;
     work().context(action, path)
@@ -36,7 +40,9 @@ pub fn create_file(path: &Path, mode: u32) -> Result<File> {
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode);
     #[cfg(not(unix))]
     let _ = mode;
-    change("create", path, || options.write(true).create_new(true).open(path))
+    change("create", path, || {
+        options.write(true).create_new(true).open(path)
+    })
 }
 
 pub fn append(file: &mut File, path: &Path, bytes: &[u8]) -> Result<()> {
@@ -49,8 +55,17 @@ pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
 
 pub(super) fn open_lock_file(path: &Path) -> Result<File> {
     // In a cache that users share, another's lock file can still be locked for reading.
-    let options = OpenOptions::new().read(true).write(true).create(true).truncate(false).clone();
-    change("open", path, || options.open(path).or_else(|error| File::open(path).map_err(|_| error)))
+    let options = OpenOptions::new()
+        .read(true)
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .clone();
+    change("open", path, || {
+        options
+            .open(path)
+            .or_else(|error| File::open(path).map_err(|_| error))
+    })
 }
 
 pub fn rename(from: &Path, to: &Path) -> Result<()> {
@@ -64,9 +79,15 @@ pub fn remove(path: &Path) -> Result<()> {
         found => found.context("remove", path)?,
     };
     let is_folder = found.is_dir() || (cfg!(windows) && path.is_dir());
-    change("remove", path, || match if is_folder { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
-        Err(error) if is_absent(&error) => Ok(()),
-        outcome => outcome,
+    change("remove", path, || {
+        match if is_folder {
+            fs::remove_dir_all(path)
+        } else {
+            fs::remove_file(path)
+        } {
+            Err(error) if is_absent(&error) => Ok(()),
+            outcome => outcome,
+        }
     })
 }
 
@@ -74,7 +95,10 @@ pub fn symlink(target: &Path, path: &Path) -> Result<()> {
     #[cfg(unix)]
     let link = || std::os::unix::fs::symlink(target, path);
     #[cfg(windows)]
-    let link = || match path.parent().is_some_and(|parent| parent.join(target).is_dir()) {
+    let link = || match path
+        .parent()
+        .is_some_and(|parent| parent.join(target).is_dir())
+    {
         true => std::os::windows::fs::symlink_dir(target, path),
         false => std::os::windows::fs::symlink_file(target, path),
     };
@@ -83,7 +107,11 @@ pub fn symlink(target: &Path, path: &Path) -> Result<()> {
 
 pub fn set_modified(path: &Path, time: SystemTime) -> Result<()> {
     change("set the time of", path, || {
-        OpenOptions::new().read(true).write(cfg!(windows)).open(path)?.set_modified(time)
+        OpenOptions::new()
+            .read(true)
+            .write(cfg!(windows))
+            .open(path)?
+            .set_modified(time)
     })
 }
 
@@ -127,7 +155,14 @@ pub enum Access {
 pub fn replace(path: &Path, bytes: &[u8], access: Access, durability: Durability) -> Result<()> {
     remove_unfinished(path)?;
     let temporary = Scratch::at(path.with_added_extension(UNFINISHED));
-    let mut file = create_file(temporary.path(), if matches!(access, Access::Owner) { 0o600 } else { 0o666 })?;
+    let mut file = create_file(
+        temporary.path(),
+        if matches!(access, Access::Owner) {
+            0o600
+        } else {
+            0o666
+        },
+    )?;
     append(&mut file, path, bytes)?;
     if matches!(access, Access::Everyone) {
         set_mode(temporary.path(), 0o644)?;
@@ -155,12 +190,18 @@ pub fn read(path: &Path, limit: Limit) -> Result<Option<(Vec<u8>, Metadata)>> {
     };
     // Opening a pipe or a device could block for ever.
     if !metadata.is_file() {
-        return Err(Diagnostic::io("read", path, &io::Error::other("it is not a regular file")));
+        return Err(Diagnostic::io(
+            "read",
+            path,
+            &io::Error::other("it is not a regular file"),
+        ));
     }
     limit.check(metadata.len(), path.display())?;
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
     match File::open(path).and_then(|file| file.take(limit.most).read_to_end(&mut bytes)) {
         Err(error) if is_absent(&error) => Ok(None),
-        outcome => outcome.context("read", path).map(|_| Some((bytes, metadata))),
+        outcome => outcome
+            .context("read", path)
+            .map(|_| Some((bytes, metadata))),
     }
 }

@@ -15,7 +15,9 @@ static FAULT: LazyLock<Option<(String, u64)>> = LazyLock::new(|| {
 });
 
 pub(super) fn step() -> io::Result<()> {
-    let Some((kind, chosen)) = &*FAULT else { return Ok(()) };
+    let Some((kind, chosen)) = &*FAULT else {
+        return Ok(());
+    };
     let step = STEPS.fetch_add(1, Ordering::SeqCst) + 1;
     if step == *chosen {
         eprintln!("injected fault");

@@ -17,12 +17,18 @@ pub struct FileLock {
 
 impl FileLock {
     pub(super) fn open(path: &Path) -> Result<Self> {
-        Ok(Self { file: disk::open_lock_file(path)?, path: path.to_owned() })
+        Ok(Self {
+            file: disk::open_lock_file(path)?,
+            path: path.to_owned(),
+        })
     }
 
     /// On Unix this may be a folder, which is how a root is locked without putting a file in it.
     pub fn open_existing(path: &Path) -> Option<Self> {
-        Some(Self { file: File::open(path).ok()?, path: path.to_owned() })
+        Some(Self {
+            file: File::open(path).ok()?,
+            path: path.to_owned(),
+        })
     }
 
     /// False if another holds it. An error if the filesystem cannot lock this.
@@ -39,7 +45,10 @@ impl FileLock {
     }
 
     pub fn exclusive(self, subject: &str, waiting: Waiting) -> Result<Self> {
-        if !self.try_exclusive().map_err(|error| self.unsupported(&error))? {
+        if !self
+            .try_exclusive()
+            .map_err(|error| self.unsupported(&error))?
+        {
             waiting(subject);
             self.file.lock().context("lock", &self.path)?;
         }
@@ -49,13 +58,16 @@ impl FileLock {
     pub(super) fn shared(self, subject: &str, waiting: Waiting) -> Result<Self> {
         if !self.try_shared() {
             waiting(subject);
-            self.file.lock_shared().map_err(|error| self.unsupported(&error))?;
+            self.file
+                .lock_shared()
+                .map_err(|error| self.unsupported(&error))?;
         }
         Ok(self)
     }
 
     fn unsupported(&self, error: &io::Error) -> Diagnostic {
-        Diagnostic::io("lock", &self.path, error).hint("keep the cache on a filesystem with file locks")
+        Diagnostic::io("lock", &self.path, error)
+            .hint("keep the cache on a filesystem with file locks")
     }
 }
 

@@ -43,9 +43,8 @@ impl Item {
                 .ok()
                 .and_then(|index| Package::from_index(&self.path, self.key, &index))
                 .is_some_and(|package| package.is_whole(Scrutiny::Content)),
-            Bucket::Actions => {
-                fs::read(&self.path).is_ok_and(|bytes| record::decode(Format::ACTION, &bytes) == Some(self.key))
-            }
+            Bucket::Actions => fs::read(&self.path)
+                .is_ok_and(|bytes| record::decode(Format::ACTION, &bytes) == Some(self.key)),
             Bucket::Locks => true,
         }
     }
@@ -87,10 +86,13 @@ impl Cache {
         let mut items = self.items();
         // Results are tiny, and a package is lost without the one that leads to it, so packages go first.
         items.sort_by_key(|item| (item.bucket != Bucket::Packages, item.last_used));
-        let is_old =
-            |item: &Item| rule.max_age.is_some_and(|limit| item.last_used.elapsed().unwrap_or_default() >= limit);
-        let (mut removed, kept): (Vec<_>, Vec<_>) =
-            items.iter().partition(|item| item.bucket == Bucket::Locks || is_old(item));
+        let is_old = |item: &Item| {
+            rule.max_age
+                .is_some_and(|limit| item.last_used.elapsed().unwrap_or_default() >= limit)
+        };
+        let (mut removed, kept): (Vec<_>, Vec<_>) = items
+            .iter()
+            .partition(|item| item.bucket == Bucket::Locks || is_old(item));
         let mut size = tally(kept.iter().copied()).bytes;
         for item in kept {
             if rule.max_bytes.is_some_and(|limit| size > limit) {
@@ -103,24 +105,40 @@ impl Cache {
     }
 
     fn exclude_runs(&self) -> Result<FileLock> {
-        FileLock::open(&self.base.join(IN_USE))?.exclusive("other runs to finish with the cache", self.waiting)
+        FileLock::open(&self.base.join(IN_USE))?
+            .exclusive("other runs to finish with the cache", self.waiting)
     }
 
     fn items(&self) -> Vec<Item> {
         let item = |bucket: Bucket, entry: fs::DirEntry| {
             let name = entry.file_name();
-            let key = Digest::from_hex(name.to_str()?).filter(|key| name == key.to_string().as_str())?;
+            let key =
+                Digest::from_hex(name.to_str()?).filter(|key| name == key.to_string().as_str())?;
             let path = entry.path();
             let files = WalkDir::new(&path)
                 .follow_root_links(false)
                 .into_iter()
                 .flatten()
                 .filter(|found| found.file_type().is_file());
-            let bytes = files.filter_map(|found| found.metadata().ok()).map(|metadata| metadata.len()).sum();
-            let marker = if bucket == Bucket::Packages { path.join(INDEX) } else { path.clone() };
-            let last_used =
-                fs::metadata(marker).and_then(|metadata| metadata.modified()).unwrap_or(SystemTime::UNIX_EPOCH);
-            Some(Item { bucket, key, path, bytes, last_used })
+            let bytes = files
+                .filter_map(|found| found.metadata().ok())
+                .map(|metadata| metadata.len())
+                .sum();
+            let marker = if bucket == Bucket::Packages {
+                path.join(INDEX)
+            } else {
+                path.clone()
+            };
+            let last_used = fs::metadata(marker)
+                .and_then(|metadata| metadata.modified())
+                .unwrap_or(SystemTime::UNIX_EPOCH);
+            Some(Item {
+                bucket,
+                key,
+                path,
+                bytes,
+                last_used,
+            })
         };
         let entries = |bucket: Bucket| {
             bucket

@@ -67,21 +67,33 @@ impl Cache {
             "macos" => Some(environment.home()?.join("Library/Caches")),
             _ => environment.xdg("XDG_CACHE_HOME", ".cache"),
         };
-        let folder =
-            environment.get("TFINIT_CACHE_DIR").map(PathBuf::from).or_else(|| Some(platform()?.join("tfinit")));
+        let folder = environment
+            .get("TFINIT_CACHE_DIR")
+            .map(PathBuf::from)
+            .or_else(|| Some(platform()?.join("tfinit")));
         let homeless = || {
-            Diagnostic::error("No cache folder", "There is no home folder to keep the cache in.")
-                .hint("set TFINIT_CACHE_DIR")
+            Diagnostic::error(
+                "No cache folder",
+                "There is no home folder to keep the cache in.",
+            )
+            .hint("set TFINIT_CACHE_DIR")
         };
         Ok(started_in.join(folder.ok_or_else(homeless)?))
     }
 
     pub fn new(location: &Path, waiting: Waiting) -> Self {
-        Self { base: location.join(LAYOUT), session: OnceLock::new(), waiting }
+        Self {
+            base: location.join(LAYOUT),
+            session: OnceLock::new(),
+            waiting,
+        }
     }
 
     fn session(&self) -> Result<&Session> {
-        self.session.get_or_init(|| Session::begin(&self.base, self.waiting)).as_ref().map_err(Clone::clone)
+        self.session
+            .get_or_init(|| Session::begin(&self.base, self.waiting))
+            .as_ref()
+            .map_err(Clone::clone)
     }
 
     /// Keeps pruning out until `leave`. Gives a warning if the cache can only be read.
@@ -98,13 +110,20 @@ impl Cache {
 
     /// Where entries may be: a read-only cache has a temporary one in front of it.
     fn bases(&self) -> impl Iterator<Item = &Path> {
-        let overlay =
-            self.session.get().and_then(|session| session.as_ref().ok()).filter(|session| session.read_only.is_some());
-        overlay.map(|session| session.base.as_path()).into_iter().chain([self.base.as_path()])
+        let overlay = self
+            .session
+            .get()
+            .and_then(|session| session.as_ref().ok())
+            .filter(|session| session.read_only.is_some());
+        overlay
+            .map(|session| session.base.as_path())
+            .into_iter()
+            .chain([self.base.as_path()])
     }
 
     pub fn read(&self, bucket: Bucket, key: Digest) -> Option<Vec<u8>> {
-        self.bases().find_map(|base| read_and_mark_used(&bucket.entry(base, key)))
+        self.bases()
+            .find_map(|base| read_and_mark_used(&bucket.entry(base, key)))
     }
 
     pub fn write(&self, bucket: Bucket, key: Digest, bytes: &[u8]) -> Result<()> {
@@ -115,7 +134,8 @@ impl Cache {
 
     /// Keeps other processes from doing the work that `key` names. A holder must not wait for a task.
     pub fn lock(&self, key: Digest, subject: &str) -> Result<FileLock> {
-        FileLock::open(&Bucket::Locks.entry(&self.session()?.base, key))?.exclusive(subject, self.waiting)
+        FileLock::open(&Bucket::Locks.entry(&self.session()?.base, key))?
+            .exclusive(subject, self.waiting)
     }
 
     /// An unused path on the cache's filesystem.
@@ -140,9 +160,19 @@ impl Cache {
 fn read_and_mark_used(path: &Path) -> Option<Vec<u8>> {
     let mut file = File::open(path).ok()?;
     let metadata = file.metadata().ok()?;
-    if metadata.modified().ok()?.elapsed().is_ok_and(|age| age > Duration::from_secs(3600)) {
+    if metadata
+        .modified()
+        .ok()?
+        .elapsed()
+        .is_ok_and(|age| age > Duration::from_secs(3600))
+    {
         let _ = disk::set_modified(path, SystemTime::now());
     }
-    let mut bytes = vec![0; usize::try_from(metadata.len()).ok().filter(|&size| size < 1 << 30)?];
+    let mut bytes = vec![
+        0;
+        usize::try_from(metadata.len())
+            .ok()
+            .filter(|&size| size < 1 << 30)?
+    ];
     file.read_exact(&mut bytes).ok().map(|()| bytes)
 }

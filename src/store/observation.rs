@@ -25,15 +25,25 @@ impl Stat {
     #[cfg(unix)]
     pub fn of(metadata: &Metadata) -> Self {
         use std::os::unix::fs::MetadataExt;
-        let (modified, changed) =
-            ((metadata.mtime(), metadata.mtime_nsec()), (metadata.ctime(), metadata.ctime_nsec()));
-        Self { size: metadata.len(), modified, changed, inode: metadata.ino() }
+        let (modified, changed) = (
+            (metadata.mtime(), metadata.mtime_nsec()),
+            (metadata.ctime(), metadata.ctime_nsec()),
+        );
+        Self {
+            size: metadata.len(),
+            modified,
+            changed,
+            inode: metadata.ino(),
+        }
     }
 
     #[cfg(not(unix))]
     pub fn of(metadata: &Metadata) -> Self {
         let split = |time: std::io::Result<SystemTime>| {
-            let since = time.ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok()).unwrap_or_default();
+            let since = time
+                .ok()
+                .and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok())
+                .unwrap_or_default();
             (since.as_secs() as i64, i64::from(since.subsec_nanos()))
         };
         Self {
@@ -48,12 +58,25 @@ impl Stat {
     /// `seen_at` must be from before the content was read.
     pub fn settled(metadata: &Metadata, seen_at: SystemTime) -> Option<Self> {
         let stat = Self::of(metadata);
-        let (seconds, nanoseconds) = if cfg!(unix) { stat.changed } else { stat.modified };
+        let (seconds, nanoseconds) = if cfg!(unix) {
+            stat.changed
+        } else {
+            stat.modified
+        };
         // Times without a fraction come from a filesystem that counts in whole seconds, or in twos.
-        let tick = if nanoseconds == 0 { Duration::from_secs(2) } else { Duration::from_millis(20) };
-        let changed = SystemTime::UNIX_EPOCH
-            .checked_add(Duration::new(u64::try_from(seconds).ok()?, u32::try_from(nanoseconds).ok()?))?;
-        seen_at.duration_since(changed).is_ok_and(|age| age > tick).then_some(stat)
+        let tick = if nanoseconds == 0 {
+            Duration::from_secs(2)
+        } else {
+            Duration::from_millis(20)
+        };
+        let changed = SystemTime::UNIX_EPOCH.checked_add(Duration::new(
+            u64::try_from(seconds).ok()?,
+            u32::try_from(nanoseconds).ok()?,
+        ))?;
+        seen_at
+            .duration_since(changed)
+            .is_ok_and(|age| age > tick)
+            .then_some(stat)
     }
 }
 
@@ -106,7 +129,12 @@ impl<'a> Base<'a> {
         Self {
             path,
             #[cfg(target_os = "linux")]
-            handle: rustix::fs::open(path, OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty()).ok(),
+            handle: rustix::fs::open(
+                path,
+                OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC,
+                Mode::empty(),
+            )
+            .ok(),
         }
     }
 
@@ -114,27 +142,47 @@ impl<'a> Base<'a> {
     #[cfg(target_os = "linux")]
     fn is_plainly(&self, seen: &Seen, dir: &str, name: &str) -> bool {
         let mut buffer = [0; 256];
-        let parts = if dir.is_empty() { [name, "", ""] } else { [dir, "/", name] };
+        let parts = if dir.is_empty() {
+            [name, "", ""]
+        } else {
+            [dir, "/", name]
+        };
         let length = parts.iter().try_fold(0, |at, part| {
             buffer
                 .get_mut(at..at + part.len())
                 .map(|room| room.copy_from_slice(part.as_bytes()))
                 .map(|()| at + part.len())
         });
-        let (Some(handle), Some(length)) = (&self.handle, length) else { return false };
-        #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between architectures")]
-        match (seen, rustix::fs::statat(handle, &buffer[..length], rustix::fs::AtFlags::empty())) {
+        let (Some(handle), Some(length)) = (&self.handle, length) else {
+            return false;
+        };
+        #[allow(
+            clippy::unnecessary_cast,
+            reason = "the fields' types differ between architectures"
+        )]
+        match (
+            seen,
+            rustix::fs::statat(handle, &buffer[..length], rustix::fs::AtFlags::empty()),
+        ) {
             (Seen::Absent, found) => matches!(found, Err(rustix::io::Errno::NOENT)),
             (Seen::File(Some(stat), _) | Seen::Listing(Some(stat), ..), Ok(found)) => {
                 let (modified, changed) = (
                     (found.st_mtime as i64, found.st_mtime_nsec as i64),
                     (found.st_ctime as i64, found.st_ctime_nsec as i64),
                 );
-                *stat == Stat { size: found.st_size as u64, modified, changed, inode: found.st_ino as u64 }
+                *stat
+                    == Stat {
+                        size: found.st_size as u64,
+                        modified,
+                        changed,
+                        inode: found.st_ino as u64,
+                    }
             }
             (Seen::Sealed(facts), Ok(found)) => {
-                let modified = SystemTime::UNIX_EPOCH
-                    .checked_add(Duration::new(found.st_mtime as u64, found.st_mtime_nsec as u32));
+                let modified = SystemTime::UNIX_EPOCH.checked_add(Duration::new(
+                    found.st_mtime as u64,
+                    found.st_mtime_nsec as u32,
+                ));
                 (found.st_size as u64, found.st_mode & 0o170_777, modified)
                     == (facts.size, 0o100_000 | facts.mode, Some(facts.seal_time()))
             }
@@ -168,14 +216,22 @@ impl Seen {
         match *self {
             Self::Folder if metadata.is_dir() => Recheck::Same,
             Self::Sealed(facts) if facts.is_sealed(&metadata) => Recheck::Same,
-            Self::File(Some(stat), _) | Self::Listing(Some(stat), ..) if stat == Stat::of(&metadata) => Recheck::Same,
+            Self::File(Some(stat), _) | Self::Listing(Some(stat), ..)
+                if stat == Stat::of(&metadata) =>
+            {
+                Recheck::Same
+            }
             Self::File(_, digest) if metadata.is_file() => by_content(
                 hash_file(path).is_ok_and(|found| found == digest),
                 Self::File(Stat::settled(&metadata, now), digest),
             ),
             Self::Listing(_, names, digest) => {
-                let same = read_names(path, names).is_ok_and(|found| Digest::of_value(&found) == digest);
-                by_content(same, Self::Listing(Stat::settled(&metadata, now), names, digest))
+                let same =
+                    read_names(path, names).is_ok_and(|found| Digest::of_value(&found) == digest);
+                by_content(
+                    same,
+                    Self::Listing(Stat::settled(&metadata, now), names, digest),
+                )
             }
             _ => Recheck::Changed,
         }
@@ -192,7 +248,9 @@ impl Seen {
 }
 
 pub fn hash_file(path: &Path) -> Result<Digest> {
-    File::open(path).and_then(Digest::of_reader).context("read", path)
+    File::open(path)
+        .and_then(Digest::of_reader)
+        .context("read", path)
 }
 
 /// The sorted names in a folder, or `None` if there is no such folder.
@@ -214,7 +272,9 @@ fn read_names(path: &Path, names: Names) -> Result<Vec<String>> {
     for entry in fs::read_dir(path).context("read", path)? {
         let entry = entry.context("read", path)?;
         let name = entry.file_name().to_string_lossy().into_owned();
-        if names == Names::All || (file_names::may_be_read(&name) && !entry.file_type().is_ok_and(|kind| kind.is_dir()))
+        if names == Names::All
+            || (file_names::may_be_read(&name)
+                && !entry.file_type().is_ok_and(|kind| kind.is_dir()))
         {
             found.push(name);
         }

@@ -60,13 +60,17 @@ impl FileFacts {
     pub fn seal_time(&self) -> SystemTime {
         let [a, b, c, d, ..] = self.digest.0;
         SystemTime::UNIX_EPOCH
-            + Duration::from_secs(1_000_000_000 + u64::from(u32::from_le_bytes([a, b, c, d]) >> 4) * 2)
+            + Duration::from_secs(
+                1_000_000_000 + u64::from(u32::from_le_bytes([a, b, c, d]) >> 4) * 2,
+            )
     }
 
     pub fn is_sealed(&self, metadata: &Metadata) -> bool {
         metadata.is_file()
             && metadata.len() == self.size
-            && metadata.modified().is_ok_and(|time| time == self.seal_time())
+            && metadata
+                .modified()
+                .is_ok_and(|time| time == self.seal_time())
             && disk::mode_of(metadata).is_none_or(|mode| mode == self.mode)
     }
 
@@ -77,7 +81,9 @@ impl FileFacts {
     }
 
     fn holds_at(&self, path: &Path, scrutiny: Scrutiny) -> bool {
-        let Ok(metadata) = fs::symlink_metadata(path) else { return false };
+        let Ok(metadata) = fs::symlink_metadata(path) else {
+            return false;
+        };
         let is_sealed = self.is_sealed(&metadata);
         if is_sealed && scrutiny == Scrutiny::Seals {
             return true;
@@ -101,7 +107,9 @@ impl Entry {
 
 pub fn native_path(bytes: &[u8]) -> Cow<'_, Path> {
     #[cfg(unix)]
-    return Cow::Borrowed(Path::new(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes)));
+    return Cow::Borrowed(Path::new(
+        <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes),
+    ));
     #[cfg(not(unix))]
     return Cow::Owned(PathBuf::from(String::from_utf8_lossy(bytes).into_owned()));
 }
@@ -118,7 +126,11 @@ impl Package {
 
     pub(super) fn from_index(folder: &Path, id: Digest, index: &[u8]) -> Option<Self> {
         let entries: Vec<Entry> = record::decode(Format::PACKAGE, index)?;
-        (Digest::of_value(&entries) == id).then(|| Self { id, files: folder.join(FILES), entries })
+        (Digest::of_value(&entries) == id).then(|| Self {
+            id,
+            files: folder.join(FILES),
+            entries,
+        })
     }
 
     pub(super) fn is_whole(&self, scrutiny: Scrutiny) -> bool {
@@ -127,7 +139,9 @@ impl Package {
             match &entry.kind {
                 Kind::Folder => fs::symlink_metadata(path).is_ok_and(|metadata| metadata.is_dir()),
                 Kind::File(facts) => facts.holds_at(&path, scrutiny),
-                Kind::Link(target) => fs::read_link(path).is_ok_and(|found| found == native_path(target)),
+                Kind::Link(target) => {
+                    fs::read_link(path).is_ok_and(|found| found == native_path(target))
+                }
             }
         })
     }
@@ -145,7 +159,10 @@ impl Package {
         for entry in &self.entries {
             let path = String::from_utf8_lossy(&entry.name);
             let (parent, name) = path.rsplit_once('/').unwrap_or((".", &path));
-            listings.entry(parent.to_owned()).or_default().push(name.to_owned());
+            listings
+                .entry(parent.to_owned())
+                .or_default()
+                .push(name.to_owned());
             if matches!(entry.kind, Kind::Folder) {
                 listings.entry(path.into_owned()).or_default();
             }
@@ -154,7 +171,10 @@ impl Package {
     }
 
     pub fn empty_files(&self) -> usize {
-        self.entries.iter().filter(|entry| matches!(entry.kind, Kind::File(FileFacts { size: 0, .. }))).count()
+        self.entries
+            .iter()
+            .filter(|entry| matches!(entry.kind, Kind::File(FileFacts { size: 0, .. })))
+            .count()
     }
 
     pub fn entry(&self, name: &[u8]) -> Option<&Kind> {
@@ -165,6 +185,10 @@ impl Package {
     }
 
     pub fn file(&self, name: &str) -> Option<FileFacts> {
-        if let Kind::File(facts) = self.entry(name.as_bytes())? { Some(*facts) } else { None }
+        if let Kind::File(facts) = self.entry(name.as_bytes())? {
+            Some(*facts)
+        } else {
+            None
+        }
     }
 }

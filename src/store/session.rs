@@ -45,7 +45,8 @@ impl Session {
                 "The cache cannot be written",
                 format!("{} Downloads are kept for this run only.", refusal.detail),
             );
-            session.read_only = Some(warning.hint("set TFINIT_CACHE_DIR to a folder that can be written"));
+            session.read_only =
+                Some(warning.hint("set TFINIT_CACHE_DIR to a folder that can be written"));
             let _ = overlay.keep();
             Ok(session)
         })
@@ -53,14 +54,18 @@ impl Session {
 
     fn begin_in(base: &Path, waiting: Waiting) -> Result<Self> {
         let temporary = base.join(TEMPORARY);
-        for folder in
-            Bucket::ALL.map(|bucket| bucket.folder(base)).iter().chain([&temporary]).filter(|folder| !folder.is_dir())
+        for folder in Bucket::ALL
+            .map(|bucket| bucket.folder(base))
+            .iter()
+            .chain([&temporary])
+            .filter(|folder| !folder.is_dir())
         {
             disk::create_folders(folder)?;
             // A cache inside a checkout, as CI systems like it, must not show as a change.
             let _ = disk::write(&base.join(".gitignore"), b"*\n", 0o666);
         }
-        let in_use = FileLock::open(&base.join(IN_USE))?.shared("the cache to be pruned", waiting)?;
+        let in_use =
+            FileLock::open(&base.join(IN_USE))?.shared("the cache to be pruned", waiting)?;
         sweep_runs(base);
         // The lock comes before the folder, so a folder with a free lock is always a dead run's.
         let (run_id, alive) = loop {
@@ -86,7 +91,13 @@ impl Session {
 
     pub fn end(&self) {
         let folder = self.base.join(TEMPORARY).join(&self.run_id);
-        if disk::remove(if self.read_only.is_some() { &self.base } else { &folder }).is_ok() {
+        if disk::remove(if self.read_only.is_some() {
+            &self.base
+        } else {
+            &folder
+        })
+        .is_ok()
+        {
             let _ = disk::remove(&folder.with_extension("lock"));
         }
         if let Ok(mut locks) = self.locks.lock() {
@@ -96,19 +107,30 @@ impl Session {
 
     pub fn scratch(&self) -> Scratch {
         Scratch(Some(
-            self.base.join(TEMPORARY).join(&self.run_id).join(self.next.fetch_add(1, Ordering::Relaxed).to_string()),
+            self.base
+                .join(TEMPORARY)
+                .join(&self.run_id)
+                .join(self.next.fetch_add(1, Ordering::Relaxed).to_string()),
         ))
     }
 
     pub fn staging(&self, folder: &Path) -> Scratch {
         let number = self.next.fetch_add(1, Ordering::Relaxed);
-        Scratch(Some(folder.join(format!("{STAGING_PREFIX}{}-{}-{number}", self.cache_id, self.run_id))))
+        Scratch(Some(folder.join(format!(
+            "{STAGING_PREFIX}{}-{}-{number}",
+            self.cache_id, self.run_id
+        ))))
     }
 
     pub fn sweep_staging(&self, folder: &Path) {
         for entry in folder.read_dir().into_iter().flatten().flatten() {
             let name = entry.file_name();
-            let Some(ids) = name.to_str().and_then(|name| name.strip_prefix(STAGING_PREFIX)) else { continue };
+            let Some(ids) = name
+                .to_str()
+                .and_then(|name| name.strip_prefix(STAGING_PREFIX))
+            else {
+                continue;
+            };
             let is_over = match ids.split('-').collect::<Vec<_>>()[..] {
                 [_, run_id, _] if run_id == self.run_id => false,
                 [cache_id, run_id, _] if cache_id == self.cache_id => has_ended(&self.base, run_id),
@@ -133,12 +155,25 @@ fn has_ended(base: &Path, run_id: &str) -> bool {
 
 /// Removes the temporary folders of runs that were killed.
 pub(super) fn sweep_runs(base: &Path) {
-    for entry in base.join(TEMPORARY).read_dir().into_iter().flatten().flatten() {
+    for entry in base
+        .join(TEMPORARY)
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
         let name = entry.file_name();
-        let Some(run_id) = name.to_str().map(|name| name.trim_end_matches(".lock")) else { continue };
-        let (folder, lock_path) = (entry.path().with_extension(""), entry.path().with_extension("lock"));
+        let Some(run_id) = name.to_str().map(|name| name.trim_end_matches(".lock")) else {
+            continue;
+        };
+        let (folder, lock_path) = (
+            entry.path().with_extension(""),
+            entry.path().with_extension("lock"),
+        );
         let lock = FileLock::open_existing(&lock_path);
-        let is_dead = lock.as_ref().map_or_else(|| !lock_path.exists(), FileLock::try_shared);
+        let is_dead = lock
+            .as_ref()
+            .map_or_else(|| !lock_path.exists(), FileLock::try_shared);
         if is_dead && run_id.len() == 16 && run_id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             let _ = disk::remove(&folder).and_then(|()| disk::remove(&lock_path));
         }

@@ -25,7 +25,11 @@ pub(super) fn write_and_hash(
         let length = fill(content, chunk).map_err(damaged)?;
         admit(length).map(|()| length)
     };
-    let (mut file, mut hasher, length) = (disk::create_file(path, 0o600)?, Hasher::default(), next(buffer)?);
+    let (mut file, mut hasher, length) = (
+        disk::create_file(path, 0o600)?,
+        Hasher::default(),
+        next(buffer)?,
+    );
     disk::append(&mut file, path, &buffer[..length])?;
     hasher.update(&buffer[..length]);
     if length < CHUNK {
@@ -42,15 +46,21 @@ pub(super) fn write_and_hash(
         hasher.finish()
     };
     let write = move || {
-        to_write.into_iter().try_for_each(|(chunk, length): (Vec<u8>, usize)| {
-            disk::append(&mut file, path, &chunk[..length]).map(|()| written.send(chunk).unwrap_or_default())
-        })
+        to_write
+            .into_iter()
+            .try_for_each(|(chunk, length): (Vec<u8>, usize)| {
+                disk::append(&mut file, path, &chunk[..length])
+                    .map(|()| written.send(chunk).unwrap_or_default())
+            })
     };
     std::thread::scope(|scope| {
         let inflated = inflated;
-        let hashing = std::thread::Builder::new().spawn_scoped(scope, hash).context("start a thread to hash", path)?;
-        let writing =
-            std::thread::Builder::new().spawn_scoped(scope, write).context("start a thread to write", path)?;
+        let hashing = std::thread::Builder::new()
+            .spawn_scoped(scope, hash)
+            .context("start a thread to hash", path)?;
+        let writing = std::thread::Builder::new()
+            .spawn_scoped(scope, write)
+            .context("start a thread to write", path)?;
         loop {
             let mut chunk = spare.try_recv().unwrap_or_default();
             let length = next(&mut chunk)?;
@@ -59,7 +69,9 @@ pub(super) fn write_and_hash(
             }
         }
         drop(inflated);
-        let joined = hashing.join().and_then(|digest| Ok(writing.join()?.map(|()| digest)));
+        let joined = hashing
+            .join()
+            .and_then(|digest| Ok(writing.join()?.map(|()| digest)));
         joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
@@ -79,7 +91,10 @@ pub fn fill(content: &mut dyn Read, chunk: &mut [u8]) -> io::Result<usize> {
 /// For an error in reading a package's bytes. A download's own diagnostic passes through.
 pub fn damaged(error: io::Error) -> Diagnostic {
     error.downcast::<Diagnostic>().unwrap_or_else(|error| {
-        Diagnostic::error("Damaged package", format!("It cannot be unpacked, or fails its own checksum: {error}."))
-            .hint("run again; if it stays so, the published file or a proxy is at fault")
+        Diagnostic::error(
+            "Damaged package",
+            format!("It cannot be unpacked, or fails its own checksum: {error}."),
+        )
+        .hint("run again; if it stays so, the published file or a proxy is at fault")
     })
 }

@@ -72,8 +72,11 @@ impl World for Arc<Runtime> {
     type Event = Event;
 
     fn crashed(reason: String) -> Diagnostic {
-        Diagnostic::error("Internal error", format!("tfinit could not go on: {reason}."))
-            .hint("please report this as a bug")
+        Diagnostic::error(
+            "Internal error",
+            format!("tfinit could not go on: {reason}."),
+        )
+        .hint("please report this as a bug")
     }
 }
 
@@ -82,10 +85,16 @@ impl Runtime {
         let (environment, engine) = (&settings.environment, &settings.engine);
         let patience = Patience::new(environment, settings.options.is_offline);
         let extra = environment.get("TF_APPEND_USER_AGENT").unwrap_or_default();
-        let agent =
-            format!("{}/{} tfinit/{} {extra}", engine.dialect().product, engine.release(), env!("CARGO_PKG_VERSION"));
-        let headers =
-            vec![("User-Agent", agent.trim().to_owned()), ("X-Terraform-Version", engine.release().to_string())];
+        let agent = format!(
+            "{}/{} tfinit/{} {extra}",
+            engine.dialect().product,
+            engine.release(),
+            env!("CARGO_PKG_VERSION")
+        );
+        let headers = vec![
+            ("User-Agent", agent.trim().to_owned()),
+            ("X-Terraform-Version", engine.release().to_string()),
+        ];
         Ok(Self {
             http: Http::new(environment, patience, headers),
             remote: RemoteCache::from_environment(environment)?.filter(|_| !patience.is_offline),
@@ -110,28 +119,44 @@ impl Runtime {
 
     /// A remembered answer, unless `-refresh` wants everything asked again.
     fn recall<A: Action>(&self, action: &A) -> Option<A::Answer> {
-        if self.settings.options.refreshes { None } else { self.actions.load(action) }
+        if self.settings.options.refreshes {
+            None
+        } else {
+            self.actions.load(action)
+        }
     }
 
     /// Notes that these `-upgrade=ADDRESS` values had a use, and tells whether there were any.
     fn note_upgrades<'a>(&self, addresses: impl Iterator<Item = &'a String>) -> bool {
         let addresses: Vec<_> = addresses.cloned().collect();
-        self.upgrades_matched.lock().unwrap_or_else(PoisonError::into_inner).extend(addresses.iter().cloned());
+        self.upgrades_matched
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .extend(addresses.iter().cloned());
         !addresses.is_empty()
     }
 
     fn remote_for_reading(&self) -> Option<&RemoteCache> {
-        self.remote.as_ref().filter(|_| !self.settings.options.refreshes)
+        self.remote
+            .as_ref()
+            .filter(|_| !self.settings.options.refreshes)
     }
 
     fn scrutiny(&self) -> Scrutiny {
-        if self.settings.options.refreshes { Scrutiny::Content } else { Scrutiny::Seals }
+        if self.settings.options.refreshes {
+            Scrutiny::Content
+        } else {
+            Scrutiny::Seals
+        }
     }
 }
 
 fn announce_transfer(cx: &Context, label: &str) -> Transfer {
     let transfer = Transfer::default();
-    cx.emit(Event::Downloading { label: crate::model::redact::clean(label), progress: Arc::downgrade(&transfer) });
+    cx.emit(Event::Downloading {
+        label: crate::model::redact::clean(label),
+        progress: Arc::downgrade(&transfer),
+    });
     transfer
 }
 
@@ -139,6 +164,10 @@ fn announce_transfer(cx: &Context, label: &str) -> Transfer {
 fn stage<T>(cx: &Context, kind: &'static str, label: &str, work: impl FnOnce() -> T) -> T {
     let start = std::time::Instant::now();
     let value = work();
-    cx.record_stage(kind, crate::model::redact::clean(label), start..std::time::Instant::now());
+    cx.record_stage(
+        kind,
+        crate::model::redact::clean(label),
+        start..std::time::Instant::now(),
+    );
     value
 }

@@ -55,8 +55,19 @@ impl Action for Summarise<'_> {
 }
 
 impl Parse {
-    pub fn new(path: PathBuf, package: Option<(Arc<Package>, String)>, attempt: u32, label: String) -> Self {
-        Self { folder: path.as_os_str().as_encoded_bytes().to_vec(), attempt, path, package, label }
+    pub fn new(
+        path: PathBuf,
+        package: Option<(Arc<Package>, String)>,
+        attempt: u32,
+        label: String,
+    ) -> Self {
+        Self {
+            folder: path.as_os_str().as_encoded_bytes().to_vec(),
+            attempt,
+            path,
+            package,
+            label,
+        }
     }
 
     fn read(&self, name: &str) -> Result<(Vec<u8>, Option<Stat>)> {
@@ -65,7 +76,8 @@ impl Parse {
             Diagnostic::error("Unreadable configuration file", "It is a link to nothing.")
                 .hint("mend or remove the link")
         };
-        let found = disk::read(&self.path.join(name), limits::CONFIG_FILE).and_then(|found| found.ok_or_else(dangling));
+        let found = disk::read(&self.path.join(name), limits::CONFIG_FILE)
+            .and_then(|found| found.ok_or_else(dangling));
         found
             .map(|(bytes, metadata)| (bytes, Stat::settled(&metadata, now)))
             .map_err(|error| error.at(Place::file(name)))
@@ -83,25 +95,44 @@ impl Task<Arc<Runtime>> for Parse {
 
     async fn run(self, cx: Context) -> Result<Arc<Parsed>> {
         let (names, listing) = observation::list(&self.path, Names::Configuration)?;
-        let missing =
-            || Diagnostic::error("Folder not found", format!("{} does not exist.", self.label)).hint("check the path");
+        let missing = || {
+            Diagnostic::error(
+                "Folder not found",
+                format!("{} does not exist.", self.label),
+            )
+            .hint("check the path")
+        };
         let names = names.ok_or_else(missing)?;
-        let mut observations = vec![Observation { path: ".".to_owned(), seen: listing }];
+        let mut observations = vec![Observation {
+            path: ".".to_owned(),
+            seen: listing,
+        }];
         let (mut files, mut contents) = (Vec::new(), Vec::new());
-        for name in
-            file_names::module_files(&names.iter().map(String::as_str).collect::<Vec<_>>(), cx.settings.dialect())
-        {
-            let indexed =
-                self.package.as_ref().and_then(|(package, folder)| package.file(&slash_path::join(folder, name)));
+        for name in file_names::module_files(
+            &names.iter().map(String::as_str).collect::<Vec<_>>(),
+            cx.settings.dialect(),
+        ) {
+            let indexed = self
+                .package
+                .as_ref()
+                .and_then(|(package, folder)| package.file(&slash_path::join(folder, name)));
             let (digest, stat, content) = match indexed {
                 Some(facts) => (facts.digest, None, None),
-                None => self.read(name).map(|(bytes, stat)| (Digest::of(&bytes), stat, Some(bytes)))?,
+                None => self
+                    .read(name)
+                    .map(|(bytes, stat)| (Digest::of(&bytes), stat, Some(bytes)))?,
             };
-            observations.push(Observation { path: name.to_owned(), seen: Seen::File(stat, digest) });
+            observations.push(Observation {
+                path: name.to_owned(),
+                seen: Seen::File(stat, digest),
+            });
             files.push((name, digest));
             contents.push(content);
         }
-        let action = Summarise { grammar: cx.settings.engine.grammar(), files: &files };
+        let action = Summarise {
+            grammar: cx.settings.engine.grammar(),
+            files: &files,
+        };
         let module = match cx.recall(&action) {
             Some(module) => {
                 cx.answered_from_cache();
@@ -112,8 +143,16 @@ impl Task<Arc<Runtime>> for Parse {
                 let whole = |((name, _), content): (&(&str, _), Option<Vec<u8>>)| {
                     content.map_or_else(|| self.read(name).map(|(bytes, _)| bytes), Ok)
                 };
-                let contents = files.iter().zip(contents).map(whole).collect::<Result<Vec<_>>>()?;
-                let named: Vec<_> = files.iter().zip(&contents).map(|((name, _), bytes)| (*name, &bytes[..])).collect();
+                let contents = files
+                    .iter()
+                    .zip(contents)
+                    .map(whole)
+                    .collect::<Result<Vec<_>>>()?;
+                let named: Vec<_> = files
+                    .iter()
+                    .zip(&contents)
+                    .map(|((name, _), bytes)| (*name, &bytes[..]))
+                    .collect();
                 let module = load::load(&named, action.grammar);
                 if !module.has_errors() {
                     cx.actions.save(&action, &module);
@@ -121,6 +160,11 @@ impl Task<Arc<Runtime>> for Parse {
                 module
             }
         };
-        Ok(Arc::new(Parsed { digest: Digest::of_value(&module), module: Arc::new(module), names, observations }))
+        Ok(Arc::new(Parsed {
+            digest: Digest::of_value(&module),
+            module: Arc::new(module),
+            names,
+            observations,
+        }))
     }
 }

@@ -48,7 +48,13 @@ pub struct Ledger {
 
 impl Ledger {
     pub fn observations(&self) -> Vec<Observation> {
-        self.seen.iter().map(|((path, _), seen)| Observation { path: path.clone(), seen: seen.clone() }).collect()
+        self.seen
+            .iter()
+            .map(|((path, _), seen)| Observation {
+                path: path.clone(),
+                seen: seen.clone(),
+            })
+            .collect()
     }
 }
 
@@ -64,7 +70,12 @@ impl Snapshot {
 
 impl Root {
     pub fn new(name: String, path: PathBuf, attempt: u32) -> Arc<Self> {
-        Arc::new(Self { name, path, attempt, ledger: Mutex::default() })
+        Arc::new(Self {
+            name,
+            path,
+            attempt,
+            ledger: Mutex::default(),
+        })
     }
 
     pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
@@ -86,7 +97,11 @@ impl Root {
     /// Reports every error, and gives the values or the first error.
     pub fn gather<T>(&self, results: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>> {
         let results: Vec<_> = results.into_iter().collect();
-        self.ledger().diagnostics.extend(results.iter().filter_map(|result| result.as_ref().err().cloned()));
+        self.ledger().diagnostics.extend(
+            results
+                .iter()
+                .filter_map(|result| result.as_ref().err().cloned()),
+        );
         results.into_iter().collect()
     }
 
@@ -101,12 +116,17 @@ impl Root {
 
     /// The first sight of a path counts, so that a change during the run shows at the next.
     pub fn observe(&self, path: &str, seen: Seen) {
-        self.ledger().seen.entry((path.to_owned(), aspect(&seen))).or_insert(seen);
+        self.ledger()
+            .seen
+            .entry((path.to_owned(), aspect(&seen)))
+            .or_insert(seen);
     }
 
     /// Drops what was seen at and below a path that this run has replaced.
     pub fn forget(&self, path: &str) {
-        self.ledger().seen.retain(|(seen_path, _), _| slash_path::below(seen_path, path).is_none());
+        self.ledger()
+            .seen
+            .retain(|(seen_path, _), _| slash_path::below(seen_path, path).is_none());
     }
 
     pub fn plan_package(&self, path: String, package: Fetched) {
@@ -116,9 +136,16 @@ impl Root {
     /// The planned package that `path` lies in, and the rest of the path.
     pub fn planned_at(&self, path: &str) -> Option<(Fetched, String)> {
         let ledger = self.ledger();
-        let mut prefixes = path.match_indices('/').map(|(at, _)| &path[..at]).chain([path]);
-        prefixes
-            .find_map(|prefix| Some((ledger.planned.get(prefix)?.clone(), slash_path::below(path, prefix)?.to_owned())))
+        let mut prefixes = path
+            .match_indices('/')
+            .map(|(at, _)| &path[..at])
+            .chain([path]);
+        prefixes.find_map(|prefix| {
+            Some((
+                ledger.planned.get(prefix)?.clone(),
+                slash_path::below(path, prefix)?.to_owned(),
+            ))
+        })
     }
 
     /// Where to read a clean path from.
@@ -135,7 +162,11 @@ impl Root {
         while let Some(rest) = slash_path::below(path, "..") {
             (base, path) = (base.parent().unwrap_or(base), rest);
         }
-        if matches!(path, "" | ".") { base.to_owned() } else { base.join(path) }
+        if matches!(path, "" | ".") {
+            base.to_owned()
+        } else {
+            base.join(path)
+        }
     }
 
     /// Resolves links as Go does: the result stays relative unless a link's target is absolute.
@@ -177,33 +208,61 @@ impl Root {
 
     /// Like `list`, but anything that is no folder is simply not there.
     pub fn list_if_folder(&self, path: &str) -> Result<Option<Vec<String>>> {
-        if self.physical(path).is_file() { Ok(None) } else { self.list(path, Names::All) }
+        if self.physical(path).is_file() {
+            Ok(None)
+        } else {
+            self.list(path, Names::All)
+        }
     }
 
     pub async fn parse(&self, cx: &Context, dir: &str) -> Result<Arc<Parsed>> {
-        let planned = self.planned_at(dir).and_then(|(package, rest)| Some((package.stored()?, rest)));
+        let planned = self
+            .planned_at(dir)
+            .and_then(|(package, rest)| Some((package.stored()?, rest)));
         let is_planned = planned.is_some();
         let parsed = cx
-            .spawn(Parse::new(self.physical(dir), planned, self.attempt, self.label(dir)))
+            .spawn(Parse::new(
+                self.physical(dir),
+                planned,
+                self.attempt,
+                self.label(dir),
+            ))
             .await
             .map_err(|error| error.within(dir))?;
-        self.ledger().folders.insert(dir.to_owned(), (parsed.clone(), is_planned));
+        self.ledger()
+            .folders
+            .insert(dir.to_owned(), (parsed.clone(), is_planned));
         Ok(parsed)
     }
 
     pub fn snapshot(&self, path: &str, limit: Limit) -> Result<Snapshot> {
         let (now, clean) = (SystemTime::now(), slash_path::clean(path));
         let is_planned = self.planned_at(&clean).is_some();
-        let found = disk::read(&if is_planned { self.physical(&clean) } else { self.path.join(path) }, limit)?;
-        let seen = found
-            .as_ref()
-            .map_or(Seen::Absent, |(bytes, metadata)| Seen::File(Stat::settled(metadata, now), Digest::of(bytes)));
+        let found = disk::read(
+            &if is_planned {
+                self.physical(&clean)
+            } else {
+                self.path.join(path)
+            },
+            limit,
+        )?;
+        let seen = found.as_ref().map_or(Seen::Absent, |(bytes, metadata)| {
+            Seen::File(Stat::settled(metadata, now), Digest::of(bytes))
+        });
         self.observe(path, if is_planned { seen.by_content() } else { seen });
-        Ok(Snapshot(found.map(|(bytes, metadata)| (bytes, Stat::of(&metadata)))))
+        Ok(Snapshot(
+            found.map(|(bytes, metadata)| (bytes, Stat::of(&metadata))),
+        ))
     }
 
     /// The caller holds the root's lock.
-    pub fn write(&self, path: &str, bytes: &[u8], access: Access, durability: Durability) -> Result<()> {
+    pub fn write(
+        &self,
+        path: &str,
+        bytes: &[u8],
+        access: Access,
+        durability: Durability,
+    ) -> Result<()> {
         let target = self.on_disk(path);
         if let Some(parent) = target.parent().filter(|parent| !parent.is_dir()) {
             disk::create_folders(parent)?;
@@ -216,7 +275,9 @@ impl Root {
 
     /// Keeps other runs from changing the root. A holder must not await a task, so that few are held at once.
     pub async fn lock(&self, cx: &Context) -> Result<FileLock> {
-        let can_lock_folder = match FileLock::open_existing(&self.path).map(|folder| (folder.try_exclusive(), folder)) {
+        let can_lock_folder = match FileLock::open_existing(&self.path)
+            .map(|folder| (folder.try_exclusive(), folder))
+        {
             Some((Ok(true), folder)) => return Ok(folder),
             attempt => matches!(attempt, Some((Ok(false), _))),
         };
@@ -225,7 +286,10 @@ impl Root {
         match FileLock::open_existing(&self.path).filter(|_| can_lock_folder) {
             Some(folder) => folder.exclusive(&subject, cx.cache.waiting),
             // Windows and NFS cannot lock a folder.
-            None => cx.cache.lock(Digest::of(self.path.as_os_str().as_encoded_bytes()), &subject),
+            None => cx.cache.lock(
+                Digest::of(self.path.as_os_str().as_encoded_bytes()),
+                &subject,
+            ),
         }
     }
 }
@@ -241,7 +305,10 @@ fn aspect(seen: &Seen) -> u8 {
 
 impl Files for Root {
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        Ok(self.snapshot(path, limits::CONFIG_FILE)?.0.map(|(bytes, _)| bytes))
+        Ok(self
+            .snapshot(path, limits::CONFIG_FILE)?
+            .0
+            .map(|(bytes, _)| bytes))
     }
 }
 
@@ -249,6 +316,9 @@ impl Files for Root {
 pub const OVERTAKEN: &str = "Another run changed this root";
 
 pub fn overtaken() -> Diagnostic {
-    Diagnostic::error(OVERTAKEN, "Its files kept changing while this run worked on them.")
-        .hint("run again when the others have ended")
+    Diagnostic::error(
+        OVERTAKEN,
+        "Its files kept changing while this run worked on them.",
+    )
+    .hint("run again when the others have ended")
 }

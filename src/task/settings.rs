@@ -115,23 +115,36 @@ impl Settings {
         // Listings depend on the flavor alone, and must work where the engine cannot run.
         let asked = binary.as_ref().filter(|_| {
             !matches!(options.goal, Goal::ListRoots | Goal::ListDependencies)
-                || environment.get("TFINIT_ENGINE").is_some_and(|name| Flavor::of_command(name).is_none())
+                || environment
+                    .get("TFINIT_ENGINE")
+                    .is_some_and(|name| Flavor::of_command(name).is_none())
         });
-        let known = asked.map(|binary| identify(binary, &environment, actions, options.refreshes)).transpose()?;
+        let known = asked
+            .map(|binary| identify(binary, &environment, actions, options.refreshes))
+            .transpose()?;
         let engine = Engine {
             flavor: known.as_ref().map_or(flavor, |(flavor, _)| *flavor),
             version: known.map(|(_, version)| version),
             binary,
         };
         if options.migrates_under_json && engine.dialect().refuses_migration_under_json {
-            let error = Diagnostic::error("Conflicting flags", "-migrate-state and -json are mutually exclusive.");
+            let error = Diagnostic::error(
+                "Conflicting flags",
+                "-migrate-state and -json are mutually exclusive.",
+            );
             return Err(error.hint("drop -json, or migrate without being asked by -force-copy"));
         }
         let cli = CliConfig::load(&environment, engine.dialect(), started_in);
         let data_dir = slash_path::clean(&slash_path::from_native(Path::new(
             environment.get("TF_DATA_DIR").unwrap_or(".terraform"),
         )));
-        Ok(Self { environment, engine, cli, options, data_dir })
+        Ok(Self {
+            environment,
+            engine,
+            cli,
+            options,
+            data_dir,
+        })
     }
 
     pub fn dialect(&self) -> &'static Dialect {
@@ -144,26 +157,40 @@ impl Settings {
 
     /// The only way for a task to read a variable that shapes a root, which keeps the fingerprint complete.
     pub fn variable(&self, name: &str) -> Option<&str> {
-        debug_assert!(ROOT_VARIABLES.contains(&name), "{name} is missing from the fingerprint");
+        debug_assert!(
+            ROOT_VARIABLES.contains(&name),
+            "{name} is missing from the fingerprint"
+        );
         self.environment.get(name)
     }
 
     pub fn values_from_environment(&self) -> impl Iterator<Item = ValueSource> {
         self.environment
             .with_prefix("TF_VAR_")
-            .map(|(name, text)| ValueSource::Environment { name: name.to_owned(), text: text.to_owned() })
+            .map(|(name, text)| ValueSource::Environment {
+                name: name.to_owned(),
+                text: text.to_owned(),
+            })
     }
 
     /// What a stamp must match, in parts that `-explain` can name.
     pub fn fingerprint(&self) -> Vec<(String, Digest)> {
-        let variables =
-            (ROOT_VARIABLES.map(|name| self.environment.get(name)), self.values_from_environment().collect::<Vec<_>>());
+        let variables = (
+            ROOT_VARIABLES.map(|name| self.environment.get(name)),
+            self.values_from_environment().collect::<Vec<_>>(),
+        );
         let parts = [
-            ("the version of tfinit", Digest::of_value(&(env!("CARGO_PKG_VERSION"), Platform::current()))),
+            (
+                "the version of tfinit",
+                Digest::of_value(&(env!("CARGO_PKG_VERSION"), Platform::current())),
+            ),
             ("the engine", Digest::of_value(&self.engine)),
             ("the CLI configuration", Digest::of_value(&self.cli)),
             ("a flag", Digest::of_value(&self.options.shape)),
-            ("an environment variable", Digest::of_value(&(variables, &self.data_dir))),
+            (
+                "an environment variable",
+                Digest::of_value(&(variables, &self.data_dir)),
+            ),
         ];
         parts.map(|(name, digest)| (name.to_owned(), digest)).into()
     }
@@ -173,7 +200,14 @@ impl Settings {
     }
 
     pub fn trusts_stamps(&self) -> bool {
-        let Options { goal, upgrade, from_module, refreshes, checks_backend, .. } = &self.options;
+        let Options {
+            goal,
+            upgrade,
+            from_module,
+            refreshes,
+            checks_backend,
+            ..
+        } = &self.options;
         matches!(goal, Goal::Init)
             && *upgrade == Upgrade::Nothing
             && from_module.is_none()
@@ -201,8 +235,13 @@ fn identify(
     actions: &ActionCache,
     afresh: bool,
 ) -> Result<(Flavor, ModuleVersion)> {
-    const PIN_FILES: [&str; 5] =
-        [".terraform-version", ".opentofu-version", ".tool-versions", "mise.toml", ".mise.toml"];
+    const PIN_FILES: [&str; 5] = [
+        ".terraform-version",
+        ".opentofu-version",
+        ".tool-versions",
+        "mise.toml",
+        ".mise.toml",
+    ];
     const HOME_PIN_FILES: [&str; 6] = [
         ".tfenv/version",
         ".config/tfenv/version",
@@ -219,20 +258,30 @@ fn identify(
         "MISE_TERRAFORM_VERSION",
         "MISE_OPENTOFU_VERSION",
     ];
-    let (here, home) = (std::env::current_dir().unwrap_or_default(), environment.home().unwrap_or_default());
+    let (here, home) = (
+        std::env::current_dir().unwrap_or_default(),
+        environment.home().unwrap_or_default(),
+    );
     let files = here
         .ancestors()
         .chain([&*home])
         .flat_map(|folder| PIN_FILES.map(|name| folder.join(name)))
         .chain(HOME_PIN_FILES.map(|name| home.join(name)));
-    let variables = PIN_VARIABLES.iter().filter_map(|name| Some(environment.get(name)?.as_bytes().to_vec()));
+    let variables = PIN_VARIABLES
+        .iter()
+        .filter_map(|name| Some(environment.get(name)?.as_bytes().to_vec()));
     let action = EngineVersion {
         path: binary.path.as_os_str().as_encoded_bytes(),
         file: binary.path.metadata().ok().as_ref().map(Stat::of),
-        pins: files.filter_map(|path| std::fs::read(path).ok()).chain(variables).collect(),
+        pins: files
+            .filter_map(|path| std::fs::read(path).ok())
+            .chain(variables)
+            .collect(),
     };
     match actions.load(&action).filter(|_| !afresh) {
         Some(known) => Ok(known),
-        None => binary.ask_version(environment).inspect(|answer| actions.save(&action, answer)),
+        None => binary
+            .ask_version(environment)
+            .inspect(|answer| actions.save(&action, answer)),
     }
 }

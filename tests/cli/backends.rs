@@ -9,7 +9,10 @@ use crate::support::*;
 const SAVED: &str = ".terraform/terraform.tfstate";
 
 fn http_backend(repo: &Sandbox, path: &str) -> String {
-    format!("terraform {{\n  backend \"http\" {{\n    address = \"{}\"\n  }}\n}}\n", repo.registry.url(path))
+    format!(
+        "terraform {{\n  backend \"http\" {{\n    address = \"{}\"\n  }}\n}}\n",
+        repo.registry.url(path)
+    )
 }
 
 fn saved(repo: &Sandbox) -> Value {
@@ -33,8 +36,17 @@ fn a_backend_is_saved_privately_without_being_contacted() {
     let init = "init -backend-config=username=user -backend-config=login.hcl";
     repo.ok(init).asks_nothing();
     let backend = saved(&repo);
-    assert_eq!((&backend["type"], &backend["config"]["address"]), (&json!("http"), &json!(repo.registry.url("state"))));
-    assert_eq!([&backend["config"]["username"], &backend["config"]["password"]], ["user", "word"]);
+    assert_eq!(
+        (&backend["type"], &backend["config"]["address"]),
+        (&json!("http"), &json!(repo.registry.url("state")))
+    );
+    assert_eq!(
+        [
+            &backend["config"]["username"],
+            &backend["config"]["password"]
+        ],
+        ["user", "word"]
+    );
     assert!(backend["hash"].is_u64());
     assert_eq!(repo.path(SAVED).metadata().unwrap().mode() & 0o077, 0);
 
@@ -50,15 +62,24 @@ fn ordinary_roots_start_no_engine() {
     let blocks = [
         ("s3", "bucket = \"b\"\nkey = \"k\"\nregion = \"eu-west-1\""),
         ("gcs", "bucket = \"b\""),
-        ("azurerm", "storage_account_name = \"a\"\ncontainer_name = \"c\"\nkey = \"k\""),
+        (
+            "azurerm",
+            "storage_account_name = \"a\"\ncontainer_name = \"c\"\nkey = \"k\"",
+        ),
         ("local", "path = \"elsewhere.tfstate\""),
     ];
     for (kind, body) in blocks {
-        repo.write(&format!("{kind}/main.tf"), format!("terraform {{\nbackend \"{kind}\" {{\n{body}\n}}\n}}\n"));
+        repo.write(
+            &format!("{kind}/main.tf"),
+            format!("terraform {{\nbackend \"{kind}\" {{\n{body}\n}}\n}}\n"),
+        );
     }
     repo.ok("init -recursive").asks_nothing();
     for (kind, _) in blocks {
-        assert!(repo.read(&format!("{kind}/{SAVED}")).contains(&format!("\"type\": \"{kind}\"")));
+        assert!(
+            repo.read(&format!("{kind}/{SAVED}"))
+                .contains(&format!("\"type\": \"{kind}\""))
+        );
     }
     assert_eq!(repo.engine_calls(), ["version"]);
 }
@@ -86,10 +107,18 @@ fn a_migration_is_handed_to_the_engine() {
     repo.ok("init");
     repo.write("main.tf", http_backend(&repo, "new"));
     repo.run("init -force-copy").fails("The engine is needed");
-    repo.install_engine("terraform", "Terraform v1.15.0", "echo 'the state is locked' >&2; exit 1");
-    repo.run("init -force-copy -input=false").fails("the state is locked");
+    repo.install_engine(
+        "terraform",
+        "Terraform v1.15.0",
+        "echo 'the state is locked' >&2; exit 1",
+    );
+    repo.run("init -force-copy -input=false")
+        .fails("the state is locked");
     let call = repo.engine_calls().pop().unwrap();
-    assert!(call.starts_with("init") && call.contains("-force-copy"), "{call}");
+    assert!(
+        call.starts_with("init") && call.contains("-force-copy"),
+        "{call}"
+    );
 }
 
 #[test]

@@ -22,7 +22,9 @@ fn stored(repo: &Sandbox, text: &str) -> PathBuf {
 }
 
 fn packages(repo: &Sandbox) -> u64 {
-    repo.ok("cache info -json").json()["packages"].as_u64().unwrap()
+    repo.ok("cache info -json").json()["packages"]
+        .as_u64()
+        .unwrap()
 }
 
 /// Changes one byte and nothing else: not the size, nor the inode.
@@ -39,14 +41,23 @@ fn mends_each_file_of_the_cache(damage: fn(&Path)) {
     let repo = initialised();
     let (expected, saved) = (repo.tree(), repo.outside("saved"));
     files::copy(&repo.cache(), &saved);
-    let entries = [files::below(&repo.in_cache("actions")), files::below(&repo.in_cache("packages"))].concat();
+    let entries = [
+        files::below(&repo.in_cache("actions")),
+        files::below(&repo.in_cache("packages")),
+    ]
+    .concat();
     assert!(entries.len() > 5);
     for path in entries {
         files::copy(&saved, &repo.cache());
         repo.remove(".terraform");
         damage(&path);
         repo.ok("init");
-        assert_eq!(repo.tree().differences(&expected), "", "after damage to {}", path.display());
+        assert_eq!(
+            repo.tree().differences(&expected),
+            "",
+            "after damage to {}",
+            path.display()
+        );
     }
 }
 
@@ -86,7 +97,10 @@ fn a_write_through_a_hard_link_reaches_no_later_root_and_is_mended() {
 fn a_stray_file_in_a_providers_folder_is_removed_and_not_locked() {
     let repo = initialised();
     let expected = repo.tree();
-    repo.write(&format!("{}.log", Sandbox::provider_program("alpha", "1.0.0")), "stray");
+    repo.write(
+        &format!("{}.log", Sandbox::provider_program("alpha", "1.0.0")),
+        "stray",
+    );
     repo.ok("init").asks_nothing();
     repo.tree().assert_is(&expected);
 }
@@ -99,7 +113,10 @@ fn an_edit_to_an_installed_module_stays_in_its_root() {
     repo.write("a/.terraform/modules/net/main.tf", "# debugging\n");
     repo.write("b/main.tf", hcl::pinned_root());
     assert_eq!(repo.ok("init -recursive").requests_for(".zip"), 0);
-    assert_eq!([repo.mark("a", "net"), repo.mark("b", "net")], ["debugging", "net 1.0.0"]);
+    assert_eq!(
+        [repo.mark("a", "net"), repo.mark("b", "net")],
+        ["debugging", "net 1.0.0"]
+    );
 }
 
 #[test]
@@ -108,7 +125,14 @@ fn modules_share_inodes_only_when_asked_to() {
     for (command, links) in [("init", 1), ("init -link=hardlink", 2)] {
         repo.remove(".terraform");
         repo.ok(command);
-        assert_eq!(repo.path(".terraform/modules/net/main.tf").metadata().unwrap().nlink(), links, "{command}");
+        assert_eq!(
+            repo.path(".terraform/modules/net/main.tf")
+                .metadata()
+                .unwrap()
+                .nlink(),
+            links,
+            "{command}"
+        );
     }
 }
 
@@ -121,7 +145,8 @@ fn verify_finds_damage_that_size_and_time_do_not_show() {
     alter(&path);
     File::open(&path).unwrap().set_modified(time).unwrap();
 
-    repo.run("cache verify").fails("Removed as damaged: 1 package");
+    repo.run("cache verify")
+        .fails("Removed as damaged: 1 package");
     repo.ok("cache verify").says("Checked 1 package");
     repo.remove(".terraform");
     assert_eq!(repo.ok("init").requests_for(".zip"), 1);
@@ -131,37 +156,72 @@ fn verify_finds_damage_that_size_and_time_do_not_show() {
 #[test]
 fn dir_and_info_describe_the_cache_without_creating_it() {
     let repo = Sandbox::pinned();
-    assert_eq!(repo.ok("cache dir").lines(), [repo.cache().to_str().unwrap()]);
+    assert_eq!(
+        repo.ok("cache dir").lines(),
+        [repo.cache().to_str().unwrap()]
+    );
     assert_eq!(packages(&repo), 0);
     assert!(!repo.cache().exists());
     repo.ok("init");
     assert_eq!(packages(&repo), 2);
     assert!(repo.ok("cache info").stdout.contains("2 packages"));
 
-    let by_default = repo.tfinit("cache dir").env("TFINIT_CACHE_DIR", "").ok().stdout;
-    assert!(Path::new(by_default.trim()).starts_with(repo.outside("home")) && by_default.ends_with("/tfinit\n"));
+    let by_default = repo
+        .tfinit("cache dir")
+        .env("TFINIT_CACHE_DIR", "")
+        .ok()
+        .stdout;
+    assert!(
+        Path::new(by_default.trim()).starts_with(repo.outside("home"))
+            && by_default.ends_with("/tfinit\n")
+    );
 }
 
 #[test]
 fn prune_by_age_removes_only_what_has_gone_unused() {
     let repo = initialised();
-    let index = stored(&repo, "# net 1.0.0").parent().unwrap().with_file_name("index");
-    File::open(index).unwrap().set_modified(SystemTime::now() - Duration::from_secs(10 * 86_400)).unwrap();
+    let index = stored(&repo, "# net 1.0.0")
+        .parent()
+        .unwrap()
+        .with_file_name("index");
+    File::open(index)
+        .unwrap()
+        .set_modified(SystemTime::now() - Duration::from_secs(10 * 86_400))
+        .unwrap();
     repo.ok("cache prune").says("Removed 0 packages");
     repo.ok("cache prune -max-age=7d").says("Removed 1 package");
     repo.remove(".terraform");
     let run = repo.ok("init");
-    assert_eq!((run.requests_for("any/1.0.0.zip"), run.requests_for("providers")), (1, 0));
+    assert_eq!(
+        (
+            run.requests_for("any/1.0.0.zip"),
+            run.requests_for("providers")
+        ),
+        (1, 0)
+    );
 }
 
 #[test]
 fn prune_by_size_removes_until_the_rest_fits() {
     let repo = Sandbox::pinned();
-    repo.publish_provider_with("alpha", "1.0.0", &ProviderOptions { payload_bytes: 200_000, ..Default::default() });
+    repo.publish_provider_with(
+        "alpha",
+        "1.0.0",
+        &ProviderOptions {
+            payload_bytes: 200_000,
+            ..Default::default()
+        },
+    );
     repo.ok("init");
-    repo.ok("cache prune -max-size=1MB").says("Removed 0 packages");
+    repo.ok("cache prune -max-size=1MB")
+        .says("Removed 0 packages");
     repo.ok("cache prune -max-size=100KB");
-    assert!(repo.ok("cache info -json").json()["bytes"].as_u64().unwrap() <= 100_000);
+    assert!(
+        repo.ok("cache info -json").json()["bytes"]
+            .as_u64()
+            .unwrap()
+            <= 100_000
+    );
     repo.run("cache prune -max-size=lots").fails("max-size");
 }
 
@@ -178,15 +238,35 @@ fn clean_breaks_no_root() {
 #[test]
 fn files_of_others_in_the_cache_folder_survive() {
     let repo = initialised();
-    let foreign = ["notes.txt", "packages/mine", "tfinit-v1/mine", "tfinit-v1/packages/mine/a", "tfinit-v1/tmp/mine"];
-    foreign.iter().for_each(|path| files::write(&repo.cache().join(path), "mine"));
+    let foreign = [
+        "notes.txt",
+        "packages/mine",
+        "tfinit-v1/mine",
+        "tfinit-v1/packages/mine/a",
+        "tfinit-v1/tmp/mine",
+    ];
+    foreign
+        .iter()
+        .for_each(|path| files::write(&repo.cache().join(path), "mine"));
     files::write(&repo.outside("precious/index"), "mine");
-    symlink(repo.outside("precious"), repo.in_cache("packages").join("0".repeat(64))).unwrap();
+    symlink(
+        repo.outside("precious"),
+        repo.in_cache("packages").join("0".repeat(64)),
+    )
+    .unwrap();
     let precious = Tree::of(&repo.outside("precious"));
 
-    for command in ["cache prune -max-size=1KB", "cache clean", "cache verify", "init -refresh"] {
+    for command in [
+        "cache prune -max-size=1KB",
+        "cache clean",
+        "cache verify",
+        "init -refresh",
+    ] {
         repo.ok(command);
-        assert!(foreign.iter().all(|path| repo.cache().join(path).is_file()), "{command}");
+        assert!(
+            foreign.iter().all(|path| repo.cache().join(path).is_file()),
+            "{command}"
+        );
         Tree::of(&repo.outside("precious")).assert_is(&precious);
     }
 }
@@ -206,9 +286,16 @@ fn the_key_changes_with_dependencies_and_nothing_else() {
     repo.write("a/main.tf", hcl::pinned_root());
     let key = |repo: &Sandbox| repo.ok("cache key").asks_nothing().stdout;
     let first = key(&repo);
-    assert!(first.starts_with("tfinit-v1-") && first.lines().count() == 1, "{first}");
+    assert!(
+        first.starts_with("tfinit-v1-") && first.lines().count() == 1,
+        "{first}"
+    );
     repo.append("a/main.tf", "# a comment\nlocals {\n  x = 1\n}\n");
     assert_eq!(key(&repo.twin()), first);
-    repo.replace("a/main.tf", "version = \"1.0.0\"\n", "version = \"2.0.0\"\n");
+    repo.replace(
+        "a/main.tf",
+        "version = \"1.0.0\"\n",
+        "version = \"2.0.0\"\n",
+    );
     assert_ne!(key(&repo), first);
 }

@@ -25,7 +25,9 @@ fn make(folder: &Path) {
     files::write(&repo.outside("cli.tfrc"), CLI_CONFIG);
     files::write(&folder.join("root/main.tf"), hcl::pinned_root());
     let init = repo.tfinit(&format!("-chdir={:?} init", folder.join("root")));
-    init.env("TFINIT_CACHE_DIR", folder.join("cache")).env("HTTP_PROXY", &proxy.url).ok();
+    init.env("TFINIT_CACHE_DIR", folder.join("cache"))
+        .env("HTTP_PROXY", &proxy.url)
+        .ok();
     for name in [".gitignore", "in-use.lock", "locks", "tmp"] {
         files::remove(&folder.join("cache/tfinit-v1").join(name));
     }
@@ -54,7 +56,11 @@ fn assert_cache_is_reused(folder: &Path, command: &str) {
 #[test]
 fn the_recorded_cache_is_reused() {
     // It has the provider for one platform only.
-    let command = if this_platform() == "linux_amd64" { "init -offline" } else { "get -offline" };
+    let command = if this_platform() == "linux_amd64" {
+        "init -offline"
+    } else {
+        "get -offline"
+    };
     assert_cache_is_reused(&testdata(), command);
 }
 
@@ -63,8 +69,13 @@ fn the_recorded_stamp_is_decoded_and_its_modules_are_kept() {
     let repo = open(&testdata());
     // An unreadable stamp would have every module replaced, and this edit with it.
     repo.write(".terraform/modules/net/main.tf", "# kept\n");
-    let run = repo.run("init -offline -explain").never_says("damaged").never_says("another version");
-    run.never_says("it has no stamp").says("root .").asks_nothing();
+    let run = repo
+        .run("init -offline -explain")
+        .never_says("damaged")
+        .never_says("another version");
+    run.never_says("it has no stamp")
+        .says("root .")
+        .asks_nothing();
     assert_eq!(repo.mark(".", "net"), "kept");
 }
 
@@ -83,7 +94,8 @@ fn a_stamp_of_another_version_costs_a_run_and_no_module() {
 #[test]
 fn a_recording_made_now_is_reused() {
     let scratch = tempfile::tempdir().unwrap();
-    let folder = std::env::var_os("TFINIT_RECORD_IN").map_or(scratch.path().to_owned(), PathBuf::from);
+    let folder =
+        std::env::var_os("TFINIT_RECORD_IN").map_or(scratch.path().to_owned(), PathBuf::from);
     make(&folder);
     assert_cache_is_reused(&folder, "init -offline");
 }

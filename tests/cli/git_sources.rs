@@ -8,11 +8,33 @@ use crate::support::*;
 /// `main` has the commits "first" (tagged `light`), "second" (tagged `annotated`) and "third". Gives the first's id.
 fn history() -> (Sandbox, String) {
     let repo = Sandbox::new();
-    let commit = |mark, options| repo.registry.commit_with("m", &marked(mark), &options).unwrap();
-    let first = commit("first", CommitOptions { tags: &["light"], ..Default::default() });
-    commit("second", CommitOptions { annotated_tags: &["annotated"], ..Default::default() });
+    let commit = |mark, options| {
+        repo.registry
+            .commit_with("m", &marked(mark), &options)
+            .unwrap()
+    };
+    let first = commit(
+        "first",
+        CommitOptions {
+            tags: &["light"],
+            ..Default::default()
+        },
+    );
+    commit(
+        "second",
+        CommitOptions {
+            annotated_tags: &["annotated"],
+            ..Default::default()
+        },
+    );
     commit("third", CommitOptions::default());
-    commit("side", CommitOptions { branch: "feature/side", ..Default::default() });
+    commit(
+        "side",
+        CommitOptions {
+            branch: "feature/side",
+            ..Default::default()
+        },
+    );
     (repo, first)
 }
 
@@ -43,7 +65,10 @@ fn every_kind_of_ref_leads_to_its_commit() {
 fn an_unknown_ref_is_named_and_depth_takes_no_commit() {
     let (repo, first) = history();
     repo.call_module(&repo.git_source("m", "?ref=nowhere"));
-    repo.run("init").fails("Unknown git ref").says("nowhere").says("main.tf:");
+    repo.run("init")
+        .fails("Unknown git ref")
+        .says("nowhere")
+        .says("main.tf:");
     repo.call_module(&repo.git_source("m", &format!("?ref={first}&depth=1")));
     repo.run("init").fails("must be a branch or a tag");
 }
@@ -57,7 +82,10 @@ fn a_branch_that_moved_is_followed_by_new_roots_and_upgrades_only() {
     repo.registry.commit("m", &marked("fourth"), &[]).unwrap();
     repo.write("new/main.tf", &call);
     repo.ok("init -recursive");
-    assert_eq!([repo.mark("old", "m"), repo.mark("new", "m")], ["third", "fourth"]);
+    assert_eq!(
+        [repo.mark("old", "m"), repo.mark("new", "m")],
+        ["third", "fourth"]
+    );
     assert_eq!(repo.ok("init -upgrade old").requests_for("info/refs"), 1);
     assert_eq!(repo.mark("old", "m"), "fourth");
 }
@@ -65,8 +93,15 @@ fn a_branch_that_moved_is_followed_by_new_roots_and_upgrades_only() {
 #[test]
 fn a_checkout_keeps_links_modes_and_dot_files() {
     let repo = Sandbox::new();
-    let content = [("sub/main.tf", "# sub\n"), ("run.sh", "#!/bin/sh\n"), (".hidden", "")];
-    let options = CommitOptions { symlinks: &[("sub/run", "../run.sh")], ..Default::default() };
+    let content = [
+        ("sub/main.tf", "# sub\n"),
+        ("run.sh", "#!/bin/sh\n"),
+        (".hidden", ""),
+    ];
+    let options = CommitOptions {
+        symlinks: &[("sub/run", "../run.sh")],
+        ..Default::default()
+    };
     repo.registry.commit_with("m", &content, &options).unwrap();
     repo.call_module(&repo.git_source("m", "//sub"));
     repo.ok("init");
@@ -80,12 +115,25 @@ fn a_checkout_keeps_links_modes_and_dot_files() {
 #[test]
 fn submodules_are_checked_out_at_their_recorded_commits() {
     let repo = Sandbox::new();
-    let recorded = repo.registry.commit("inner", &marked("recorded"), &[]).unwrap();
-    repo.registry.commit("inner", &marked("later"), &[]).unwrap();
+    let recorded = repo
+        .registry
+        .commit("inner", &marked("recorded"), &[])
+        .unwrap();
+    repo.registry
+        .commit("inner", &marked("later"), &[])
+        .unwrap();
     let gitmodules = "[submodule \"inner\"]\npath = inner\nurl = ../inner.git\n";
-    let content = [("main.tf", hcl::module("inner", "./inner")), (".gitmodules", gitmodules.to_owned())];
-    let options = CommitOptions { submodules: &[("inner", &recorded)], ..Default::default() };
-    repo.registry.commit_with("outer", &content, &options).unwrap();
+    let content = [
+        ("main.tf", hcl::module("inner", "./inner")),
+        (".gitmodules", gitmodules.to_owned()),
+    ];
+    let options = CommitOptions {
+        submodules: &[("inner", &recorded)],
+        ..Default::default()
+    };
+    repo.registry
+        .commit_with("outer", &content, &options)
+        .unwrap();
     repo.call_module(&repo.git_source("outer", ""));
     repo.ok("init");
     assert_eq!(repo.mark(".", "m.inner"), "recorded");
@@ -95,7 +143,10 @@ fn submodules_are_checked_out_at_their_recorded_commits() {
 #[test]
 fn the_users_git_configuration_applies_to_shorthands() {
     let (repo, _) = history();
-    let rewrite = format!("[url \"{}\"]\ninsteadOf = ssh://git@git.example.test/\n", repo.registry.url("git/"));
+    let rewrite = format!(
+        "[url \"{}\"]\ninsteadOf = ssh://git@git.example.test/\n",
+        repo.registry.url("git/")
+    );
     repo.write("../home/.gitconfig", rewrite);
     repo.call_module("git@git.example.test:m.git?ref=light");
     repo.ok("init");
@@ -105,7 +156,9 @@ fn the_users_git_configuration_applies_to_shorthands() {
 #[test]
 fn a_registry_version_in_git_needs_no_request_once_it_is_stored() {
     let repo = Sandbox::new();
-    repo.registry.publish_module("acme/net/any", "1.0.0", Delivery::Git, &marked("from git")).unwrap();
+    repo.registry
+        .publish_module("acme/net/any", "1.0.0", Delivery::Git, &marked("from git"))
+        .unwrap();
     repo.write("main.tf", hcl::registry_module("net", "1.0.0"));
     repo.ok("init");
     repo.remove(".terraform");
@@ -116,18 +169,35 @@ fn a_registry_version_in_git_needs_no_request_once_it_is_stored() {
 #[test]
 fn a_missing_commit_does_not_fail_those_fetched_with_it() {
     let (repo, first) = history();
-    for (root, reference) in [("old", first.as_str()), ("new", "main"), ("lost", &"1".repeat(40))] {
-        repo.write(&format!("{root}/main.tf"), hcl::module("m", &repo.git_source("m", &format!("?ref={reference}"))));
+    for (root, reference) in [
+        ("old", first.as_str()),
+        ("new", "main"),
+        ("lost", &"1".repeat(40)),
+    ] {
+        repo.write(
+            &format!("{root}/main.tf"),
+            hcl::module("m", &repo.git_source("m", &format!("?ref={reference}"))),
+        );
     }
-    repo.run("init -recursive").fails("root: lost").says("2 done, 0 unchanged, 1 failed");
-    assert_eq!([repo.mark("old", "m"), repo.mark("new", "m")], ["first", "third"]);
+    repo.run("init -recursive")
+        .fails("root: lost")
+        .says("2 done, 0 unchanged, 1 failed");
+    assert_eq!(
+        [repo.mark("old", "m"), repo.mark("new", "m")],
+        ["first", "third"]
+    );
 }
 
 #[test]
 fn a_new_version_replaces_edits_and_strays_but_never_writes_through_a_link() {
     let repo = Sandbox::new();
     for (tag, extra) in [("v1", "gone.txt"), ("v2", "new.txt")] {
-        let files = [("main.tf", "# same\n"), ("edited.txt", "as shipped"), ("docs/a.md", tag), (extra, "")];
+        let files = [
+            ("main.tf", "# same\n"),
+            ("edited.txt", "as shipped"),
+            ("docs/a.md", tag),
+            (extra, ""),
+        ];
         repo.registry.commit("m", &files, &[tag]).unwrap();
     }
     repo.call_module(&repo.git_source("m", "?ref=v1"));

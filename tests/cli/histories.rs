@@ -9,7 +9,14 @@ use crate::support::*;
 const ROOTS: [&str; 2] = ["a", "b"];
 const FOLDERS: [&str; 4] = ["a", "b", "modules/outer", "modules/inner"];
 const CONSTRAINTS: [&str; 4] = ["1.0.0", "2.0.0", ">= 1.0.0", "< 2.0.0"];
-const OUTPUTS: [&str; 6] = [LOCK_FILE, MANIFEST, STAMP, ".terraform", ".terraform/providers", ".terraform/modules/net"];
+const OUTPUTS: [&str; 6] = [
+    LOCK_FILE,
+    MANIFEST,
+    STAMP,
+    ".terraform",
+    ".terraform/providers",
+    ".terraform/modules/net",
+];
 
 #[derive(Clone, Debug)]
 enum Step {
@@ -28,8 +35,17 @@ enum Step {
 
 fn step() -> impl Strategy<Value = Step> {
     use prop::sample::select;
-    let (folder, constraint) = (|| select(&FOLDERS[..]), || prop::option::weighted(0.8, select(&CONSTRAINTS[..])));
-    let commands = &["init -recursive", "init a", "init -recursive -upgrade", "get b", "cache clean"][..];
+    let (folder, constraint) = (
+        || select(&FOLDERS[..]),
+        || prop::option::weighted(0.8, select(&CONSTRAINTS[..])),
+    );
+    let commands = &[
+        "init -recursive",
+        "init a",
+        "init -recursive -upgrade",
+        "get b",
+        "cache clean",
+    ][..];
     prop_oneof![
         3 => (folder(), constraint()).prop_map(|(folder, version)| Step::Module(folder, version)),
         2 => (folder(), constraint()).prop_map(|(folder, version)| Step::Provider(folder, version)),
@@ -47,10 +63,22 @@ fn apply(repo: &Sandbox, step: &Step) {
         None => repo.remove(&format!("{folder}/{name}")),
     };
     match *step {
-        Step::Module(folder, version) => set(folder, "net.tf", version.map(|text| registry_module("net", text))),
-        Step::Provider(folder, version) => set(folder, "alpha.tf", version.map(|text| provider("alpha", text))),
+        Step::Module(folder, version) => set(
+            folder,
+            "net.tf",
+            version.map(|text| registry_module("net", text)),
+        ),
+        Step::Provider(folder, version) => set(
+            folder,
+            "alpha.tf",
+            version.map(|text| provider("alpha", text)),
+        ),
         Step::LocalCall(folder, is_on) => {
-            let source = if ROOTS.contains(&folder) { "../modules/inner" } else { "../inner" };
+            let source = if ROOTS.contains(&folder) {
+                "../modules/inner"
+            } else {
+                "../inner"
+            };
             set(folder, "inner.tf", is_on.then(|| module("inner", source)));
         }
         Step::Comment(folder) => repo.append(&format!("{folder}/main.tf"), "# edited\n"),
@@ -76,7 +104,10 @@ fn any_history_ends_as_a_run_without_cache_and_stamps_does() {
     let start = Sandbox::stocked();
     start.release("2.0.0");
     for root in ROOTS {
-        start.write(&format!("{root}/main.tf"), module("outer", "../modules/outer"));
+        start.write(
+            &format!("{root}/main.tf"),
+            module("outer", "../modules/outer"),
+        );
     }
     start.write("modules/outer/main.tf", "");
     start.write("modules/outer/net.tf", registry_module("net", "1.0.0"));
@@ -95,10 +126,21 @@ fn any_history_ends_as_a_run_without_cache_and_stamps_does() {
         repo.ok("init -recursive");
         steps.iter().for_each(|step| apply(&repo, step));
         let reference = repo.twin();
-        ROOTS.iter().for_each(|root| reference.remove(&format!("{root}/{STAMP}")));
+        ROOTS
+            .iter()
+            .for_each(|root| reference.remove(&format!("{root}/{STAMP}")));
 
-        let (run, expected) = (repo.run("init -recursive"), reference.run("init -recursive"));
-        prop_assert_eq!(run.code, expected.code, "{}\n{}", run.stderr, expected.stderr);
+        let (run, expected) = (
+            repo.run("init -recursive"),
+            reference.run("init -recursive"),
+        );
+        prop_assert_eq!(
+            run.code,
+            expected.code,
+            "{}\n{}",
+            run.stderr,
+            expected.stderr
+        );
         prop_assert_eq!(repo.tree().differences(&reference.tree()), "");
         if run.code == Some(0) {
             repo.ok("init -recursive").does_nothing();

@@ -33,15 +33,23 @@ fn an_archives_format_comes_from_its_name_or_its_query() {
     ];
     for (path, query, bytes, mark) in cases {
         repo.registry.serve(path, 200, &[], bytes);
-        assert_eq!(installs(&repo, &(repo.registry.url(path) + query), mark).paths(), [format!("/{path}")]);
+        assert_eq!(
+            installs(&repo, &(repo.registry.url(path) + query), mark).paths(),
+            [format!("/{path}")]
+        );
     }
 }
 
 #[test]
 fn a_subdirectory_may_be_a_glob_with_one_match() {
     let repo = Sandbox::new();
-    let url =
-        repo.registry.publish_archive("m.zip", &[("top-1/a/main.tf", "# a"), ("top-1/b/main.tf", "# b")]).unwrap();
+    let url = repo
+        .registry
+        .publish_archive(
+            "m.zip",
+            &[("top-1/a/main.tf", "# a"), ("top-1/b/main.tf", "# b")],
+        )
+        .unwrap();
     installs(&repo, &format!("{url}//*/b"), "b");
     repo.call_module(&format!("{url}//top-1/*"));
     repo.run("init").fails("Invalid subdirectory");
@@ -50,12 +58,20 @@ fn a_subdirectory_may_be_a_glob_with_one_match() {
 #[test]
 fn a_checksum_is_enforced_and_makes_an_archive_lasting() {
     let repo = Sandbox::new();
-    let url = repo.registry.publish_archive("m.zip", &marked("zip")).unwrap();
+    let url = repo
+        .registry
+        .publish_archive("m.zip", &marked("zip"))
+        .unwrap();
     let sum = files::sha256(&zip_of(&marked("zip")).unwrap());
     installs(&repo, &format!("{url}?checksum=sha256:{sum}"), "zip");
     installs(&repo, &format!("{url}?checksum=sha256:{sum}"), "zip").asks_nothing();
-    repo.registry.serve("SUMS", 200, &[], format!("{sum}  m.zip\n"));
-    installs(&repo, &format!("{url}?checksum=file:{}", repo.registry.url("SUMS")), "zip");
+    repo.registry
+        .serve("SUMS", 200, &[], format!("{sum}  m.zip\n"));
+    installs(
+        &repo,
+        &format!("{url}?checksum=file:{}", repo.registry.url("SUMS")),
+        "zip",
+    );
     repo.call_module(&format!("{url}?checksum=sha256:{}", "0".repeat(64)));
     repo.run("init").fails("Checksum mismatch");
 }
@@ -63,9 +79,14 @@ fn a_checksum_is_enforced_and_makes_an_archive_lasting() {
 #[test]
 fn a_plain_url_is_fetched_once_a_run_and_never_remembered() {
     let repo = Sandbox::new();
-    let url = repo.registry.publish_archive("m.zip", &marked("old")).unwrap();
+    let url = repo
+        .registry
+        .publish_archive("m.zip", &marked("old"))
+        .unwrap();
     installs(&repo, &url, "old");
-    repo.registry.publish_archive("m.zip", &marked("new")).unwrap();
+    repo.registry
+        .publish_archive("m.zip", &marked("new"))
+        .unwrap();
     repo.write("more.tf", hcl::module("again", &url));
     assert_eq!(installs(&repo, &url, "new").paths(), ["/m.zip"]);
 }
@@ -73,22 +94,40 @@ fn a_plain_url_is_fetched_once_a_run_and_never_remembered() {
 #[test]
 fn a_page_names_the_source_in_a_header_or_a_meta_tag() {
     let repo = Sandbox::new();
-    let url = repo.registry.publish_archive("m.zip", &[("main.tf", "# top"), ("sub/main.tf", "# sub")]).unwrap();
-    repo.registry.serve("header", 200, &[("X-Terraform-Get", &url)], "");
-    repo.registry.serve("meta", 200, &[], format!("<head><meta name=\"terraform-get\" content=\"{url}//sub\"></head>"));
-    assert_eq!(installs(&repo, &repo.registry.url("header"), "top").paths(), ["/header?terraform-get=1", "/m.zip"]);
+    let url = repo
+        .registry
+        .publish_archive("m.zip", &[("main.tf", "# top"), ("sub/main.tf", "# sub")])
+        .unwrap();
+    repo.registry
+        .serve("header", 200, &[("X-Terraform-Get", &url)], "");
+    repo.registry.serve(
+        "meta",
+        200,
+        &[],
+        format!("<head><meta name=\"terraform-get\" content=\"{url}//sub\"></head>"),
+    );
+    assert_eq!(
+        installs(&repo, &repo.registry.url("header"), "top").paths(),
+        ["/header?terraform-get=1", "/m.zip"]
+    );
     installs(&repo, &repo.registry.url("meta"), "sub");
 }
 
 #[test]
 fn netrc_supplies_a_downloads_password() {
     let repo = Sandbox::new();
-    let url = repo.registry.publish_archive("m.zip", &marked("private")).unwrap();
+    let url = repo
+        .registry
+        .publish_archive("m.zip", &marked("private"))
+        .unwrap();
     repo.registry.require_password("m.zip", "user", "word");
     repo.call_module(&url);
     repo.run("init").fails(".netrc");
     let host = url.split('/').nth(2).unwrap();
-    repo.write("../home/.netrc", format!("machine {host} login user password word\n"));
+    repo.write(
+        "../home/.netrc",
+        format!("machine {host} login user password word\n"),
+    );
     installs(&repo, &url, "private");
 }
 
@@ -96,8 +135,16 @@ fn netrc_supplies_a_downloads_password() {
 fn an_absolute_path_is_linked_and_watched() {
     let repo = Sandbox::stocked();
     repo.write("../elsewhere/main.tf", "# elsewhere\n");
-    installs(&repo, repo.outside("elsewhere").to_str().unwrap(), "elsewhere").asks_nothing();
-    assert_eq!(repo.path(".terraform/modules/m").read_link().unwrap(), repo.outside("elsewhere"));
+    installs(
+        &repo,
+        repo.outside("elsewhere").to_str().unwrap(),
+        "elsewhere",
+    )
+    .asks_nothing();
+    assert_eq!(
+        repo.path(".terraform/modules/m").read_link().unwrap(),
+        repo.outside("elsewhere")
+    );
     repo.append("../elsewhere/main.tf", &hcl::provider("alpha", "1.0.0"));
     repo.ok("init");
     assert_eq!(repo.locked("."), ["alpha 1.0.0"]);
@@ -106,11 +153,19 @@ fn an_absolute_path_is_linked_and_watched() {
 #[test]
 fn packages_bring_their_own_modules_and_providers() {
     let repo = Sandbox::stocked();
-    let content = [("main.tf", hcl::module("part", "./part")), ("part/main.tf", hcl::pinned_root())];
-    repo.registry.publish_module("acme/app/any", "1.0.0", Delivery::TarGz, &content).unwrap();
+    let content = [
+        ("main.tf", hcl::module("part", "./part")),
+        ("part/main.tf", hcl::pinned_root()),
+    ];
+    repo.registry
+        .publish_module("acme/app/any", "1.0.0", Delivery::TarGz, &content)
+        .unwrap();
     repo.write("main.tf", hcl::registry_module("app", "~> 1.0"));
     repo.ok("init");
-    assert_eq!(repo.modules(".").keys().collect::<Vec<_>>(), ["app", "app.part", "app.part.net"]);
+    assert_eq!(
+        repo.modules(".").keys().collect::<Vec<_>>(),
+        ["app", "app.part", "app.part.net"]
+    );
     assert_eq!(repo.mark(".", "app.part.net"), "net 1.0.0");
     assert_eq!(repo.locked("."), ["alpha 1.0.0"]);
 }
@@ -118,15 +173,25 @@ fn packages_bring_their_own_modules_and_providers() {
 #[test]
 fn gcs_gives_an_archive_or_all_below_a_prefix() {
     let repo = Sandbox::new();
-    repo.registry.publish_archive("bucket/m.zip", &marked("archive")).unwrap();
-    repo.registry.serve("bucket/folder/main.tf", 200, &[], "# prefix\n");
-    repo.registry.serve("bucket/folder/deep/notes", 200, &[], "notes");
+    repo.registry
+        .publish_archive("bucket/m.zip", &marked("archive"))
+        .unwrap();
+    repo.registry
+        .serve("bucket/folder/main.tf", 200, &[], "# prefix\n");
+    repo.registry
+        .serve("bucket/folder/deep/notes", 200, &[], "notes");
     let listing = json!({"items": [{"name": "folder/main.tf"}, {"name": "folder/deep/notes"}]});
-    repo.registry.serve("storage/v1/b/bucket/o", 200, &[], listing.to_string());
+    repo.registry
+        .serve("storage/v1/b/bucket/o", 200, &[], listing.to_string());
     repo.registry.require_token("/bucket/", "token");
-    let init = || repo.tfinit("init").env("STORAGE_EMULATOR_HOST", repo.registry.url(""));
+    let init = || {
+        repo.tfinit("init")
+            .env("STORAGE_EMULATOR_HOST", repo.registry.url(""))
+    };
     for (key, mark) in [("m.zip", "archive"), ("folder", "prefix")] {
-        repo.call_module(&format!("gcs::https://storage.example.test/storage/v1/bucket/{key}"));
+        repo.call_module(&format!(
+            "gcs::https://storage.example.test/storage/v1/bucket/{key}"
+        ));
         init().run().fails("GOOGLE_OAUTH_ACCESS_TOKEN");
         init().env("GOOGLE_OAUTH_ACCESS_TOKEN", "token").ok();
         assert_eq!(repo.mark(".", "m"), mark);
@@ -137,11 +202,15 @@ fn gcs_gives_an_archive_or_all_below_a_prefix() {
 #[test]
 fn from_module_fills_an_empty_root_only() {
     let repo = Sandbox::stocked();
-    let url = repo.registry.publish_archive("m.zip", &[("main.tf", hcl::pinned_root())]).unwrap();
+    let url = repo
+        .registry
+        .publish_archive("m.zip", &[("main.tf", hcl::pinned_root())])
+        .unwrap();
     repo.ok(&format!("init -from-module={url}"));
     assert_eq!(repo.read("main.tf"), hcl::pinned_root());
     assert_eq!(repo.locked("."), ["alpha 1.0.0"]);
-    repo.run(&format!("init -from-module={url}")).fails("not empty");
+    repo.run(&format!("init -from-module={url}"))
+        .fails("not empty");
 }
 
 #[test]

@@ -10,14 +10,23 @@ const PASSED_OVER: &str = "The remote cache was passed over";
 fn runner(repo: &Sandbox, variables: &[(&str, &str)]) -> Run {
     let (machine, reference) = (repo.twin(), repo.twin());
     reference.ok("init");
-    let call = machine.tfinit("init").env("TFINIT_REMOTE_CACHE", repo.registry.url("remote"));
-    let run = variables.iter().fold(call, |call, (name, value)| call.env(name, value)).ok();
+    let call = machine
+        .tfinit("init")
+        .env("TFINIT_REMOTE_CACHE", repo.registry.url("remote"));
+    let run = variables
+        .iter()
+        .fold(call, |call, (name, value)| call.env(name, value))
+        .ok();
     machine.tree().assert_is(&reference.tree());
     run
 }
 
 fn uploads(run: &Run) -> Vec<&str> {
-    run.requests.iter().filter(|request| request.method == "PUT").map(|request| request.path.as_str()).collect()
+    run.requests
+        .iter()
+        .filter(|request| request.method == "PUT")
+        .map(|request| request.path.as_str())
+        .collect()
 }
 
 #[test]
@@ -26,7 +35,9 @@ fn a_second_runner_downloads_nothing_from_the_origin() {
     let first = runner(&repo, &[]);
     assert_eq!(first.requests_for(".zip"), 2);
     for path in uploads(&first) {
-        let name = path.strip_prefix("/remote/ac/").or(path.strip_prefix("/remote/cas/"));
+        let name = path
+            .strip_prefix("/remote/ac/")
+            .or(path.strip_prefix("/remote/cas/"));
         assert!(name.is_some_and(|name| name.len() == 64), "{path}");
     }
     let second = runner(&repo, &[]).never_says(PASSED_OVER);
@@ -40,7 +51,12 @@ fn with_a_lock_file_a_second_runner_only_reads_the_remote() {
     repo.remove(".terraform");
     runner(&repo, &[]);
     let second = runner(&repo, &[]);
-    assert_eq!(second.requests_for("/remote/"), second.requests.len(), "{:?}", second.paths());
+    assert_eq!(
+        second.requests_for("/remote/"),
+        second.requests.len(),
+        "{:?}",
+        second.paths()
+    );
     assert_eq!(uploads(&second), [""; 0]);
 }
 
@@ -48,9 +64,12 @@ fn with_a_lock_file_a_second_runner_only_reads_the_remote() {
 fn the_token_goes_to_the_remote_alone() {
     let repo = Sandbox::pinned();
     repo.registry.require_token("/remote/", "remote-token");
-    runner(&repo, &[("TFINIT_REMOTE_CACHE_TOKEN", "wrong-token")]).says(PASSED_OVER).never_says("wrong-token");
+    runner(&repo, &[("TFINIT_REMOTE_CACHE_TOKEN", "wrong-token")])
+        .says(PASSED_OVER)
+        .never_says("wrong-token");
     for downloads in [2, 0] {
-        let run = runner(&repo, &[("TFINIT_REMOTE_CACHE_TOKEN", "remote-token")]).never_says("remote-token");
+        let run = runner(&repo, &[("TFINIT_REMOTE_CACHE_TOKEN", "remote-token")])
+            .never_says("remote-token");
         assert_eq!(run.requests_for(".zip"), downloads);
         assert!(
             run.requests.iter().all(|request| request.authorization.is_some() == request.path.contains("/remote/"))
@@ -69,7 +88,11 @@ fn a_read_only_runner_reads_and_never_writes() {
 #[test]
 fn a_remote_that_is_down_or_silent_is_passed_over() {
     let (repo, dead) = (Sandbox::pinned(), DeadHost::new());
-    runner(&repo, &[("TFINIT_REMOTE_CACHE", &format!("http://{}", dead.address))]).says(PASSED_OVER);
+    runner(
+        &repo,
+        &[("TFINIT_REMOTE_CACHE", &format!("http://{}", dead.address))],
+    )
+    .says(PASSED_OVER);
     for fault in [Fault::Status(500), Fault::Stall] {
         repo.registry.clear_faults();
         repo.registry.fault("/remote/", fault, None);
@@ -87,7 +110,9 @@ fn any_damaged_entry_is_a_miss_and_is_mended() {
         runner(&repo, &[]);
         repo.registry.clear_faults();
     }
-    uploads(&first).iter().for_each(|path| repo.registry.serve(path, 200, &[], "rubbish"));
+    uploads(&first)
+        .iter()
+        .for_each(|path| repo.registry.serve(path, 200, &[], "rubbish"));
     assert_eq!(runner(&repo, &[]).requests_for(".zip"), 2);
     assert_eq!(runner(&repo, &[]).requests_for(".zip"), 0);
 }

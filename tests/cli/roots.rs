@@ -13,9 +13,16 @@ fn monorepo() -> Sandbox {
     repo.write("envs/c/main.tf", "");
     repo.write("modules/outer/main.tf", module("inner", "../inner"));
     repo.write("modules/inner/main.tf", "");
-    repo.write("modules/inner/spare.tf", "# long enough for git to see it as renamed\n");
+    repo.write(
+        "modules/inner/spare.tf",
+        "# long enough for git to see it as renamed\n",
+    );
     repo.write("modules/common/shared.tf", "");
-    symlink("../../modules/common/shared.tf", repo.path("envs/b/shared.tf")).unwrap();
+    symlink(
+        "../../modules/common/shared.tf",
+        repo.path("envs/b/shared.tf"),
+    )
+    .unwrap();
     repo
 }
 
@@ -24,21 +31,45 @@ fn a_root_is_a_folder_that_is_not_hidden_ignored_or_a_module() {
     let repo = monorepo();
     repo.git("init --quiet");
     repo.write(".gitignore", "ignored/\n");
-    for path in [".hidden/main.tf", "ignored/main.tf", "lib/called/main.tf", "modules/locked/main.tf", "docs/a.md"] {
+    for path in [
+        ".hidden/main.tf",
+        "ignored/main.tf",
+        "lib/called/main.tf",
+        "modules/locked/main.tf",
+        "docs/a.md",
+    ] {
         repo.write(path, "");
     }
     repo.write("envs/c/main.tf", module("called", "../../lib/called"));
     repo.write(&format!("modules/locked/{LOCK_FILE}"), "");
-    repo.write("modules/backed/main.tf", "terraform {\n  backend \"local\" {}\n}\n");
-    assert_eq!(repo.ok("roots").lines(), ["envs/a", "envs/b", "envs/c", "modules/backed", "modules/locked"]);
-    assert_eq!(repo.ok("roots -json envs").json(), serde_json::json!(["envs/a", "envs/b", "envs/c"]));
+    repo.write(
+        "modules/backed/main.tf",
+        "terraform {\n  backend \"local\" {}\n}\n",
+    );
+    assert_eq!(
+        repo.ok("roots").lines(),
+        [
+            "envs/a",
+            "envs/b",
+            "envs/c",
+            "modules/backed",
+            "modules/locked"
+        ]
+    );
+    assert_eq!(
+        repo.ok("roots -json envs").json(),
+        serde_json::json!(["envs/a", "envs/b", "envs/c"])
+    );
     assert_eq!(repo.ok("-chdir=envs roots").lines(), ["a", "b", "c"]);
 }
 
 #[test]
 fn exclude_leaves_out_matching_roots_and_those_below() {
     let repo = monorepo();
-    assert_eq!(repo.ok("roots -exclude=envs/a -exclude '**/c'").lines(), ["envs/b"]);
+    assert_eq!(
+        repo.ok("roots -exclude=envs/a -exclude '**/c'").lines(),
+        ["envs/b"]
+    );
     assert_eq!(repo.ok("roots -json -exclude=envs").stdout, "[]\n");
     repo.ok("init -recursive -exclude=envs/a").says("2 roots");
     assert!(!repo.exists("envs/a/.terraform"));
@@ -49,7 +80,11 @@ fn shards_are_complete_disjoint_and_balanced() {
     let repo = Sandbox::new();
     (0..11).for_each(|index| repo.write(&format!("r{index}/main.tf"), ""));
     let shards = [1, 2, 3].map(|index| repo.ok(&format!("roots -shard={index}/3")));
-    assert!(shards.iter().all(|shard| (3..=4).contains(&shard.lines().len())));
+    assert!(
+        shards
+            .iter()
+            .all(|shard| (3..=4).contains(&shard.lines().len()))
+    );
     let mut all: Vec<_> = shards.iter().flat_map(Run::lines).collect();
     all.sort_unstable();
     assert_eq!(all, repo.ok("roots").lines());
@@ -60,14 +95,27 @@ fn shards_are_complete_disjoint_and_balanced() {
 #[track_caller]
 fn assert_reaches(change: impl Fn(&Sandbox), expected: &[&str]) {
     let repo = monorepo();
-    for command in ["init --quiet -b main", "add .", "commit --quiet -m base", "checkout --quiet -b work"] {
+    for command in [
+        "init --quiet -b main",
+        "add .",
+        "commit --quiet -m base",
+        "checkout --quiet -b work",
+    ] {
         repo.git(command);
     }
     change(&repo);
-    assert_eq!(repo.ok("roots -changed-since=main").lines(), expected, "uncommitted");
+    assert_eq!(
+        repo.ok("roots -changed-since=main").lines(),
+        expected,
+        "uncommitted"
+    );
     repo.git("add --all");
     repo.git("commit --quiet --allow-empty -m change");
-    assert_eq!(repo.ok("roots -changed-since=main").lines(), expected, "committed");
+    assert_eq!(
+        repo.ok("roots -changed-since=main").lines(),
+        expected,
+        "committed"
+    );
 }
 
 #[test]
@@ -77,12 +125,18 @@ fn a_change_outside_every_root_and_module_reaches_none() {
 
 #[test]
 fn a_change_in_a_nested_module_reaches_its_callers() {
-    assert_reaches(|repo| repo.append("modules/inner/main.tf", "# edited\n"), &["envs/a"]);
+    assert_reaches(
+        |repo| repo.append("modules/inner/main.tf", "# edited\n"),
+        &["envs/a"],
+    );
 }
 
 #[test]
 fn a_new_file_of_any_kind_reaches_its_root() {
-    assert_reaches(|repo| repo.write("envs/c/templates/policy.json", "{}"), &["envs/c"]);
+    assert_reaches(
+        |repo| repo.write("envs/c/templates/policy.json", "{}"),
+        &["envs/c"],
+    );
 }
 
 #[test]
@@ -93,12 +147,18 @@ fn a_deletion_reaches_the_callers() {
 
 #[test]
 fn a_rename_reaches_both_ends() {
-    assert_reaches(|repo| drop(repo.git("mv modules/inner/spare.tf envs/c/spare.tf")), &["envs/a", "envs/c"]);
+    assert_reaches(
+        |repo| drop(repo.git("mv modules/inner/spare.tf envs/c/spare.tf")),
+        &["envs/a", "envs/c"],
+    );
 }
 
 #[test]
 fn a_change_to_a_links_target_reaches_the_root_with_the_link() {
-    assert_reaches(|repo| repo.append("modules/common/shared.tf", "# edited\n"), &["envs/b"]);
+    assert_reaches(
+        |repo| repo.append("modules/common/shared.tf", "# edited\n"),
+        &["envs/b"],
+    );
 }
 
 #[test]
@@ -116,5 +176,10 @@ fn changes_count_from_the_merge_base() {
 fn changes_that_cannot_be_listed_are_an_error_not_an_empty_list() {
     let repo = monorepo();
     repo.git("init --quiet");
-    assert_eq!(repo.run("roots -changed-since=nowhere").fails("Changes cannot be listed").stdout, "");
+    assert_eq!(
+        repo.run("roots -changed-since=nowhere")
+            .fails("Changes cannot be listed")
+            .stdout,
+        ""
+    );
 }

@@ -16,7 +16,12 @@ fn keeps(repo: &Sandbox, secret: &str, status: i32, call: impl Fn(&str) -> Run) 
         files::remove(&repo.cache());
         let run = call(command).never_says(secret);
         assert_eq!(run.code, Some(status), "{}{}", run.stdout, run.stderr);
-        for place in [repo.cache(), repo.path(STAMP), repo.path(LOCK_FILE), repo.outside("tmp")] {
+        for place in [
+            repo.cache(),
+            repo.path(STAMP),
+            repo.path(LOCK_FILE),
+            repo.outside("tmp"),
+        ] {
             let found = files::containing(&place, secret);
             assert!(found.is_empty(), "the secret is in {found:?}");
         }
@@ -28,24 +33,39 @@ fn a_registry_token_goes_to_the_registry_alone() {
     let repo = Sandbox::pinned();
     repo.registry.require_token("/v1/", SECRET);
     repo.run("init").fails("TF_TOKEN_");
-    keeps(&repo, SECRET, 0, |command| repo.tfinit(command).env(TOKEN_VARIABLE, SECRET).run());
+    keeps(&repo, SECRET, 0, |command| {
+        repo.tfinit(command).env(TOKEN_VARIABLE, SECRET).run()
+    });
     let requests = repo.registry.requests();
-    let downloads: Vec<_> = requests.iter().filter(|request| request.path.starts_with("/files/")).collect();
-    assert!(!downloads.is_empty() && downloads.iter().all(|request| request.authorization.is_none()), "{downloads:?}");
+    let downloads: Vec<_> = requests
+        .iter()
+        .filter(|request| request.path.starts_with("/files/"))
+        .collect();
+    assert!(
+        !downloads.is_empty()
+            && downloads
+                .iter()
+                .all(|request| request.authorization.is_none()),
+        "{downloads:?}"
+    );
 }
 
 #[test]
 fn a_refused_token_is_not_shown() {
     let repo = Sandbox::pinned();
     repo.registry.require_token("/v1/", "another");
-    keeps(&repo, SECRET, 1, |command| repo.tfinit(command).env(TOKEN_VARIABLE, SECRET).run());
+    keeps(&repo, SECRET, 1, |command| {
+        repo.tfinit(command).env(TOKEN_VARIABLE, SECRET).run()
+    });
 }
 
 #[test]
 fn a_token_in_the_cli_configuration_is_used_and_kept() {
     let repo = Sandbox::pinned();
     repo.registry.require_token("/v1/", SECRET);
-    repo.configure(&format!("credentials \"{HOST}\" {{\n  token = \"{SECRET}\"\n}}\n"));
+    repo.configure(&format!(
+        "credentials \"{HOST}\" {{\n  token = \"{SECRET}\"\n}}\n"
+    ));
     keeps(&repo, SECRET, 0, |command| repo.run(command));
 }
 
@@ -54,20 +74,41 @@ fn a_token_does_not_follow_a_redirect_to_another_host() {
     let repo = Sandbox::pinned();
     let proxy = Proxy::to(&repo.registry);
     let elsewhere = [("Location", "http://other.example.test/moved")];
-    repo.registry.serve("v1/modules/acme/net/any/versions", 302, &elsewhere, "");
-    repo.registry.serve("moved", 200, &[], r#"{"modules":[{"versions":[{"version":"1.0.0"}]}]}"#);
+    repo.registry
+        .serve("v1/modules/acme/net/any/versions", 302, &elsewhere, "");
+    repo.registry.serve(
+        "moved",
+        200,
+        &[],
+        r#"{"modules":[{"versions":[{"version":"1.0.0"}]}]}"#,
+    );
     repo.write("main.tf", hcl::registry_module("net", ">= 1.0.0"));
-    let run = repo.tfinit("init").env(TOKEN_VARIABLE, SECRET).env("HTTP_PROXY", &proxy.url).ok();
-    let has_token =
-        |end| run.requests.iter().find(|request| request.path.ends_with(end)).unwrap().authorization.is_some();
+    let run = repo
+        .tfinit("init")
+        .env(TOKEN_VARIABLE, SECRET)
+        .env("HTTP_PROXY", &proxy.url)
+        .ok();
+    let has_token = |end| {
+        run.requests
+            .iter()
+            .find(|request| request.path.ends_with(end))
+            .unwrap()
+            .authorization
+            .is_some()
+    };
     assert_eq!((has_token("/versions"), has_token("/moved")), (true, false));
 }
 
 #[test]
 fn a_password_in_a_source_is_used_and_kept() {
     let repo = Sandbox::new();
-    repo.registry.commit("m", &hcl::marked("git"), &["v1"]).unwrap();
-    let archive = repo.registry.publish_archive("m.zip", &hcl::marked("zip")).unwrap();
+    repo.registry
+        .commit("m", &hcl::marked("git"), &["v1"])
+        .unwrap();
+    let archive = repo
+        .registry
+        .publish_archive("m.zip", &hcl::marked("zip"))
+        .unwrap();
     for source in [archive, repo.git_source("m", "?ref=v1")] {
         repo.call_module(&source.replace("http://", &format!("http://user:{SECRET}@")));
         for (demanded, status) in [(SECRET, 0), ("another", 1)] {
@@ -82,10 +123,17 @@ fn a_password_in_a_source_is_used_and_kept() {
 #[test]
 fn a_signature_in_a_download_address_is_kept() {
     let repo = Sandbox::new();
-    let url = repo.registry.publish_archive("m.zip", &hcl::marked("zip")).unwrap();
+    let url = repo
+        .registry
+        .publish_archive("m.zip", &hcl::marked("zip"))
+        .unwrap();
     repo.write("main.tf", hcl::registry_module("net", "1.0.0"));
     for (url, status) in [(url, 0), (repo.registry.url("missing.zip"), 1)] {
-        repo.registry.publish_module_location("acme/net/any", "1.0.0", &format!("{url}?X-Amz-Signature={SECRET}"));
+        repo.registry.publish_module_location(
+            "acme/net/any",
+            "1.0.0",
+            &format!("{url}?X-Amz-Signature={SECRET}"),
+        );
         keeps(&repo, SECRET, status, |command| repo.run(command));
     }
 }
@@ -103,10 +151,16 @@ exec sh -c "git ${last#git-}""#;
     files::write_script(&repo.outside("bin/ssh"), ssh);
     let key = BASE64_STANDARD.encode(SECRET);
     for (folder, status) in [("served", 0), ("missing", 1)] {
-        repo.call_module(&format!("git::ssh://git@127.0.0.1{}?sshkey={key}", repo.outside(folder).display()));
-        keeps(&repo, SECRET, status, |command| repo.run(command).never_says(&key));
+        repo.call_module(&format!(
+            "git::ssh://git@127.0.0.1{}?sshkey={key}",
+            repo.outside(folder).display()
+        ));
+        keeps(&repo, SECRET, status, |command| {
+            repo.run(command).never_says(&key)
+        });
         assert!(
-            files::containing(&repo.cache(), &key).is_empty() && files::containing(&repo.path(STAMP), &key).is_empty()
+            files::containing(&repo.cache(), &key).is_empty()
+                && files::containing(&repo.path(STAMP), &key).is_empty()
         );
     }
     assert_eq!(repo.read("../home/key"), SECRET);
@@ -118,15 +172,22 @@ exec sh -c "git ${last#git-}""#;
 fn backend_values_reach_only_the_saved_backend() {
     let repo = Sandbox::new();
     let address = repo.registry.url("state");
-    let block =
-        |body: &str| format!("terraform {{\n  backend \"http\" {{\n    address = \"{address}\"\n{body}\n  }}\n}}\n");
+    let block = |body: &str| {
+        format!(
+            "terraform {{\n  backend \"http\" {{\n    address = \"{address}\"\n{body}\n  }}\n}}\n"
+        )
+    };
     repo.write("main.tf", block(&format!("password = \"{SECRET}\"")));
     keeps(&repo, SECRET, 0, |command| repo.run(command));
     assert!(repo.read(".terraform/terraform.tfstate").contains(SECRET));
 
     repo.write("main.tf", block(""));
-    keeps(&repo, SECRET, 0, |command| repo.run(&format!("{command} -backend-config=password={SECRET}")));
-    keeps(&repo, SECRET, 1, |command| repo.run(&format!("{command} -backend-config=pasword={SECRET}")));
+    keeps(&repo, SECRET, 0, |command| {
+        repo.run(&format!("{command} -backend-config=password={SECRET}"))
+    });
+    keeps(&repo, SECRET, 1, |command| {
+        repo.run(&format!("{command} -backend-config=pasword={SECRET}"))
+    });
     repo.write("main.tf", block(&format!("pasword = \"{SECRET}\"")));
     keeps(&repo, SECRET, 1, |command| repo.run(command));
 }
@@ -134,7 +195,14 @@ fn backend_values_reach_only_the_saved_backend() {
 #[test]
 fn the_values_of_variables_are_not_remembered() {
     let repo = Sandbox::pinned();
-    repo.write("variables.tf", "variable \"a\" {}\nvariable \"b\" {}\nvariable \"c\" {}\n");
+    repo.write(
+        "variables.tf",
+        "variable \"a\" {}\nvariable \"b\" {}\nvariable \"c\" {}\n",
+    );
     repo.write("terraform.tfvars", format!("c = \"{SECRET}\"\n"));
-    keeps(&repo, SECRET, 0, |command| repo.tfinit(&format!("{command} -var a={SECRET}")).env("TF_VAR_b", SECRET).run());
+    keeps(&repo, SECRET, 0, |command| {
+        repo.tfinit(&format!("{command} -var a={SECRET}"))
+            .env("TF_VAR_b", SECRET)
+            .run()
+    });
 }

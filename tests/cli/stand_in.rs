@@ -10,28 +10,48 @@ fn link(repo: &Sandbox, name: &str) -> (PathBuf, String) {
     let folder = repo.outside("links");
     std::fs::create_dir(&folder).unwrap();
     symlink(&repo.program, folder.join(name)).unwrap();
-    (folder.join(name), format!("{}:{}", folder.display(), repo.outside("bin").display()))
+    (
+        folder.join(name),
+        format!("{}:{}", folder.display(), repo.outside("bin").display()),
+    )
 }
 
 #[test]
 fn other_commands_reach_the_engine_with_arguments_streams_and_status() {
     let repo = Sandbox::new();
-    repo.install_engine("terraform", "Terraform v1.15.0", r#"printf '[%s]' "$@"; cat; echo complaint >&2; exit 2"#);
+    repo.install_engine(
+        "terraform",
+        "Terraform v1.15.0",
+        r#"printf '[%s]' "$@"; cat; echo complaint >&2; exit 2"#,
+    );
     let (link, path) = link(&repo, "terraform");
-    let run = repo.call(&link, "-chdir=x plan -var 'a=b c' ''").env("PATH", &path).input("typed").run();
+    let run = repo
+        .call(&link, "-chdir=x plan -var 'a=b c' ''")
+        .env("PATH", &path)
+        .input("typed")
+        .run();
     assert_eq!(run.stdout, "[-chdir=x][plan][-var][a=b c][]typed");
     assert_eq!((run.code, run.stderr.as_str()), (Some(2), "complaint\n"));
-    for (arguments, printed) in
-        [("-version", "[-version]"), ("providers schema", "[providers][schema]"), ("graph", "[graph]")]
-    {
-        assert_eq!(repo.call(&link, arguments).env("PATH", &path).run().stdout, printed);
+    for (arguments, printed) in [
+        ("-version", "[-version]"),
+        ("providers schema", "[providers][schema]"),
+        ("graph", "[graph]"),
+    ] {
+        assert_eq!(
+            repo.call(&link, arguments).env("PATH", &path).run().stdout,
+            printed
+        );
     }
 }
 
 #[test]
 fn a_signal_reaches_the_engine() {
     let repo = Sandbox::new();
-    repo.install_engine("terraform", "Terraform v1.15.0", "trap 'exit 9' INT; echo ready >&2; while :; do :; done");
+    repo.install_engine(
+        "terraform",
+        "Terraform v1.15.0",
+        "trap 'exit 9' INT; echo ready >&2; while :; do :; done",
+    );
     let (link, path) = link(&repo, "terraform");
     let mut running = repo.call(&link, "apply").env("PATH", path).spawn();
     running.wait_for_message("ready");
@@ -44,7 +64,10 @@ fn init_is_done_by_tfinit_in_the_manner_of_the_links_name() {
     repo.install_engine("terraform", "Terraform v1.15.0", "exit 1");
     repo.install_engine("tofu", "OpenTofu v1.10.0", "exit 1");
     let (link, path) = link(&repo, "tofu");
-    repo.call(&link, "init").env("PATH", path).ok().says("OpenTofu has been successfully initialized!");
+    repo.call(&link, "init")
+        .env("PATH", path)
+        .ok()
+        .says("OpenTofu has been successfully initialized!");
     assert!(repo.read(LOCK_FILE).contains("tofu init"));
     assert_eq!(repo.engine_calls(), ["version"]);
 }
@@ -53,8 +76,17 @@ fn init_is_done_by_tfinit_in_the_manner_of_the_links_name() {
 fn the_link_never_finds_itself() {
     let repo = Sandbox::new();
     let (link, path) = link(&repo, "terraform");
-    repo.call(&link, "plan").env("PATH", &path).run().fails("Engine not found");
+    repo.call(&link, "plan")
+        .env("PATH", &path)
+        .run()
+        .fails("Engine not found");
     // Nor through a wrapper, such as a version manager's.
-    files::write_script(&repo.outside("bin/terraform"), &format!("exec {link:?} \"$@\""));
-    repo.call(&link, "plan").env("PATH", &path).run().fails("Engine not found");
+    files::write_script(
+        &repo.outside("bin/terraform"),
+        &format!("exec {link:?} \"$@\""),
+    );
+    repo.call(&link, "plan")
+        .env("PATH", &path)
+        .run()
+        .fails("Engine not found");
 }

@@ -10,7 +10,10 @@ use crate::support::*;
 
 /// A tar with one entry per `(name, link target)`, written raw because the library refuses such names.
 fn raw_tar_gz(entries: &[(&str, Option<&str>)]) -> Vec<u8> {
-    let mut tar = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast()));
+    let mut tar = tar::Builder::new(flate2::write::GzEncoder::new(
+        Vec::new(),
+        flate2::Compression::fast(),
+    ));
     for (name, target) in entries {
         let mut header = tar::Header::new_gnu();
         header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
@@ -27,8 +30,12 @@ fn raw_tar_gz(entries: &[(&str, Option<&str>)]) -> Vec<u8> {
 }
 
 fn assert_nothing_escaped(repo: &Sandbox) {
-    let entries = walkdir::WalkDir::new(repo.outside("")).into_iter().flatten();
-    let escaped: Vec<_> = entries.filter(|entry| entry.file_name().to_string_lossy().contains("escaped")).collect();
+    let entries = walkdir::WalkDir::new(repo.outside(""))
+        .into_iter()
+        .flatten();
+    let escaped: Vec<_> = entries
+        .filter(|entry| entry.file_name().to_string_lossy().contains("escaped"))
+        .collect();
     assert!(escaped.is_empty(), "{escaped:?}");
 }
 
@@ -38,8 +45,20 @@ fn an_archive_entry_cannot_climb_out() {
     for name in ["../escaped", "a/../../../escaped"] {
         let zip = zip_of(&[("main.tf", ""), (name, "")]).unwrap();
         repo.registry.serve("m.zip", 200, &[], zip.clone());
-        repo.registry.serve("m.tar.gz", 200, &[], raw_tar_gz(&[("main.tf", None), (name, None)]));
-        repo.publish_provider_with("alpha", "1.0.0", &ProviderOptions { zip: Some(zip), ..Default::default() });
+        repo.registry.serve(
+            "m.tar.gz",
+            200,
+            &[],
+            raw_tar_gz(&[("main.tf", None), (name, None)]),
+        );
+        repo.publish_provider_with(
+            "alpha",
+            "1.0.0",
+            &ProviderOptions {
+                zip: Some(zip),
+                ..Default::default()
+            },
+        );
         let modules = ["m.zip", "m.tar.gz"].map(|path| hcl::module("m", &repo.registry.url(path)));
         for configuration in modules.into_iter().chain([hcl::provider("alpha", "1.0.0")]) {
             repo.write("main.tf", configuration);
@@ -54,8 +73,12 @@ fn an_archive_cannot_write_through_a_link_or_to_an_absolute_path() {
     let repo = Sandbox::new();
     let home = repo.outside("home").display().to_string();
     let absolute = format!("{home}/escaped");
-    for entries in [&[("out", Some(home.as_str())), ("out/escaped", None)][..], &[(&absolute, None)]] {
-        repo.registry.serve("m.tar.gz", 200, &[], raw_tar_gz(entries));
+    for entries in [
+        &[("out", Some(home.as_str())), ("out/escaped", None)][..],
+        &[(&absolute, None)],
+    ] {
+        repo.registry
+            .serve("m.tar.gz", 200, &[], raw_tar_gz(entries));
         repo.call_module(&repo.registry.url("m.tar.gz"));
         assert!(matches!(repo.run("init -upgrade").code, Some(0 | 1)));
         assert_eq!(repo.outside("home").read_dir().unwrap().count(), 0);
@@ -65,7 +88,10 @@ fn an_archive_cannot_write_through_a_link_or_to_an_absolute_path() {
 #[test]
 fn a_module_key_cannot_be_a_path() {
     let repo = Sandbox::new();
-    let url = repo.registry.publish_archive("m.zip", &hcl::marked("m")).unwrap();
+    let url = repo
+        .registry
+        .publish_archive("m.zip", &hcl::marked("m"))
+        .unwrap();
     for key in ["../../escaped", "a/escaped", ".."] {
         repo.write("main.tf", hcl::module(key, &url));
         repo.run("init").fails("Invalid name");
@@ -77,9 +103,19 @@ fn a_module_key_cannot_be_a_path() {
 fn a_subdirectory_cannot_leave_its_package() {
     let repo = Sandbox::new();
     repo.write("../home/main.tf", "# private\n");
-    let url = repo.registry.publish_archive("m.zip", &hcl::marked("m")).unwrap();
-    repo.registry.publish_module_location("acme/net/any", "1.0.0", &format!("{url}//../../../../home"));
-    let sources = [format!("{url}//../../../../home"), format!("{HOST}/acme/net/any")];
+    let url = repo
+        .registry
+        .publish_archive("m.zip", &hcl::marked("m"))
+        .unwrap();
+    repo.registry.publish_module_location(
+        "acme/net/any",
+        "1.0.0",
+        &format!("{url}//../../../../home"),
+    );
+    let sources = [
+        format!("{url}//../../../../home"),
+        format!("{HOST}/acme/net/any"),
+    ];
     for source in sources {
         repo.call_module(&source);
         repo.run("init").fails("error: Invalid");
@@ -92,9 +128,18 @@ fn from_module_does_not_copy_through_a_link_out_of_the_package() {
     let repo = Sandbox::new();
     repo.write("../home/main.tf", "# private\n");
     let home = repo.outside("home");
-    let options = CommitOptions { symlinks: &[("out", home.to_str().unwrap())], ..Default::default() };
-    repo.registry.commit_with("m", &hcl::marked("m"), &options).unwrap();
-    repo.run(&format!("init -from-module={}", repo.git_source("m", "//out"))).fails("Invalid subdirectory");
+    let options = CommitOptions {
+        symlinks: &[("out", home.to_str().unwrap())],
+        ..Default::default()
+    };
+    repo.registry
+        .commit_with("m", &hcl::marked("m"), &options)
+        .unwrap();
+    repo.run(&format!(
+        "init -from-module={}",
+        repo.git_source("m", "//out")
+    ))
+    .fails("Invalid subdirectory");
     assert!(!repo.exists("main.tf"));
 }
 
@@ -103,7 +148,10 @@ fn a_tampered_manifest_cannot_have_other_folders_removed() {
     let repo = Sandbox::pinned();
     repo.write("../home/precious/main.tf", "# precious\n");
     let record = |key| json!({"Key": key, "Source": "./old", "Dir": "../home/precious"});
-    repo.write(MANIFEST, json!({"Modules": [record("net"), record("../../../home/precious")]}).to_string());
+    repo.write(
+        MANIFEST,
+        json!({"Modules": [record("net"), record("../../../home/precious")]}).to_string(),
+    );
     repo.ok("init -upgrade");
     assert_eq!(repo.read("../home/precious/main.tf"), "# precious\n");
     assert_eq!(repo.mark(".", "net"), "net 1.0.0");
@@ -114,7 +162,8 @@ fn a_server_cannot_name_a_local_folder_as_the_module() {
     let repo = Sandbox::new();
     repo.write("../home/main.tf", "# private\n");
     let target = format!("file://{}", repo.outside("home").display());
-    repo.registry.serve("page", 200, &[("X-Terraform-Get", &target)], "");
+    repo.registry
+        .serve("page", 200, &[("X-Terraform-Get", &target)], "");
     repo.call_module(&repo.registry.url("page"));
     repo.run("init").fails("not a full remote address");
 }
@@ -122,8 +171,14 @@ fn a_server_cannot_name_a_local_folder_as_the_module() {
 #[test]
 fn a_version_from_a_registry_cannot_be_a_path() {
     let repo = Sandbox::stocked();
-    let list = json!({"versions": [{"version": "9.0.0-a/../../../../escaped", "protocols": ["5.0"]}]});
-    repo.registry.serve("v1/providers/acme/alpha/versions", 200, &[], list.to_string());
+    let list =
+        json!({"versions": [{"version": "9.0.0-a/../../../../escaped", "protocols": ["5.0"]}]});
+    repo.registry.serve(
+        "v1/providers/acme/alpha/versions",
+        200,
+        &[],
+        list.to_string(),
+    );
     repo.write("main.tf", hcl::provider("alpha", ">= 1.0.0"));
     repo.run("init").fails("acme/alpha");
     assert_nothing_escaped(&repo);
@@ -132,9 +187,17 @@ fn a_version_from_a_registry_cannot_be_a_path() {
 #[test]
 fn a_ref_or_host_never_becomes_an_option_of_git() {
     let repo = Sandbox::new();
-    files::write_script(&repo.outside("bin/git"), "echo ran > \"$HOME/escaped\"; exit 1");
-    let refs = ["?ref=--upload-pack=x", "?ref=-b", "?ref=main:other"].map(|query| repo.git_source("m", query));
-    for source in refs.iter().map(String::as_str).chain(["git::ssh://-oBatchMode=yes/m.git"]) {
+    files::write_script(
+        &repo.outside("bin/git"),
+        "echo ran > \"$HOME/escaped\"; exit 1",
+    );
+    let refs = ["?ref=--upload-pack=x", "?ref=-b", "?ref=main:other"]
+        .map(|query| repo.git_source("m", query));
+    for source in refs
+        .iter()
+        .map(String::as_str)
+        .chain(["git::ssh://-oBatchMode=yes/m.git"])
+    {
         repo.call_module(source);
         repo.run("init").fails("error: Invalid").asks_nothing();
         assert_nothing_escaped(&repo);
@@ -144,7 +207,9 @@ fn a_ref_or_host_never_becomes_an_option_of_git() {
 #[test]
 fn the_variables_of_a_git_hook_do_not_aim_git_at_the_callers_repository() {
     let repo = Sandbox::new();
-    repo.registry.commit("m", &hcl::marked("one"), &["v1"]).unwrap();
+    repo.registry
+        .commit("m", &hcl::marked("one"), &["v1"])
+        .unwrap();
     repo.call_module(&repo.git_source("m", "?ref=v1"));
     repo.git("init --quiet");
     repo.git("add .");
@@ -155,8 +220,16 @@ fn the_variables_of_a_git_hook_do_not_aim_git_at_the_callers_repository() {
         ("GIT_INDEX_FILE", ".git/index"),
         ("GIT_OBJECT_DIRECTORY", ".git/objects"),
     ];
-    places.iter().fold(repo.tfinit("init"), |call, (name, path)| call.env(name, repo.path(path))).ok();
-    assert_eq!((repo.mark(".", "m"), repo.read("main.tf")), ("one".to_owned(), main));
+    places
+        .iter()
+        .fold(repo.tfinit("init"), |call, (name, path)| {
+            call.env(name, repo.path(path))
+        })
+        .ok();
+    assert_eq!(
+        (repo.mark(".", "m"), repo.read("main.tf")),
+        ("one".to_owned(), main)
+    );
     Tree::of(&repo.path(".git")).assert_is(&before);
 }
 
@@ -166,7 +239,9 @@ fn a_cache_hit_is_held_to_the_roots_lock_file() {
     repo.ok("init");
     repo.remove(".terraform");
     let other_hash = format!("h1:{}=", "A".repeat(43));
-    let lock = format!("provider \"{HOST}/acme/alpha\" {{\n  version = \"1.0.0\"\n  hashes = [\"{other_hash}\"]\n}}\n");
+    let lock = format!(
+        "provider \"{HOST}/acme/alpha\" {{\n  version = \"1.0.0\"\n  hashes = [\"{other_hash}\"]\n}}\n"
+    );
     repo.write(LOCK_FILE, &lock);
     repo.run("init").fails("does not match the lock file");
     assert_eq!(repo.read(LOCK_FILE), lock);
@@ -179,7 +254,10 @@ fn a_cache_hit_is_held_to_the_allowed_sources() {
     repo.ok("init");
     fs::create_dir(repo.outside("empty")).unwrap();
     let mirror = format!("filesystem_mirror {{ path = {:?} }}", repo.outside("empty"));
-    for methods in [mirror, format!("direct {{ exclude = [\"{HOST}/acme/*\"] }}")] {
+    for methods in [
+        mirror,
+        format!("direct {{ exclude = [\"{HOST}/acme/*\"] }}"),
+    ] {
         repo.remove(".terraform");
         repo.configure(&installation(&methods));
         repo.run("init").fails("acme/alpha").asks_nothing();
@@ -194,12 +272,25 @@ fn control_characters_from_afar_do_not_reach_the_terminal() {
     repo.publish_provider_with(
         "alpha",
         "1.0.0",
-        &ProviderOptions { warning: Some(NOISE.into()), ..Default::default() },
+        &ProviderOptions {
+            warning: Some(NOISE.into()),
+            ..Default::default()
+        },
     );
     let warned = repo.ok("init -explain");
-    let url = repo.registry.publish_archive("m.zip", &[("main.tf", format!("locals {{ = \"{NOISE}\"\n"))]).unwrap();
+    let url = repo
+        .registry
+        .publish_archive(
+            "m.zip",
+            &[("main.tf", format!("locals {{ = \"{NOISE}\"\n"))],
+        )
+        .unwrap();
     repo.call_module(&url);
     for run in [warned, repo.run("init").fails("Invalid syntax")] {
-        run.says("before").says("after").never_says("\u{1b}").never_says("\u{7}").never_says("\u{9b}");
+        run.says("before")
+            .says("after")
+            .never_says("\u{1b}")
+            .never_says("\u{7}")
+            .never_says("\u{9b}");
     }
 }

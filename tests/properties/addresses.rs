@@ -5,7 +5,9 @@ use tfinit::internals::check;
 
 use crate::support::{mutated, one_of, run_of, seeded};
 
-const TOKENS: &[&str] = &["", "/", "//", "..", ".", ":", "::", "?", "@", "\\", "%", "-", "*", "É", "ß", "。", "\u{ad}"];
+const TOKENS: &[&str] = &[
+    "", "/", "//", "..", ".", ":", "::", "?", "@", "\\", "%", "-", "*", "É", "ß", "。", "\u{ad}",
+];
 
 fn address() -> impl Strategy<Value = String> {
     let remote = one_of(&[
@@ -19,10 +21,19 @@ fn address() -> impl Strategy<Value = String> {
     let host = one_of(&["", "Reg.Test/", "reg.test:443/", "Bücher.test:8443/"]);
     let subdir = one_of(&["", "//", "//a", "//a/./b/", "//a/../b"]);
     prop_oneof![
-        (remote, subdir.clone(), one_of(&["", "?ref=a/b", "?ref=v&depth=1"])).prop_map(|(a, b, c)| a + &b + &c),
+        (
+            remote,
+            subdir.clone(),
+            one_of(&["", "?ref=a/b", "?ref=v&depth=1"])
+        )
+            .prop_map(|(a, b, c)| a + &b + &c),
         (host.clone(), subdir).prop_map(|(host, subdir)| format!("{host}Acme/net_1/aws{subdir}")),
         (host, one_of(&["Acme/AWS", "ä/ß", "a-b/1"])).prop_map(|(host, name)| host + &name),
-        (one_of(&["./", "../", ".\\"]), run_of(&["a", "/", "..", "\\"], 5)).prop_map(|(start, path)| start + &path),
+        (
+            one_of(&["./", "../", ".\\"]),
+            run_of(&["a", "/", "..", "\\"], 5)
+        )
+            .prop_map(|(start, path)| start + &path),
     ]
 }
 

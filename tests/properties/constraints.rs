@@ -6,16 +6,37 @@ use tfinit::internals::check;
 
 use crate::support::{mutated, one_of, seeded};
 
-const TOKENS: &[&str] = &["", "v", "0", ".", "-", "+", "~", "=", ",", " ", "/", "é", "18446744073709551616"];
+const TOKENS: &[&str] = &[
+    "",
+    "v",
+    "0",
+    ".",
+    "-",
+    "+",
+    "~",
+    "=",
+    ",",
+    " ",
+    "/",
+    "é",
+    "18446744073709551616",
+];
 
 /// Few values, so that versions often meet bounds.
 fn version() -> impl Strategy<Value = String> {
-    (vec(one_of(&["0", "1", "2", "10"]), 1..4), one_of(&["", "", "", "-rc.1", "-beta", "+b"]))
+    (
+        vec(one_of(&["0", "1", "2", "10"]), 1..4),
+        one_of(&["", "", "", "-rc.1", "-beta", "+b"]),
+    )
         .prop_map(|(numbers, suffix)| numbers.join(".") + &suffix)
 }
 
 fn constraints_and_versions() -> impl Strategy<Value = String> {
-    let term = (one_of(&["", "=", "!= ", "> ", ">=", "< ", "<= ", "~> "]), version()).prop_map(|(a, b)| a + &b);
+    let term = (
+        one_of(&["", "=", "!= ", "> ", ">=", "< ", "<= ", "~> "]),
+        version(),
+    )
+        .prop_map(|(a, b)| a + &b);
     (vec(term, 1..4), vec(version(), 0..6))
         .prop_map(|(terms, versions)| format!("{}\n{}", terms.join(", "), versions.join("\n")))
 }

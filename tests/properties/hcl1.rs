@@ -6,18 +6,25 @@ use tfinit::internals::check;
 
 use crate::support::{mutated, one_of, run_of, seeded};
 
-const TOKENS: &[&str] = &["", "\"", "{", "}", "[", "]", ",", "=", "\n", "${", "\\", "\\x", "<<", "/*", "-", "é"];
+const TOKENS: &[&str] = &[
+    "", "\"", "{", "}", "[", "]", ",", "=", "\n", "${", "\\", "\\x", "<<", "/*", "-", "é",
+];
 
 /// The members of one object: natively, and as JSON.
 fn members() -> impl Strategy<Value = (String, String)> {
     let scalar = prop_oneof![
-        one_of(&["true", "false", "1", "-2.5", "[]", "[1, \"a\"]"]).prop_map(|text| (text.clone(), text)),
-        run_of(&["a", "é", "\\n", "\\\"", "\\\\", "\\u0041", "${x}", "#"], 4)
-            .prop_map(|text| (format!("\"{text}\""), format!("\"{text}\""))),
+        one_of(&["true", "false", "1", "-2.5", "[]", "[1, \"a\"]"])
+            .prop_map(|text| (text.clone(), text)),
+        run_of(
+            &["a", "é", "\\n", "\\\"", "\\\\", "\\u0041", "${x}", "#"],
+            4
+        )
+        .prop_map(|text| (format!("\"{text}\""), format!("\"{text}\""))),
         Just(("<<E\nx\nE\n".to_owned(), "\"x\\n\"".to_owned())),
     ];
-    let attribute = (one_of(&["a", "b.c", "d-e"]), scalar)
-        .prop_map(|(key, (native, json))| (format!("{key} = {native}"), format!("\"{key}\": {json}")));
+    let attribute = (one_of(&["a", "b.c", "d-e"]), scalar).prop_map(|(key, (native, json))| {
+        (format!("{key} = {native}"), format!("\"{key}\": {json}"))
+    });
     attribute.prop_recursive(3, 12, 3, |inner| {
         let gap = one_of(&[" ", ",", "\n", " # c\n", " /* c */ "]);
         prop_oneof![
@@ -25,9 +32,15 @@ fn members() -> impl Strategy<Value = (String, String)> {
                 let (native, json): (Vec<_>, Vec<_>) = members.into_iter().unzip();
                 (native.join(&gap), json.join(","))
             }),
-            inner.clone().prop_map(|(native, json)| (format!("o = {{ {native} }}"), format!("\"o\": {{{json}}}"))),
+            inner.clone().prop_map(|(native, json)| (
+                format!("o = {{ {native} }}"),
+                format!("\"o\": {{{json}}}")
+            )),
             inner.prop_map(|(native, json)| {
-                (format!("b \"l\" {{ {native} }}"), format!("\"b\": {{\"l\": {{{json}}}}}"))
+                (
+                    format!("b \"l\" {{ {native} }}"),
+                    format!("\"b\": {{\"l\": {{{json}}}}}"),
+                )
             }),
         ]
     })

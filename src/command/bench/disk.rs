@@ -35,7 +35,9 @@ pub fn installed_bytes(checkout: &Path, cache: &Path) -> io::Result<u64> {
     for folder in &folders {
         for entry in WalkDir::new(folder) {
             let metadata = entry.and_then(|entry| entry.metadata()).at(folder)?;
-            if metadata.is_file() && identity(&metadata).is_none_or(|identity| seen.insert(identity)) {
+            if metadata.is_file()
+                && identity(&metadata).is_none_or(|identity| seen.insert(identity))
+            {
                 total += metadata.len();
             }
         }
@@ -52,7 +54,11 @@ mod tests {
     fn links_count_once_and_sources_not_at_all() {
         let scratch = tempfile::tempdir().unwrap();
         let at = |path| scratch.path().join(path);
-        for (path, size) in [("cache/provider", 100), ("repo/a/.terraform/module", 10), ("repo/a/main.tf", 1)] {
+        for (path, size) in [
+            ("cache/provider", 100),
+            ("repo/a/.terraform/module", 10),
+            ("repo/a/main.tf", 1),
+        ] {
             write(&at(path), vec![0; size]).unwrap();
         }
         std::fs::hard_link(at("cache/provider"), at("repo/a/.terraform/hard")).unwrap();

@@ -24,7 +24,11 @@ impl Fingerprint {
         let mut hasher = Hasher::default();
         let mut hashes = BTreeMap::new();
         // Packages lie at `modules/KEY` and at `providers/HOST/NAMESPACE/TYPE/VERSION/PLATFORM`.
-        let parts = [(".terraform.lock.hcl", 0), (".terraform/modules", 1), (".terraform/providers", 5)];
+        let parts = [
+            (".terraform.lock.hcl", 0),
+            (".terraform/modules", 1),
+            (".terraform/providers", 5),
+        ];
         for (root, (part, depth)) in roots.iter().flat_map(|root| parts.map(|part| (root, part))) {
             let base = dir.join(root).join(part);
             if !base.exists() {
@@ -32,7 +36,8 @@ impl Fingerprint {
             }
             for entry in WalkDir::new(&base).min_depth(depth).max_depth(depth) {
                 let entry = entry.at(&base)?;
-                let is_tofu_lock = entry.path().extension().is_some_and(|end| end == "lock") && entry.path().is_file();
+                let is_tofu_lock = entry.path().extension().is_some_and(|end| end == "lock")
+                    && entry.path().is_file();
                 if !is_tofu_lock && !is_hidden(&entry) {
                     hashes.insert(slashed(entry.path(), dir), hasher.tree(entry.path())?);
                 }
@@ -44,7 +49,11 @@ impl Fingerprint {
     /// The sorted paths that only one side has, or that differ.
     pub fn differences<'a>(&'a self, other: &'a Fingerprint) -> Vec<&'a str> {
         let paths: BTreeSet<_> = self.0.keys().chain(other.0.keys()).collect();
-        paths.into_iter().filter(|path| self.0.get(*path) != other.0.get(*path)).map(String::as_str).collect()
+        paths
+            .into_iter()
+            .filter(|path| self.0.get(*path) != other.0.get(*path))
+            .map(String::as_str)
+            .collect()
     }
 }
 
@@ -59,13 +68,21 @@ impl Hasher {
         let Ok(top) = fs::canonicalize(top) else {
             return Ok(Hash::new());
         };
-        for entry in WalkDir::new(&top).sort_by_file_name().into_iter().filter_entry(|entry| !is_hidden(entry)) {
+        for entry in WalkDir::new(&top)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(|entry| !is_hidden(entry))
+        {
             let entry = entry.at(&top)?;
             let (path, metadata) = (entry.path(), entry.metadata().at(&top)?);
             let content = if metadata.is_symlink() {
                 format!("link {:?}", fs::read_link(path).at(path)?)
             } else if metadata.is_file() {
-                format!("{} {}", is_executable(&metadata), hex::encode(self.file(path, &metadata).at(path)?))
+                format!(
+                    "{} {}",
+                    is_executable(&metadata),
+                    hex::encode(self.file(path, &metadata).at(path)?)
+                )
             } else {
                 continue;
             };
@@ -80,12 +97,14 @@ impl Hasher {
         if let Some(known) = identity.and_then(|identity| self.0.get(&identity)) {
             return Ok(known.clone());
         }
-        let (mut file, mut context, mut buffer) = (File::open(path)?, Context::new(&SHA256), [0; 32 * 1024]);
+        let (mut file, mut context, mut buffer) =
+            (File::open(path)?, Context::new(&SHA256), [0; 32 * 1024]);
         while let count @ 1.. = file.read(&mut buffer)? {
             context.update(&buffer[..count]);
         }
         let hash = context.finish().as_ref().to_vec();
-        self.0.extend(identity.map(|identity| (identity, hash.clone())));
+        self.0
+            .extend(identity.map(|identity| (identity, hash.clone())));
         Ok(hash)
     }
 }
@@ -95,8 +114,15 @@ fn is_hidden(entry: &DirEntry) -> bool {
 }
 
 fn slashed(path: &Path, base: &Path) -> String {
-    let names = path.strip_prefix(base).unwrap_or(path).iter().filter(|name| *name != ".");
-    names.map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/")
+    let names = path
+        .strip_prefix(base)
+        .unwrap_or(path)
+        .iter()
+        .filter(|name| *name != ".");
+    names
+        .map(|name| name.to_string_lossy())
+        .collect::<Vec<_>>()
+        .join("/")
 }
 
 #[cfg(unix)]
@@ -120,9 +146,14 @@ mod tests {
     fn sees_every_difference_but_those_that_engines_make_at_random() {
         let scratch = tempfile::tempdir().unwrap();
         let put = |path: &str, text: &str| write(&scratch.path().join(path), text).unwrap();
-        let take = || Fingerprint::of(scratch.path(), &["a".to_owned(), "empty".to_owned()]).unwrap();
+        let take =
+            || Fingerprint::of(scratch.path(), &["a".to_owned(), "empty".to_owned()]).unwrap();
         let program = format!("{VERSION}/linux_amd64/program");
-        let results = ["a/.terraform.lock.hcl", "a/.terraform/modules/net/main.tf", &program];
+        let results = [
+            "a/.terraform.lock.hcl",
+            "a/.terraform/modules/net/main.tf",
+            &program,
+        ];
         results.iter().for_each(|path| put(path, "one"));
         let before = take();
 
@@ -130,7 +161,8 @@ mod tests {
         put(&format!("{VERSION}/linux_amd64.lock"), "");
         #[cfg(unix)]
         {
-            let [installed, cached] = [&format!("{VERSION}/linux_amd64"), "cached"].map(|to| scratch.path().join(to));
+            let [installed, cached] =
+                [&format!("{VERSION}/linux_amd64"), "cached"].map(|to| scratch.path().join(to));
             fs::rename(&installed, &cached).unwrap();
             std::os::unix::fs::symlink(cached, installed).unwrap();
         }
@@ -139,7 +171,12 @@ mod tests {
         results.iter().for_each(|path| put(path, "two"));
         put("a/.terraform/modules/modules.json", "{}");
         let provider = format!("{VERSION}/linux_amd64");
-        let expected = [results[0], "a/.terraform/modules/modules.json", "a/.terraform/modules/net", &provider];
+        let expected = [
+            results[0],
+            "a/.terraform/modules/modules.json",
+            "a/.terraform/modules/net",
+            &provider,
+        ];
         assert_eq!(before.differences(&take()), expected);
     }
 }

@@ -10,7 +10,8 @@ pub fn describe(scratch: &Path) -> String {
         Some(crate::sample::this_platform()),
         processor(),
         Some(super::units::count(cores, "core")),
-        has_sha_instructions().map(|has| format!("{} SHA instructions", if has { "with" } else { "no" })),
+        has_sha_instructions()
+            .map(|has| format!("{} SHA instructions", if has { "with" } else { "no" })),
         filesystem(scratch).map(|kind| format!("filesystem {kind}")),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
@@ -18,17 +19,25 @@ pub fn describe(scratch: &Path) -> String {
 
 fn processor() -> Option<String> {
     let info = fs::read_to_string("/proc/cpuinfo").ok()?;
-    let (_, name) = info.lines().find(|line| line.starts_with("model name"))?.split_once(':')?;
+    let (_, name) = info
+        .lines()
+        .find(|line| line.starts_with("model name"))?
+        .split_once(':')?;
     Some(name.trim().to_owned())
 }
 
 fn filesystem(path: &Path) -> Option<String> {
-    let (path, mounts) = (fs::canonicalize(path).ok()?, fs::read_to_string("/proc/mounts").ok()?);
+    let (path, mounts) = (
+        fs::canonicalize(path).ok()?,
+        fs::read_to_string("/proc/mounts").ok()?,
+    );
     let mounts = mounts.lines().filter_map(|line| {
         let mut fields = line.split(' ').skip(1);
         fields.next().zip(fields.next())
     });
-    let (_, kind) = mounts.filter(|(point, _)| path.starts_with(point)).max_by_key(|(point, _)| point.len())?;
+    let (_, kind) = mounts
+        .filter(|(point, _)| path.starts_with(point))
+        .max_by_key(|(point, _)| point.len())?;
     Some(kind.to_owned())
 }
 

@@ -41,14 +41,31 @@ struct Bench<'a> {
     problems: Vec<String>,
 }
 
-pub fn all(options: &Options, subject: &Subject<'_>, scratch: &Scratch, peers: &[Peer]) -> io::Result<Report> {
-    let mut bench = Bench { subject, scratch, jobs: options.jobs, problems: Vec::new() };
-    let runners: Vec<_> = [Runner::Tfinit(peers.first())].into_iter().chain(peers.iter().map(Runner::Peer)).collect();
+pub fn all(
+    options: &Options,
+    subject: &Subject<'_>,
+    scratch: &Scratch,
+    peers: &[Peer],
+) -> io::Result<Report> {
+    let mut bench = Bench {
+        subject,
+        scratch,
+        jobs: options.jobs,
+        problems: Vec::new(),
+    };
+    let runners: Vec<_> = [Runner::Tfinit(peers.first())]
+        .into_iter()
+        .chain(peers.iter().map(Runner::Peer))
+        .collect();
     let mut totals: Vec<Pass> = runners.iter().map(|_| Pass::default()).collect();
     // Runners take turns, so that a slow spell of the machine hits them all.
     for run in 1..=options.runs {
         for (runner, total) in runners.iter().zip(&mut totals) {
-            progress(format_args!("Run {run} of {}: {}", options.runs, runner.name()));
+            progress(format_args!(
+                "Run {run} of {}: {}",
+                options.runs,
+                runner.name()
+            ));
             let pass = bench.pass(*runner, run == 1 && !peers.is_empty())?;
             total.samples.extend(pass.samples);
             total.fingerprints.extend(pass.fingerprints);
@@ -61,7 +78,10 @@ pub fn all(options: &Options, subject: &Subject<'_>, scratch: &Scratch, peers: &
             &totals[0]
         } else {
             // Default hosts and lock file headers differ by engine, so the timed runs are no reference here.
-            progress(format_args!("For comparison only: tfinit in place of {}", peer.name));
+            progress(format_args!(
+                "For comparison only: tfinit in place of {}",
+                peer.name
+            ));
             &bench.pass(Runner::Tfinit(Some(peer)), true)?
         };
         verdicts.push(Some(bench.compare(peer, ours, theirs)));
@@ -74,7 +94,9 @@ pub fn all(options: &Options, subject: &Subject<'_>, scratch: &Scratch, peers: &
         roots: subject.roots.len(),
         runs: options.runs,
         machine: machine::describe(scratch.path()),
-        runners: reports.map(|((runner, total), same)| RunnerReport::new(runner.name(), total.samples, same)).collect(),
+        runners: reports
+            .map(|((runner, total), same)| RunnerReport::new(runner.name(), total.samples, same))
+            .collect(),
         notes: notes(subject, peers, options.jobs),
         problems: bench.problems,
     })
@@ -82,16 +104,27 @@ pub fn all(options: &Options, subject: &Subject<'_>, scratch: &Scratch, peers: &
 
 fn notes(subject: &Subject<'_>, peers: &[Peer], jobs: usize) -> Vec<String> {
     let mut notes = Vec::from(subject.caveats().map(String::from));
-    notes.push("Every run has -backend=false, and tfinit's times include writing its trace.".to_owned());
-    notes.push("Disk use is .terraform folders plus the cache. Hard links count once, reflinks in full.".to_owned());
+    notes.push(
+        "Every run has -backend=false, and tfinit's times include writing its trace.".to_owned(),
+    );
+    notes.push(
+        "Disk use is .terraform folders plus the cache. Hard links count once, reflinks in full."
+            .to_owned(),
+    );
     if let Some(first) = peers.first() {
-        notes.push(format!("tfinit was timed in place of {}, and compared with each peer in its place.", first.name));
-        notes.push(format!("A peer runs init in every root, {jobs} at a time, with a plugin cache of its own."));
+        notes.push(format!(
+            "tfinit was timed in place of {}, and compared with each peer in its place.",
+            first.name
+        ));
+        notes.push(format!(
+            "A peer runs init in every root, {jobs} at a time, with a plugin cache of its own."
+        ));
         notes.push(
             "Terraform's plugin cache is unsafe while it fills, so a root that adds to it runs alone.".to_owned(),
         );
     }
-    notes.extend(std::env::var("TFINIT_LINK").map(|link| format!("TFINIT_LINK was set to {link}.")));
+    notes
+        .extend(std::env::var("TFINIT_LINK").map(|link| format!("TFINIT_LINK was set to {link}.")));
     notes
 }
 
@@ -107,23 +140,46 @@ impl Bench<'_> {
             }
             pass.samples.push(self.sample(runner, scenario)?);
             if with_fingerprints {
-                pass.fingerprints.push(Fingerprint::of(&self.subject.launcher.dir, &self.subject.roots)?);
+                pass.fingerprints.push(Fingerprint::of(
+                    &self.subject.launcher.dir,
+                    &self.subject.roots,
+                )?);
             }
         }
         Ok(pass)
     }
 
     fn sample(&mut self, runner: Runner<'_>, scenario: Scenario) -> io::Result<Sample> {
-        let Subject { launcher, roots, .. } = self.subject;
-        let registry = self.subject.registry().inspect(|registry| registry.clear_requests());
+        let Subject {
+            launcher, roots, ..
+        } = self.subject;
+        let registry = self
+            .subject
+            .registry()
+            .inspect(|registry| registry.clear_requests());
         let (run, trace) = match runner {
-            Runner::Tfinit(engine) => (launcher.run_tfinit(engine)?, Trace::read(&self.scratch.trace())),
-            Runner::Peer(peer) => (launcher.run_peer(peer, roots, self.jobs)?, Ok(Trace::default())),
+            Runner::Tfinit(engine) => (
+                launcher.run_tfinit(engine)?,
+                Trace::read(&self.scratch.trace()),
+            ),
+            Runner::Peer(peer) => (
+                launcher.run_peer(peer, roots, self.jobs)?,
+                Ok(Trace::default()),
+            ),
         };
         let seconds = run.elapsed.as_secs_f64();
-        progress(format_args!("  {:<5} {:>9}", scenario.name(), units::duration(seconds)));
+        progress(format_args!(
+            "  {:<5} {:>9}",
+            scenario.name(),
+            units::duration(seconds)
+        ));
         if let Some(failure) = &run.failure {
-            let problem = format!("{} failed in the {} run ({})", runner.name(), scenario.name(), failure.summary);
+            let problem = format!(
+                "{} failed in the {} run ({})",
+                runner.name(),
+                scenario.name(),
+                failure.summary
+            );
             if !self.problems.contains(&problem) {
                 progress(format_args!("{problem}:\n{}", failure.output));
                 self.problems.push(problem);
@@ -137,8 +193,12 @@ impl Bench<'_> {
             scenario,
             seconds,
             failed: run.failure.is_some(),
-            requests: registry.map(|registry| registry.requests().len() as u64).or(trace.requests),
-            bytes: registry.map(|registry| registry.bytes_sent()).or(trace.bytes),
+            requests: registry
+                .map(|registry| registry.requests().len() as u64)
+                .or(trace.requests),
+            bytes: registry
+                .map(|registry| registry.bytes_sent())
+                .or(trace.bytes),
             disk_bytes: disk::installed_bytes(&self.scratch.checkout(), &self.scratch.cache())?,
             trace,
         })
@@ -146,13 +206,17 @@ impl Bench<'_> {
 
     /// Reports only the first scenario that differs, since the later ones build on it.
     fn compare(&mut self, peer: &Peer, ours: &Pass, theirs: &Pass) -> bool {
-        for (scenario, (ours, theirs)) in Scenario::ALL.iter().zip(ours.fingerprints.iter().zip(&theirs.fingerprints)) {
+        for (scenario, (ours, theirs)) in Scenario::ALL
+            .iter()
+            .zip(ours.fingerprints.iter().zip(&theirs.fingerprints))
+        {
             let paths = ours.differences(theirs);
             if !paths.is_empty() {
                 let (count, some) = (paths.len(), paths[..paths.len().min(3)].join(", "));
                 let (peer, scenario) = (&peer.name, scenario.name());
-                self.problems
-                    .push(format!("{peer} and tfinit differ after the {scenario} run ({count} in all): {some}"));
+                self.problems.push(format!(
+                    "{peer} and tfinit differ after the {scenario} run ({count} in all): {some}"
+                ));
                 return false;
             }
         }

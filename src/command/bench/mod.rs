@@ -66,9 +66,16 @@ impl Default for Options {
 
 /// Returns whether every run succeeded and every peer's results equal tfinit's.
 pub fn run(options: &Options) -> io::Result<bool> {
-    for (name, count) in [("roots", options.roots), ("runs", options.runs), ("jobs", options.jobs)] {
+    for (name, count) in [
+        ("roots", options.roots),
+        ("runs", options.runs),
+        ("jobs", options.jobs),
+    ] {
         if count == 0 {
-            return Err(io::Error::new(io::ErrorKind::InvalidInput, format!("-{name} must be at least 1")));
+            return Err(io::Error::new(
+                io::ErrorKind::InvalidInput,
+                format!("-{name} must be at least 1"),
+            ));
         }
     }
     let peers = peer::find(options.peers.as_deref())?;
@@ -81,7 +88,11 @@ pub fn run(options: &Options) -> io::Result<bool> {
     let report = measure::all(options, &subject, &scratch, &peers)?;
 
     // Printed first, so that a bad path for the page does not cost the figures.
-    let text = if options.json { serde_json::to_string_pretty(&report)? + "\n" } else { table::render(&report) };
+    let text = if options.json {
+        serde_json::to_string_pretty(&report)? + "\n"
+    } else {
+        table::render(&report)
+    };
     let printed = io::stdout().write_all(text.as_bytes());
     if let Some(path) = &options.html {
         files::write(path, html::render(&report))?;

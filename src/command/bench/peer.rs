@@ -20,7 +20,9 @@ pub struct Peer {
 /// The named engines, each of which must exist, or else those that are installed.
 pub fn find(names: Option<&[String]>) -> io::Result<Vec<Peer>> {
     let Some(names) = names else {
-        let installed = ["terraform", "tofu"].into_iter().filter(|name| on_path(name).is_some());
+        let installed = ["terraform", "tofu"]
+            .into_iter()
+            .filter(|name| on_path(name).is_some());
         return installed.map(identify).collect();
     };
     names.iter().map(|name| identify(name)).collect()
@@ -37,47 +39,89 @@ fn on_path(name: &str) -> Option<PathBuf> {
 fn identify(name: &str) -> io::Result<Peer> {
     let given = Path::new(name);
     let is_path = name.contains(path::is_separator);
-    let found = if is_path { path::absolute(given).ok() } else { on_path(name) };
-    let program = found.ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "not found on PATH")).at(given)?;
+    let found = if is_path {
+        path::absolute(given).ok()
+    } else {
+        on_path(name)
+    };
+    let program = found
+        .ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "not found on PATH"))
+        .at(given)?;
     let mut version = Command::new(&program);
     // Away from the current folder, whose configuration `version` would read.
-    version.arg("version").current_dir(env::temp_dir()).env("CHECKPOINT_DISABLE", "1").env_remove("TF_CLI_ARGS");
+    version
+        .arg("version")
+        .current_dir(env::temp_dir())
+        .env("CHECKPOINT_DISABLE", "1")
+        .env_remove("TF_CLI_ARGS");
     let output = version.stdin(Stdio::null()).output().at(&program)?;
     let text = String::from_utf8_lossy(&output.stdout);
-    let Some(title) = text.lines().find(|line| line.starts_with("Terraform v") || line.starts_with("OpenTofu v"))
+    let Some(title) = text
+        .lines()
+        .find(|line| line.starts_with("Terraform v") || line.starts_with("OpenTofu v"))
     else {
-        return Err(io::Error::other("its `version` names neither Terraform nor OpenTofu")).at(&program);
+        return Err(io::Error::other(
+            "its `version` names neither Terraform nor OpenTofu",
+        ))
+        .at(&program);
     };
-    let engine = if matches!(name, "terraform" | "tofu") { name.into() } else { program.clone().into() };
-    Ok(Peer { name: title.trim().to_owned(), program, engine })
+    let engine = if matches!(name, "terraform" | "tofu") {
+        name.into()
+    } else {
+        program.clone().into()
+    };
+    Ok(Peer {
+        name: title.trim().to_owned(),
+        program,
+        engine,
+    })
 }
 
 impl Peer {
     /// Splits `roots` into those that must run alone, first, and those that may then run together.
     ///
     /// OpenTofu locks its plugin cache. Terraform does not, so a root that adds to it runs alone.
-    pub fn schedule<'a>(&self, dir: &Path, roots: &'a [String], cache: &Path) -> (Vec<&'a str>, Vec<&'a str>) {
+    pub fn schedule<'a>(
+        &self,
+        dir: &Path,
+        roots: &'a [String],
+        cache: &Path,
+    ) -> (Vec<&'a str>, Vec<&'a str>) {
         let locks_its_cache = self.name.starts_with("OpenTofu");
         let mut seen = HashSet::new();
-        let mut adds_to_cache = |root: &Path| match fs::read_to_string(root.join(".terraform.lock.hcl")) {
-            Ok(lock_file) => {
-                let known = seen.len();
-                seen.extend(locked_packages(&lock_file).into_iter().filter(|package| !cache.join(package).exists()));
-                seen.len() > known
-            }
-            // An initialised root that has no lock file needs no providers.
-            Err(_) => !root.join(".terraform").exists(),
-        };
-        roots.iter().map(String::as_str).partition(|root| !locks_its_cache && adds_to_cache(&dir.join(root)))
+        let mut adds_to_cache =
+            |root: &Path| match fs::read_to_string(root.join(".terraform.lock.hcl")) {
+                Ok(lock_file) => {
+                    let known = seen.len();
+                    seen.extend(
+                        locked_packages(&lock_file)
+                            .into_iter()
+                            .filter(|package| !cache.join(package).exists()),
+                    );
+                    seen.len() > known
+                }
+                // An initialised root that has no lock file needs no providers.
+                Err(_) => !root.join(".terraform").exists(),
+            };
+        roots
+            .iter()
+            .map(String::as_str)
+            .partition(|root| !locks_its_cache && adds_to_cache(&dir.join(root)))
     }
 }
 
 /// Each locked provider as `HOST/NAMESPACE/TYPE/VERSION`, its folder in a plugin cache.
 fn locked_packages(lock_file: &str) -> Vec<String> {
     let body = hcl::parse(lock_file).unwrap_or_default();
-    let package = |block: &hcl::Block| match block.body.attributes().find(|setting| setting.key() == "version")?.expr()
+    let package = |block: &hcl::Block| match block
+        .body
+        .attributes()
+        .find(|setting| setting.key() == "version")?
+        .expr()
     {
-        hcl::Expression::String(version) => Some(format!("{}/{version}", block.labels.first()?.as_str())),
+        hcl::Expression::String(version) => {
+            Some(format!("{}/{version}", block.labels.first()?.as_str()))
+        }
         _ => None,
     };
     body.blocks().filter_map(package).collect()
@@ -98,7 +142,13 @@ mod tests {
         }
         let roots = ["a", "b", "c", "unlocked"].map(String::from);
         let alone = |name: &str| {
-            Peer { name: name.into(), program: PathBuf::new(), engine: OsString::new() }.schedule(dir, &roots, &cache).0
+            Peer {
+                name: name.into(),
+                program: PathBuf::new(),
+                engine: OsString::new(),
+            }
+            .schedule(dir, &roots, &cache)
+            .0
         };
 
         assert_eq!(alone("Terraform v1.15.5"), ["a", "c", "unlocked"]);

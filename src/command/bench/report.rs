@@ -17,7 +17,12 @@ pub enum Scenario {
 
 impl Scenario {
     /// In running order: each starts from what the one before left.
-    pub const ALL: [Scenario; 4] = [Scenario::Cold, Scenario::Warm, Scenario::NoOp, Scenario::Edit];
+    pub const ALL: [Scenario; 4] = [
+        Scenario::Cold,
+        Scenario::Warm,
+        Scenario::NoOp,
+        Scenario::Edit,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -104,7 +109,12 @@ impl Spread {
         sorted.sort_by(f64::total_cmp);
         let (min, max) = (*sorted.first()?, *sorted.last()?);
         let median = f64::midpoint(sorted[(sorted.len() - 1) / 2], sorted[sorted.len() / 2]);
-        Some(Spread { median, min, max, samples })
+        Some(Spread {
+            median,
+            min,
+            max,
+            samples,
+        })
     }
 }
 
@@ -116,7 +126,13 @@ impl Report {
     /// Each runner's name and figures.
     pub fn rows(&self, scenario: Scenario) -> impl Iterator<Item = (&str, &Figures)> {
         self.runners.iter().filter_map(move |runner| {
-            Some((runner.name.as_str(), runner.scenarios.iter().find(|figures| figures.scenario == scenario)?))
+            Some((
+                runner.name.as_str(),
+                runner
+                    .scenarios
+                    .iter()
+                    .find(|figures| figures.scenario == scenario)?,
+            ))
         })
     }
 
@@ -124,15 +140,30 @@ impl Report {
     pub fn ratio(&self, figures: &Figures) -> Option<f64> {
         let (_, ours) = self.rows(figures.scenario).next()?;
         let is_comparable = !std::ptr::eq(ours, figures) && !ours.failed && !figures.failed;
-        Some(figures.seconds.median / ours.seconds.median).filter(|ratio| is_comparable && ratio.is_finite())
+        Some(figures.seconds.median / ours.seconds.median)
+            .filter(|ratio| is_comparable && ratio.is_finite())
     }
 }
 
 impl RunnerReport {
-    pub fn new(name: &str, mut samples: Vec<Sample>, same_results_as_tfinit: Option<bool>) -> RunnerReport {
-        let figures = |scenario| Figures::of(samples.extract_if(.., |sample| sample.scenario == scenario).collect());
+    pub fn new(
+        name: &str,
+        mut samples: Vec<Sample>,
+        same_results_as_tfinit: Option<bool>,
+    ) -> RunnerReport {
+        let figures = |scenario| {
+            Figures::of(
+                samples
+                    .extract_if(.., |sample| sample.scenario == scenario)
+                    .collect(),
+            )
+        };
         let scenarios = Scenario::ALL.into_iter().filter_map(figures).collect();
-        RunnerReport { name: name.to_owned(), same_results_as_tfinit, scenarios }
+        RunnerReport {
+            name: name.to_owned(),
+            same_results_as_tfinit,
+            scenarios,
+        }
     }
 }
 
@@ -140,7 +171,8 @@ impl Figures {
     fn of(samples: Vec<Sample>) -> Option<Figures> {
         let seconds = Spread::of(samples.iter().map(|sample| sample.seconds))?;
         let median = |count: fn(&Sample) -> Option<u64>| {
-            Spread::of(samples.iter().filter_map(count).map(|count| count as f64)).map(|spread| spread.median as u64)
+            Spread::of(samples.iter().filter_map(count).map(|count| count as f64))
+                .map(|spread| spread.median as u64)
         };
         let distance = |sample: &Sample| (sample.seconds - seconds.median).abs();
         Some(Figures {
@@ -150,17 +182,26 @@ impl Figures {
             bytes: median(|sample| sample.bytes),
             disk_bytes: median(|sample| Some(sample.disk_bytes)),
             task_seconds: median_task_seconds(&samples),
-            trace: samples.into_iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))?.trace,
+            trace: samples
+                .into_iter()
+                .min_by(|a, b| distance(a).total_cmp(&distance(b)))?
+                .trace,
             seconds,
         })
     }
 }
 
 fn median_task_seconds(samples: &[Sample]) -> BTreeMap<String, f64> {
-    let runs: Vec<_> = samples.iter().map(|sample| sample.trace.seconds_by_kind()).collect();
+    let runs: Vec<_> = samples
+        .iter()
+        .map(|sample| sample.trace.seconds_by_kind())
+        .collect();
     let kinds: BTreeSet<&str> = runs.iter().flat_map(|run| run.keys().copied()).collect();
     let median = |kind| Spread::of(runs.iter().map(|run| run.get(kind).copied().unwrap_or(0.0)));
-    kinds.into_iter().filter_map(|kind| Some((kind.to_owned(), median(kind)?.median))).collect()
+    kinds
+        .into_iter()
+        .filter_map(|kind| Some((kind.to_owned(), median(kind)?.median)))
+        .collect()
 }
 
 #[cfg(test)]
@@ -172,9 +213,18 @@ pub mod tests {
     pub fn example(name: &str) -> Report {
         let runner = |runner: &str, is_tfinit: bool| {
             let sample = |scenario, seconds: f64| {
-                let slice =
-                    Slice { name: name.into(), kind: name.into(), thread: 1, start: 0.0, duration: seconds / 2.0 };
-                let trace = Trace { slices: vec![slice], thread_names: [(1, name.into())].into(), ..Trace::default() };
+                let slice = Slice {
+                    name: name.into(),
+                    kind: name.into(),
+                    thread: 1,
+                    start: 0.0,
+                    duration: seconds / 2.0,
+                };
+                let trace = Trace {
+                    slices: vec![slice],
+                    thread_names: [(1, name.into())].into(),
+                    ..Trace::default()
+                };
                 Sample {
                     scenario,
                     seconds: if is_tfinit { seconds } else { seconds * 10.0 },
@@ -185,7 +235,9 @@ pub mod tests {
                     trace: if is_tfinit { trace } else { Trace::default() },
                 }
             };
-            let samples = [4.0, 1.0, 2.0].into_iter().flat_map(|seconds| Scenario::ALL.map(|it| sample(it, seconds)));
+            let samples = [4.0, 1.0, 2.0]
+                .into_iter()
+                .flat_map(|seconds| Scenario::ALL.map(|it| sample(it, seconds)));
             RunnerReport::new(runner, samples.collect(), (!is_tfinit).then_some(true))
         };
         Report {
@@ -203,7 +255,15 @@ pub mod tests {
     #[test]
     fn the_median_of_an_even_count_lies_between() {
         let samples = vec![9.0, 1.0, 2.0, 4.0];
-        assert_eq!(Spread::of(samples.clone()), Some(Spread { median: 3.0, min: 1.0, max: 9.0, samples }));
+        assert_eq!(
+            Spread::of(samples.clone()),
+            Some(Spread {
+                median: 3.0,
+                min: 1.0,
+                max: 9.0,
+                samples
+            })
+        );
         assert_eq!(Spread::of([]), None);
     }
 

@@ -50,9 +50,15 @@ impl Launcher<'_> {
     pub fn list_roots(&self) -> io::Result<Vec<String>> {
         let output = finish(self.tfinit()?.args(["roots", "."]).stdout(Stdio::piped()))?;
         if !output.status.success() {
-            return Err(io::Error::other(format!("cannot list the roots:\n{}", last_lines(&output))));
+            return Err(io::Error::other(format!(
+                "cannot list the roots:\n{}",
+                last_lines(&output)
+            )));
         }
-        Ok(String::from_utf8_lossy(&output.stdout).lines().map(str::to_owned).collect())
+        Ok(String::from_utf8_lossy(&output.stdout)
+            .lines()
+            .map(str::to_owned)
+            .collect())
     }
 
     /// Runs tfinit as a stand-in for `engine`, or for the user's usual engine.
@@ -62,14 +68,24 @@ impl Launcher<'_> {
             fs::remove_file(&trace).at(&trace)?;
         }
         let mut tfinit = self.tfinit()?;
-        tfinit.args(INIT).arg("-recursive").arg(format!("-trace={}", trace.display())).arg(".");
+        tfinit
+            .args(INIT)
+            .arg("-recursive")
+            .arg(format!("-trace={}", trace.display()))
+            .arg(".");
         tfinit.envs(engine.map(|peer| ("TFINIT_ENGINE", &peer.engine)));
 
         let start = Instant::now();
         let output = finish(&mut tfinit)?;
         let elapsed = start.elapsed();
-        let failure = || Failure { summary: output.status.to_string(), output: last_lines(&output) };
-        Ok(Run { elapsed, failure: (!output.status.success()).then(failure) })
+        let failure = || Failure {
+            summary: output.status.to_string(),
+            output: last_lines(&output),
+        };
+        Ok(Run {
+            elapsed,
+            failure: (!output.status.success()).then(failure),
+        })
     }
 
     /// Runs `peer` in every root, with up to `jobs` processes at once.
@@ -79,22 +95,41 @@ impl Launcher<'_> {
         let mut failed = self.init_each(peer, &alone, 1)?;
         failed.extend(self.init_each(peer, &together, jobs)?);
         let elapsed = start.elapsed();
-        let failure = failed.iter().min_by_key(|(root, _)| root).map(|(root, output)| Failure {
-            summary: format!("{} of {} roots, starting with {root}", failed.len(), roots.len()),
-            output: last_lines(output),
-        });
+        let failure = failed
+            .iter()
+            .min_by_key(|(root, _)| root)
+            .map(|(root, output)| Failure {
+                summary: format!(
+                    "{} of {} roots, starting with {root}",
+                    failed.len(),
+                    roots.len()
+                ),
+                output: last_lines(output),
+            });
         Ok(Run { elapsed, failure })
     }
 
     /// Returns the roots that failed.
-    fn init_each<'r>(&self, peer: &Peer, roots: &[&'r str], jobs: usize) -> io::Result<Vec<(&'r str, Output)>> {
+    fn init_each<'r>(
+        &self,
+        peer: &Peer,
+        roots: &[&'r str],
+        jobs: usize,
+    ) -> io::Result<Vec<(&'r str, Output)>> {
         let (sender, queue) = crossbeam_channel::unbounded();
-        roots.iter().try_for_each(|root| sender.send(*root)).map_err(|_| io::ErrorKind::BrokenPipe)?;
+        roots
+            .iter()
+            .try_for_each(|root| sender.send(*root))
+            .map_err(|_| io::ErrorKind::BrokenPipe)?;
         let work = || -> io::Result<Vec<_>> {
             let mut failed = Vec::new();
             for root in queue.try_iter() {
                 let mut init = self.command(&peer.program, &self.dir.join(root));
-                let output = finish(init.args(INIT).arg("-no-color").env("TF_PLUGIN_CACHE_DIR", self.scratch.cache()))?;
+                let output = finish(
+                    init.args(INIT)
+                        .arg("-no-color")
+                        .env("TF_PLUGIN_CACHE_DIR", self.scratch.cache()),
+                )?;
                 if !output.status.success() {
                     failed.push((root, output));
                 }
@@ -102,10 +137,15 @@ impl Launcher<'_> {
             Ok(failed)
         };
         thread::scope(|scope| {
-            let workers = (0..jobs.min(roots.len())).map(|_| thread::Builder::new().spawn_scoped(scope, work));
+            let workers = (0..jobs.min(roots.len()))
+                .map(|_| thread::Builder::new().spawn_scoped(scope, work));
             let mut failed = Vec::new();
             for worker in workers.collect::<io::Result<Vec<_>>>()? {
-                failed.extend(worker.join().map_err(|_| io::Error::other("a worker thread panicked"))??);
+                failed.extend(
+                    worker
+                        .join()
+                        .map_err(|_| io::Error::other("a worker thread panicked"))??,
+                );
             }
             Ok(failed)
         })
@@ -126,14 +166,23 @@ impl Launcher<'_> {
     fn command(&self, program: &Path, dir: &Path) -> Command {
         let mut command = Command::new(program);
         for (name, _) in env::vars_os() {
-            if WITHHELD.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+            if WITHHELD
+                .iter()
+                .any(|prefix| name.to_string_lossy().starts_with(prefix))
+            {
                 command.env_remove(name);
             }
         }
-        command.current_dir(dir).env("CHECKPOINT_DISABLE", "1").stdin(Stdio::null()).stdout(Stdio::null());
+        command
+            .current_dir(dir)
+            .env("CHECKPOINT_DISABLE", "1")
+            .stdin(Stdio::null())
+            .stdout(Stdio::null());
         if let Some(cli_config) = &self.cli_config {
             // git, unlike the engines, would send even loopback requests to a proxy.
-            command.env("TF_CLI_CONFIG_FILE", cli_config).env("no_proxy", "127.0.0.1");
+            command
+                .env("TF_CLI_CONFIG_FILE", cli_config)
+                .env("no_proxy", "127.0.0.1");
         }
         command
     }

@@ -17,7 +17,11 @@ impl Scratch {
         // The copy of a user's repository may hold state and variable files.
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        builder.prefix("tfinit-bench-").tempdir().map(Scratch).at(&std::env::temp_dir())
+        builder
+            .prefix("tfinit-bench-")
+            .tempdir()
+            .map(Scratch)
+            .at(&std::env::temp_dir())
     }
 
     pub fn path(&self) -> &Path {
@@ -63,9 +67,16 @@ fn remove_tree(path: &Path) -> io::Result<()> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         // A package may bring read-only folders.
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-            for folder in WalkDir::new(path).into_iter().flatten().filter(|entry| entry.file_type().is_dir()) {
+            for folder in WalkDir::new(path)
+                .into_iter()
+                .flatten()
+                .filter(|entry| entry.file_type().is_dir())
+            {
                 let mut permissions = folder.metadata().at(folder.path())?.permissions();
-                #[allow(clippy::permissions_set_readonly_false, reason = "the scratch folder above is private")]
+                #[allow(
+                    clippy::permissions_set_readonly_false,
+                    reason = "the scratch folder above is private"
+                )]
                 permissions.set_readonly(false);
                 fs::set_permissions(folder.path(), permissions).at(folder.path())?;
             }

@@ -16,7 +16,9 @@ const LEFT_OUT: [&str; 3] = [".git", ".terraform", ".terragrunt-cache"];
 /// The top of the git work tree that holds `dir`, since local modules may lie anywhere in it.
 /// Outside git, `dir` itself.
 pub fn top_of(dir: &Path) -> &Path {
-    dir.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(dir)
+    dir.ancestors()
+        .find(|folder| folder.join(".git").exists())
+        .unwrap_or(dir)
 }
 
 /// Copies the user's tree at `top`, less the git-ignored folders other than `wanted`.
@@ -27,7 +29,9 @@ pub fn take(top: &Path, wanted: &Path, to: &Path) -> io::Result<()> {
     walk.add(wanted)
         .hidden(false)
         .ignore(false)
-        .filter_entry(|entry| entry.file_type().is_some_and(|kind| kind.is_dir()) && !is_left_out(entry.file_name()));
+        .filter_entry(|entry| {
+            entry.file_type().is_some_and(|kind| kind.is_dir()) && !is_left_out(entry.file_name())
+        });
     // A folder that cannot be read fails the copy below, with its name.
     folders.extend(walk.build().flatten().map(ignore::DirEntry::into_path));
     Copier::new(top, to, Some(folders))?.copy_folder(top, to, 0)
@@ -61,7 +65,12 @@ impl<'a> Copier<'a> {
             let marker = to.join(".git");
             fs::create_dir_all(&marker).at(&marker)?;
         }
-        Ok(Copier { top, destination: fs::canonicalize(to).at(to)?, folders, open: Vec::new() })
+        Ok(Copier {
+            top,
+            destination: fs::canonicalize(to).at(to)?,
+            folders,
+            open: Vec::new(),
+        })
     }
 
     /// `depth` is how far `to` lies below the top of the copy.
@@ -87,29 +96,48 @@ impl<'a> Copier<'a> {
     }
 
     fn wants(&self, folder: &Path) -> bool {
-        let is_listed = self.folders.as_ref().is_none_or(|folders| folders.contains(folder));
+        let is_listed = self
+            .folders
+            .as_ref()
+            .is_none_or(|folders| folders.contains(folder));
         folder != self.destination && (is_listed || !folder.starts_with(self.top))
     }
 
     /// A link within the tree stays a link, but to the copy. Any other is replaced by its target.
     fn copy_link(&mut self, link: &Path, copy: &Path, depth: usize) -> io::Result<()> {
         let leave_out = |reason| {
-            progress(format_args!("warning: left out the link {}, which {reason}", link.display()));
+            progress(format_args!(
+                "warning: left out the link {}, which {reason}",
+                link.display()
+            ));
             Ok(())
         };
         let Ok(target) = fs::canonicalize(link) else {
             return leave_out("leads nowhere");
         };
         let is_copied = |folder: &Path| folder == self.top || self.wants(folder);
-        let folder = if target.is_dir() { Some(target.as_path()) } else { target.parent() };
+        let folder = if target.is_dir() {
+            Some(target.as_path())
+        } else {
+            target.parent()
+        };
         if let (Ok(inner), true) = (target.strip_prefix(self.top), folder.is_some_and(is_copied)) {
-            let up: PathBuf = if depth == 0 { ".".into() } else { std::iter::repeat_n("..", depth).collect() };
+            let up: PathBuf = if depth == 0 {
+                ".".into()
+            } else {
+                std::iter::repeat_n("..", depth).collect()
+            };
             symlink(&up.join(inner), copy, target.is_dir()).at(copy)
         } else if target.is_file() {
             copy_file(&target, copy)
         } else if !target.is_dir() {
             leave_out("is to neither a file nor a folder")
-        } else if self.open.iter().chain([&self.destination]).any(|folder| folder.starts_with(&target)) {
+        } else if self
+            .open
+            .iter()
+            .chain([&self.destination])
+            .any(|folder| folder.starts_with(&target))
+        {
             leave_out("leads to a folder above itself")
         } else {
             // The target may be an ignored folder, and is wanted whole.
@@ -133,7 +161,11 @@ fn symlink(target: &Path, link: &Path, _is_folder: bool) -> io::Result<()> {
 #[cfg(windows)]
 fn symlink(target: &Path, link: &Path, is_folder: bool) -> io::Result<()> {
     use std::os::windows::fs::{symlink_dir, symlink_file};
-    if is_folder { symlink_dir(target, link) } else { symlink_file(target, link) }
+    if is_folder {
+        symlink_dir(target, link)
+    } else {
+        symlink_file(target, link)
+    }
 }
 
 #[cfg(test)]
@@ -144,13 +176,19 @@ mod tests {
     fn tree(paths: &[&str]) -> (tempfile::TempDir, PathBuf) {
         let scratch = tempfile::tempdir().unwrap();
         let base = fs::canonicalize(scratch.path()).unwrap();
-        paths.iter().for_each(|path| write(&base.join(path), "original").unwrap());
+        paths
+            .iter()
+            .for_each(|path| write(&base.join(path), "original").unwrap());
         (scratch, base)
     }
 
     #[test]
     fn takes_the_whole_work_tree_without_installed_or_ignored_folders() {
-        let kept = ["modules/net/main.tf", "envs/a/main.tf", "envs/a/.terraform.lock.hcl"];
+        let kept = [
+            "modules/net/main.tf",
+            "envs/a/main.tf",
+            "envs/a/.terraform.lock.hcl",
+        ];
         let dropped = [".git/HEAD", "envs/a/.terraform/x", "build/x"];
         let (_scratch, top) = tree(&[kept, dropped].concat());
         write(&top.join(".gitignore"), "build/\n*.hcl\n").unwrap();
@@ -187,7 +225,10 @@ mod tests {
             fs::write(copy.join("root").join(path), "changed").unwrap();
         }
         let read = |path| fs::read_to_string(base.join(path)).unwrap();
-        assert_eq!(["repo/shared/file", "outside/file", "snapshot/shared/file"].map(read), ["original"; 3]);
+        assert_eq!(
+            ["repo/shared/file", "outside/file", "snapshot/shared/file"].map(read),
+            ["original"; 3]
+        );
         assert_eq!(read("copy/shared/file"), "changed");
         assert!(!base.join("outside/missing").exists() && !copy.join("root/above").exists());
     }

@@ -23,35 +23,67 @@ pub struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    pub fn generated(options: &Options, scratch: &'a Scratch, engine: Option<&Peer>) -> io::Result<Self> {
-        let Options { roots, provider_mb, module_files, rtt_ms, mbit, .. } = *options;
+    pub fn generated(
+        options: &Options,
+        scratch: &'a Scratch,
+        engine: Option<&Peer>,
+    ) -> io::Result<Self> {
+        let Options {
+            roots,
+            provider_mb,
+            module_files,
+            rtt_ms,
+            mbit,
+            ..
+        } = *options;
         progress("Generating the repository and its packages");
         let registry = Registry::start(&scratch.path().join("registry"))?;
-        let sizes = MonorepoOptions { roots, provider_bytes: provider_mb.saturating_mul(1_000_000), module_files };
+        let sizes = MonorepoOptions {
+            roots,
+            provider_bytes: provider_mb.saturating_mul(1_000_000),
+            module_files,
+        };
         let monorepo = Monorepo::publish(&registry, &sizes)?;
         let cli_config = scratch.path().join("cli.tfrc");
         files::write(&cli_config, registry.cli_config())?;
-        let launcher = Launcher { scratch, dir: scratch.checkout(), cli_config: Some(cli_config) };
+        let launcher = Launcher {
+            scratch,
+            dir: scratch.checkout(),
+            cli_config: Some(cli_config),
+        };
 
         progress("Writing its lock files");
         monorepo.write(&scratch.template())?;
         monorepo.write(&scratch.checkout())?;
         if let Some(failure) = launcher.run_tfinit(engine)?.failure {
-            return Err(io::Error::other(format!("cannot lock the generated repository:\n{}", failure.output)));
+            return Err(io::Error::other(format!(
+                "cannot lock the generated repository:\n{}",
+                failure.output
+            )));
         }
         for root in monorepo.roots() {
-            let [from, to] = [scratch.checkout(), scratch.template()].map(|top| top.join(root).join(LOCK_FILE));
+            let [from, to] =
+                [scratch.checkout(), scratch.template()].map(|top| top.join(root).join(LOCK_FILE));
             fs::copy(&from, to).at(&from)?;
         }
 
         registry.set_round_trip(Duration::from_millis(rtt_ms));
         registry.set_link_speed(mbit);
-        let speed = if mbit == 0 { "no speed limit".to_owned() } else { format!("{mbit} Mbit/s") };
+        let speed = if mbit == 0 {
+            "no speed limit".to_owned()
+        } else {
+            format!("{mbit} Mbit/s")
+        };
         let description = format!(
             "generated; largest provider {provider_mb} MB, {module_files} files in a large module; \
              loopback registry with a {rtt_ms} ms round trip and {speed}"
         );
-        Ok(Subject { launcher, roots: monorepo.roots().to_vec(), description, generated: Some((registry, monorepo)) })
+        Ok(Subject {
+            launcher,
+            roots: monorepo.roots().to_vec(),
+            description,
+            generated: Some((registry, monorepo)),
+        })
     }
 
     pub fn copied(dir: &Path, scratch: &'a Scratch) -> io::Result<Self> {
@@ -64,9 +96,21 @@ impl<'a> Subject<'a> {
         snapshot::take(top, &real, &scratch.template())?;
 
         let inner: PathBuf = real.components().skip(top.components().count()).collect();
-        let launcher = Launcher { scratch, dir: scratch.checkout().join(inner), cli_config: None };
-        let description = format!("a copy of {}", real.file_name().unwrap_or(real.as_os_str()).display());
-        let mut subject = Subject { launcher, roots: Vec::new(), description, generated: None };
+        let launcher = Launcher {
+            scratch,
+            dir: scratch.checkout().join(inner),
+            cli_config: None,
+        };
+        let description = format!(
+            "a copy of {}",
+            real.file_name().unwrap_or(real.as_os_str()).display()
+        );
+        let mut subject = Subject {
+            launcher,
+            roots: Vec::new(),
+            description,
+            generated: None,
+        };
         subject.check_out()?;
         subject.roots = subject.launcher.list_roots()?;
         if subject.roots.is_empty() {
@@ -93,8 +137,14 @@ impl<'a> Subject<'a> {
             return monorepo.edit(&self.launcher.dir).map(drop);
         }
         // No other version of a user's module is sure to exist, but a new local call always works.
-        let root = self.launcher.dir.join(self.roots.first().map_or(".", String::as_str));
-        files::write(&root.join("tfinit_bench_edit/main.tf"), "variable \"name\" {\n  default = null\n}\n")?;
+        let root = self
+            .launcher
+            .dir
+            .join(self.roots.first().map_or(".", String::as_str));
+        files::write(
+            &root.join("tfinit_bench_edit/main.tf"),
+            "variable \"name\" {\n  default = null\n}\n",
+        )?;
         let call = "module \"tfinit_bench_edit\" {\n  source = \"./tfinit_bench_edit\"\n}\n";
         files::write(&root.join("tfinit_bench_edit.tf"), call)
     }

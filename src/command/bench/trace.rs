@@ -63,12 +63,36 @@ impl Trace {
     }
 
     pub fn parse(json: &[u8]) -> serde_json::Result<Trace> {
-        let Document { trace_events, other_data: Totals { requests, bytes } } = serde_json::from_slice(json)?;
-        let mut trace = Trace { requests, bytes, ..Trace::default() };
-        for Event { ph, name, cat, tid, ts, dur, args } in trace_events {
+        let Document {
+            trace_events,
+            other_data: Totals { requests, bytes },
+        } = serde_json::from_slice(json)?;
+        let mut trace = Trace {
+            requests,
+            bytes,
+            ..Trace::default()
+        };
+        for Event {
+            ph,
+            name,
+            cat,
+            tid,
+            ts,
+            dur,
+            args,
+        } in trace_events
+        {
             match ph.as_str() {
-                "X" => trace.slices.push(Slice { name, kind: cat, thread: tid, start: ts / 1e6, duration: dur / 1e6 }),
-                "M" if name == "thread_name" => trace.thread_names.extend(args.name.map(|name| (tid, name))),
+                "X" => trace.slices.push(Slice {
+                    name,
+                    kind: cat,
+                    thread: tid,
+                    start: ts / 1e6,
+                    duration: dur / 1e6,
+                }),
+                "M" if name == "thread_name" => {
+                    trace.thread_names.extend(args.name.map(|name| (tid, name)))
+                }
                 _ => {}
             }
         }
@@ -99,7 +123,10 @@ mod tests {
         ], "otherData": {"requests": 4}}"#;
         let trace = Trace::parse(json).unwrap();
         assert_eq!(trace.seconds_by_kind(), BTreeMap::from([("parse", 0.75)]));
-        assert_eq!((trace.thread_names[&2].as_str(), trace.requests, trace.bytes), ("cpu-0", Some(4), None));
+        assert_eq!(
+            (trace.thread_names[&2].as_str(), trace.requests, trace.bytes),
+            ("cpu-0", Some(4), None)
+        );
         assert!(Trace::parse(b"{\"traceEvents\": [").is_err());
     }
 }

@@ -11,12 +11,16 @@ use crate::model::value::Value;
 impl Schema {
     /// The engine's hash of a converted block.
     pub fn hash(&self, kind: &str, block: &BTreeMap<String, Value>) -> u32 {
-        crc32fast::hash(sequence('<', [go_quoted(kind), self.spell(block)].into_iter(), '>').as_bytes())
+        crc32fast::hash(
+            sequence('<', [go_quoted(kind), self.spell(block)].into_iter(), '>').as_bytes(),
+        )
     }
 
     fn spell(&self, settings: &BTreeMap<String, Value>) -> String {
         let sorted: BTreeMap<_, _> = self.attributes().collect();
-        let values = sorted.into_iter().map(|(name, shape)| spell(settings.get(name).unwrap_or(&Value::Null), shape));
+        let values = sorted
+            .into_iter()
+            .map(|(name, shape)| spell(settings.get(name).unwrap_or(&Value::Null), shape));
         sequence('<', values, '>')
     }
 }
@@ -32,15 +36,24 @@ fn spell(value: &Value, shape: Shape) -> String {
         (Value::List(items), Shape::Any) => sequence('<', items.iter().map(untyped), '>'),
         (Value::Object(members), Shape::Any) => sequence('<', members.values().map(untyped), '>'),
         (Value::List(items), _) => sequence('[', items.iter().map(untyped), ']'),
-        (Value::Object(members), Shape::Object(schema) | Shape::Block(schema)) => schema.spell(members),
-        (Value::Object(members), _) => {
-            sequence('{', members.iter().map(|(key, member)| format!("{}:{}", go_quoted(key), untyped(member))), '}')
+        (Value::Object(members), Shape::Object(schema) | Shape::Block(schema)) => {
+            schema.spell(members)
         }
+        (Value::Object(members), _) => sequence(
+            '{',
+            members
+                .iter()
+                .map(|(key, member)| format!("{}:{}", go_quoted(key), untyped(member))),
+            '}',
+        ),
     }
 }
 
 fn sequence(open: char, parts: impl Iterator<Item = String>, close: char) -> String {
-    format!("{open}{}{close}", parts.map(|part| part + ";").collect::<String>())
+    format!(
+        "{open}{}{close}",
+        parts.map(|part| part + ";").collect::<String>()
+    )
 }
 
 /// Go's `%q`.
@@ -49,7 +62,9 @@ fn go_quoted(text: &str) -> String {
     for c in text.chars() {
         match (c, u32::from(c)) {
             ('"' | '\\', _) => quoted.extend(['\\', c]),
-            (_, code @ 0x07..=0x0D) => quoted.extend(['\\', char::from(b"abtnvfr"[code as usize - 0x07])]),
+            (_, code @ 0x07..=0x0D) => {
+                quoted.extend(['\\', char::from(b"abtnvfr"[code as usize - 0x07])])
+            }
             _ if is_printable(c) => quoted.push(c),
             (_, code @ ..0x80) => quoted.push_str(&format!("\\x{code:02x}")),
             (_, code @ ..0x10000) => quoted.push_str(&format!("\\u{code:04x}")),
@@ -73,6 +88,9 @@ fn go_ten_digits(number: f64) -> String {
     let (digits, exponent) = scientific.split_once('e').unwrap_or((&scientific, "0"));
     match exponent.parse::<i32>().unwrap_or(0) {
         -4..10 => scientific.parse().unwrap_or(number).to_string(),
-        exponent => format!("{}e{exponent:+03}", digits.trim_end_matches('0').trim_end_matches('.')),
+        exponent => format!(
+            "{}e{exponent:+03}",
+            digits.trim_end_matches('0').trim_end_matches('.')
+        ),
     }
 }

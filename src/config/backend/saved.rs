@@ -12,10 +12,17 @@ impl Schema {
     pub fn to_saved(&self, settings: &BTreeMap<String, Value>) -> Json {
         let save = |name: &str, value: &Value| match (self.shape(name), value) {
             (Some(Shape::Any), _) => json!({ "value": value.to_json(), "type": type_of(value) }),
-            (Some(Shape::Object(schema) | Shape::Block(schema)), Value::Object(members)) => schema.to_saved(members),
+            (Some(Shape::Object(schema) | Shape::Block(schema)), Value::Object(members)) => {
+                schema.to_saved(members)
+            }
             _ => value.to_json(),
         };
-        Json::Object(settings.iter().map(|(name, value)| (name.clone(), save(name, value))).collect())
+        Json::Object(
+            settings
+                .iter()
+                .map(|(name, value)| (name.clone(), save(name, value)))
+                .collect(),
+        )
     }
 
     /// Converted settings from a file that an engine or tfinit wrote.
@@ -29,7 +36,9 @@ impl Schema {
     fn without_types(&self, settings: Settings) -> Settings {
         let unwrap = |(name, value): (String, Value)| {
             let value = match (self.shape(&name), value) {
-                (Some(Shape::Any), Value::Object(mut typed)) => typed.remove("value").unwrap_or(Value::Null),
+                (Some(Shape::Any), Value::Object(mut typed)) => {
+                    typed.remove("value").unwrap_or(Value::Null)
+                }
                 (Some(Shape::Object(schema) | Shape::Block(schema)), Value::Object(members)) => {
                     Value::Object(schema.without_types(members))
                 }
@@ -48,7 +57,13 @@ fn type_of(value: &Value) -> Json {
         Value::Bool(_) | Value::Number(_) | Value::String(_) => json!(value.type_name()),
         Value::List(items) => json!(["tuple", items.iter().map(type_of).collect::<Json>()]),
         Value::Object(members) => {
-            json!(["object", members.iter().map(|(name, member)| (name.clone(), type_of(member))).collect::<Json>()])
+            json!([
+                "object",
+                members
+                    .iter()
+                    .map(|(name, member)| (name.clone(), type_of(member)))
+                    .collect::<Json>()
+            ])
         }
     }
 }

@@ -48,29 +48,42 @@ impl Schema {
     ///
     /// Null attributes are dropped, in nested objects too; sets are sorted and deduplicated. The error
     /// names the attribute and never shows a value, as values are secrets.
-    pub fn convert(&self, settings: BTreeMap<String, Value>) -> Result<BTreeMap<String, Value>, String> {
+    pub fn convert(
+        &self,
+        settings: BTreeMap<String, Value>,
+    ) -> Result<BTreeMap<String, Value>, String> {
         self.convert_below("", settings)
     }
 
     /// Required attributes that converted settings lack. Those with a fallback in the environment, such as
     /// the `address` of `http` and the `region` of `s3`, are never among them.
     pub fn missing(&self, settings: &BTreeMap<String, Value>) -> Vec<&'static str> {
-        self.required.iter().copied().filter(|name| !settings.contains_key(*name)).collect()
+        self.required
+            .iter()
+            .copied()
+            .filter(|name| !settings.contains_key(*name))
+            .collect()
     }
 
     pub(super) fn attributes(&self) -> impl Iterator<Item = (&'static str, Shape)> {
-        self.groups.iter().flat_map(|(shape, names)| names.iter().map(|name| (*name, *shape)))
+        self.groups
+            .iter()
+            .flat_map(|(shape, names)| names.iter().map(|name| (*name, *shape)))
     }
 
     pub(super) fn shape(&self, name: &str) -> Option<Shape> {
-        self.attributes().find(|(known, _)| *known == name).map(|(_, shape)| shape)
+        self.attributes()
+            .find(|(known, _)| *known == name)
+            .map(|(_, shape)| shape)
     }
 
     fn convert_below(&self, prefix: &str, settings: Settings) -> Result<Settings, String> {
         let mut converted = Settings::new();
         for (name, value) in settings {
             let path = format!("{prefix}{name}");
-            let shape = self.shape(&name).ok_or_else(|| format!("the backend has no setting named {path:?}"))?;
+            let shape = self
+                .shape(&name)
+                .ok_or_else(|| format!("the backend has no setting named {path:?}"))?;
             if value != Value::Null {
                 converted.insert(name, shape.convert(&path, value)?);
             }
@@ -95,7 +108,9 @@ impl Shape {
                 members.retain(|name, _| schema.shape(name).is_some());
                 return schema.convert_nested(path, members);
             }
-            (Shape::Block(schema), Value::Object(members)) => return schema.convert_nested(path, members),
+            (Shape::Block(schema), Value::Object(members)) => {
+                return schema.convert_nested(path, members);
+            }
             // This conversion fails, with the usual words.
             (Shape::Object(_) | Shape::Block(_), value) => (Type::Map(Box::new(Type::Any)), value),
             // Raw text from a flag has not been through the evaluator.
@@ -108,6 +123,8 @@ impl Shape {
             (Shape::StringMap, value) => (Type::Map(strings()), value),
             (Shape::Any, value) => (Type::Any, value),
         };
-        wanted.convert(value).map_err(|error| format!("the backend setting {path:?} is unsuitable: {error}"))
+        wanted
+            .convert(value)
+            .map_err(|error| format!("the backend setting {path:?} is unsuitable: {error}"))
     }
 }

@@ -15,7 +15,11 @@ pub(super) fn string(text: impl Into<String>) -> Value {
 
 /// Terraform's numbers have 512 bits, so one that an `f64` would round to another integer is refused.
 pub(super) fn number(number: f64) -> Result<Value> {
-    if number.abs() < EXACT_INTEGER_LIMIT { Ok(Value::Number(number)) } else { Err(too_precise()) }
+    if number.abs() < EXACT_INTEGER_LIMIT {
+        Ok(Value::Number(number))
+    } else {
+        Err(too_precise())
+    }
 }
 
 pub(super) fn too_precise() -> EvalError {
@@ -29,7 +33,13 @@ pub(super) fn mismatch(wanted: &str, found: &Value) -> EvalError {
 pub(super) fn to_text(value: &Value) -> Result<String> {
     let text = value.as_text().ok_or_else(|| mismatch("a string", value))?;
     let is_fraction = matches!(value, Value::Number(number) if number.fract() != 0.0);
-    if is_fraction && text.trim_start_matches(['-', '0', '.']).replace('.', "").len() > EXACT_DIGITS {
+    if is_fraction
+        && text
+            .trim_start_matches(['-', '0', '.'])
+            .replace('.', "")
+            .len()
+            > EXACT_DIGITS
+    {
         return Err(too_precise());
     }
     Ok(text)
@@ -40,7 +50,9 @@ pub(super) fn to_number(value: &Value) -> Result<f64> {
         Value::Number(number) => Ok(*number),
         Value::String(text) => {
             // Rust would also read "nan" and "infinity".
-            let is_decimal = text.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte));
+            let is_decimal = text
+                .bytes()
+                .all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte));
             match text.parse::<f64>() {
                 Ok(parsed) if is_decimal && parsed.abs() < EXACT_INTEGER_LIMIT => Ok(parsed),
                 Ok(_) if is_decimal => Err(too_precise()),
@@ -53,7 +65,11 @@ pub(super) fn to_number(value: &Value) -> Result<f64> {
 
 pub(super) fn to_integer(value: &Value) -> Result<i64> {
     let number = to_number(value)?;
-    if number.fract() == 0.0 { Ok(number as i64) } else { Err(invalid("expected a whole number")) }
+    if number.fract() == 0.0 {
+        Ok(number as i64)
+    } else {
+        Err(invalid("expected a whole number"))
+    }
 }
 
 pub(super) fn to_bool(value: &Value) -> Result<bool> {
@@ -82,12 +98,16 @@ pub(super) fn to_object(value: &Value) -> Result<&BTreeMap<String, Value>> {
 /// Converts values in place to one common type, as the elements of a list or the results of a conditional need.
 pub(super) fn unify(mut values: Vec<&mut Value>) -> Result<()> {
     values.retain(|value| **value != Value::Null);
-    let Some(first) = values.first() else { return Ok(()) };
+    let Some(first) = values.first() else {
+        return Ok(());
+    };
     let kind = first.type_name();
     let is_collection = |value: &&mut Value| matches!(value, Value::List(_) | Value::Object(_));
 
     if values.iter().any(|value| value.type_name() != kind) {
-        if values.iter().any(is_collection) || !values.iter().any(|value| matches!(value, Value::String(_))) {
+        if values.iter().any(is_collection)
+            || !values.iter().any(|value| matches!(value, Value::String(_)))
+        {
             return Err(invalid("the values have no type in common"));
         }
         for value in values {
@@ -134,7 +154,10 @@ pub(super) fn unified(mut items: Vec<Value>) -> Result<Vec<Value>> {
 /// The distinct items, in the order in which Terraform walks a set.
 pub(super) fn into_set(items: Vec<Value>) -> Result<Vec<Value>> {
     let mut items = unified(items)?;
-    if items.iter().any(|item| matches!(item, Value::List(_) | Value::Object(_))) {
+    if items
+        .iter()
+        .any(|item| matches!(item, Value::List(_) | Value::Object(_)))
+    {
         items.sort_by_cached_key(|item| (*item == Value::Null, item.to_json().to_string()));
     } else {
         items.sort_by(|left, right| match (left, right) {

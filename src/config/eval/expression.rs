@@ -30,7 +30,13 @@ pub(super) struct Loop<'a> {
 
 impl<'a> Evaluator<'a> {
     pub fn new(source: &'a str, scope: &'a dyn Scope, budget: &'a Budget) -> Self {
-        Evaluator { source, scope, budget, bindings: Vec::new(), in_template_file: false }
+        Evaluator {
+            source,
+            scope,
+            budget,
+            bindings: Vec::new(),
+            in_template_file: false,
+        }
     }
 
     pub fn value(&mut self, expression: &Expression) -> Result<Value> {
@@ -40,7 +46,11 @@ impl<'a> Evaluator<'a> {
         let value = match expression {
             Expression::Null(_) => Ok(Value::Null),
             Expression::Bool(flag) => Ok(Value::Bool(*flag.value())),
-            Expression::Number(literal) => literal.value().as_f64().ok_or_else(too_precise).and_then(number),
+            Expression::Number(literal) => literal
+                .value()
+                .as_f64()
+                .ok_or_else(too_precise)
+                .and_then(number),
             Expression::String(text) => Ok(string(text.as_str())),
             Expression::Array(items) => self.values(items.iter()).map(Value::List),
             Expression::Object(object) => self.object(object),
@@ -59,20 +69,33 @@ impl<'a> Evaluator<'a> {
         Ok(value)
     }
 
-    pub fn values<'e>(&mut self, expressions: impl Iterator<Item = &'e Expression>) -> Result<Vec<Value>> {
-        expressions.map(|expression| self.value(expression)).collect()
+    pub fn values<'e>(
+        &mut self,
+        expressions: impl Iterator<Item = &'e Expression>,
+    ) -> Result<Vec<Value>> {
+        expressions
+            .map(|expression| self.value(expression))
+            .collect()
     }
 
     pub fn bound(&self, name: &str) -> Option<&Value> {
-        self.bindings.iter().rev().find(|(bound, _)| bound == name).map(|(_, value)| value)
+        self.bindings
+            .iter()
+            .rev()
+            .find(|(bound, _)| bound == name)
+            .map(|(_, value)| value)
     }
 
     fn variable(&self, name: &str) -> Result<Value> {
         self.bound(name).cloned().ok_or_else(|| {
             if self.in_template_file {
-                invalid(format!("the template uses {name}, which is not among its variables"))
+                invalid(format!(
+                    "the template uses {name}, which is not among its variables"
+                ))
             } else {
-                invalid(format!("{name} is not a complete reference; a string needs quotes"))
+                invalid(format!(
+                    "{name} is not a complete reference; a string needs quotes"
+                ))
             }
         })
     }
@@ -92,8 +115,19 @@ impl<'a> Evaluator<'a> {
     }
 
     fn comprehension(&mut self, comprehension: &ForExpr) -> Result<Value> {
-        let ForExpr { intro, key_expr, value_expr, grouping, cond, .. } = comprehension;
-        let head = Loop { key: intro.key_var.as_ref(), value: &intro.value_var, collection: &intro.collection_expr };
+        let ForExpr {
+            intro,
+            key_expr,
+            value_expr,
+            grouping,
+            cond,
+            ..
+        } = comprehension;
+        let head = Loop {
+            key: intro.key_var.as_ref(),
+            value: &intro.value_var,
+            collection: &intro.collection_expr,
+        };
         let (mut items, mut members) = (Vec::new(), BTreeMap::new());
         self.for_each(&head, &mut |this| {
             if let Some(filter) = cond
@@ -108,28 +142,54 @@ impl<'a> Evaluator<'a> {
             let (key, value) = (to_text(&this.value(key_expr)?)?, this.value(value_expr)?);
             match members.get_mut(&key) {
                 Some(Value::List(group)) if *grouping => group.push(value),
-                Some(_) => return Err(invalid(format!("a for expression produces the key {key:?} twice"))),
-                None => drop(members.insert(key, if *grouping { Value::List(vec![value]) } else { value })),
+                Some(_) => {
+                    return Err(invalid(format!(
+                        "a for expression produces the key {key:?} twice"
+                    )));
+                }
+                None => drop(members.insert(
+                    key,
+                    if *grouping {
+                        Value::List(vec![value])
+                    } else {
+                        value
+                    },
+                )),
             }
             Ok(())
         })?;
-        Ok(if key_expr.is_some() { Value::Object(members) } else { Value::List(items) })
+        Ok(if key_expr.is_some() {
+            Value::Object(members)
+        } else {
+            Value::List(items)
+        })
     }
 
     /// Runs `body` once for each element, with the loop's names bound.
-    pub fn for_each(&mut self, head: &Loop<'_>, body: &mut dyn FnMut(&mut Self) -> Result<()>) -> Result<()> {
+    pub fn for_each(
+        &mut self,
+        head: &Loop<'_>,
+        body: &mut dyn FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
         let entries: Vec<(Value, Value)> = match self.value(head.collection)? {
             // A set's elements are their own keys. Values do not record being sets, but a call shows it.
             Value::List(items) if functions::returns_set(head.collection) => {
                 items.into_iter().map(|item| (item.clone(), item)).collect()
             }
-            Value::List(items) => (0u32..).map(|position| Value::Number(position.into())).zip(items).collect(),
-            Value::Object(members) => members.into_iter().map(|(key, member)| (Value::String(key), member)).collect(),
+            Value::List(items) => (0u32..)
+                .map(|position| Value::Number(position.into()))
+                .zip(items)
+                .collect(),
+            Value::Object(members) => members
+                .into_iter()
+                .map(|(key, member)| (Value::String(key), member))
+                .collect(),
             other => return Err(mismatch("a collection to iterate over", &other)),
         };
         let outer = self.bindings.len();
         for (key, value) in entries {
-            self.bindings.extend(head.key.map(|name| (name.as_str().to_owned(), key)));
+            self.bindings
+                .extend(head.key.map(|name| (name.as_str().to_owned(), key)));
             self.bindings.push((head.value.as_str().to_owned(), value));
             let outcome = body(self);
             self.bindings.truncate(outer);

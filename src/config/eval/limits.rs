@@ -21,7 +21,9 @@ pub(super) struct Budget {
 
 impl Budget {
     pub fn new() -> Budget {
-        Budget { spent: Cell::new(0) }
+        Budget {
+            spent: Cell::new(0),
+        }
     }
 
     pub fn charge(&self, value: &Value) -> Result<()> {
@@ -32,13 +34,21 @@ impl Budget {
 
     pub fn spend(&self, bytes: usize) -> Result<()> {
         self.spent.set(self.spent.get().saturating_add(bytes));
-        if self.spent.get() > MAX_WORK { Err(unsupported("expressions that take this much work")) } else { Ok(()) }
+        if self.spent.get() > MAX_WORK {
+            Err(unsupported("expressions that take this much work"))
+        } else {
+            Ok(())
+        }
     }
 }
 
 /// For functions whose result can dwarf their arguments, to call before they allocate.
 pub(super) fn check_size(bytes: usize) -> Result<()> {
-    if bytes > MAX_VALUE_SIZE { Err(unsupported("values this large")) } else { Ok(()) }
+    if bytes > MAX_VALUE_SIZE {
+        Err(unsupported("values this large"))
+    } else {
+        Ok(())
+    }
 }
 
 pub(super) fn size_of_value(value: &Value) -> Result<usize> {
@@ -50,10 +60,14 @@ fn size_at_depth(value: &Value, depth: usize) -> Option<usize> {
         _ if depth > MAX_VALUE_DEPTH => None,
         Value::Null | Value::Bool(_) | Value::Number(_) => Some(0),
         Value::String(text) => Some(text.len()),
-        Value::List(items) => items.iter().map(|item| size_at_depth(item, depth + 1)).sum(),
-        Value::Object(members) => {
-            members.iter().map(|(key, member)| Some(key.len() + size_at_depth(member, depth + 1)?)).sum()
-        }
+        Value::List(items) => items
+            .iter()
+            .map(|item| size_at_depth(item, depth + 1))
+            .sum(),
+        Value::Object(members) => members
+            .iter()
+            .map(|(key, member)| Some(key.len() + size_at_depth(member, depth + 1)?))
+            .sum(),
     };
     Some(NODE_SIZE + contents?)
 }
@@ -74,7 +88,9 @@ impl StackGuard {
         let marker = 0u8;
         let here = std::ptr::from_ref(std::hint::black_box(&marker)).addr();
         match STACK_BASE.get() {
-            Some(base) if base.abs_diff(here) > MAX_STACK => Err(unsupported("expressions nested this deeply")),
+            Some(base) if base.abs_diff(here) > MAX_STACK => {
+                Err(unsupported("expressions nested this deeply"))
+            }
             Some(_) => Ok(StackGuard { outermost: false }),
             None => {
                 STACK_BASE.set(Some(here));

@@ -71,11 +71,15 @@ pub struct Constants;
 
 impl Scope for Constants {
     fn lookup(&self, root: &str, name: &str) -> Result<Value, EvalError> {
-        Err(invalid(format!("{root}.{name} cannot be used here: only constants are allowed")))
+        Err(invalid(format!(
+            "{root}.{name} cannot be used here: only constants are allowed"
+        )))
     }
 
     fn read_file(&self, _path: &str) -> Result<Option<Vec<u8>>, EvalError> {
-        Err(invalid("files cannot be read here: only constants are allowed"))
+        Err(invalid(
+            "files cannot be read here: only constants are allowed",
+        ))
     }
 }
 

@@ -19,11 +19,17 @@ impl Evaluator<'_> {
     pub(super) fn binary(&mut self, operation: &BinaryOp) -> Result<Value> {
         let operator = *operation.operator.value();
         if matches!(operator, BinaryOperator::And | BinaryOperator::Or) {
-            return self.logical(operation, operator == BinaryOperator::Or).map(Value::Bool);
+            return self
+                .logical(operation, operator == BinaryOperator::Or)
+                .map(Value::Bool);
         }
-        let (left, right) = (self.value(&operation.lhs_expr)?, self.value(&operation.rhs_expr)?);
+        let (left, right) = (
+            self.value(&operation.lhs_expr)?,
+            self.value(&operation.rhs_expr)?,
+        );
         let numbers = || Ok::<_, EvalError>((to_number(&left)?, to_number(&right)?));
-        let compare = |holds: fn(&f64, &f64) -> bool| numbers().map(|(a, b)| Value::Bool(holds(&a, &b)));
+        let compare =
+            |holds: fn(&f64, &f64) -> bool| numbers().map(|(a, b)| Value::Bool(holds(&a, &b)));
         match operator {
             BinaryOperator::Eq => Ok(Value::Bool(left == right)),
             BinaryOperator::NotEq => Ok(Value::Bool(left != right)),
@@ -58,11 +64,22 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn conditional(&mut self, conditional: &Conditional) -> Result<Value> {
-        let Conditional { cond_expr, true_expr, false_expr, .. } = conditional;
-        let (taken, other) = if self.condition(cond_expr)? { (true_expr, false_expr) } else { (false_expr, true_expr) };
+        let Conditional {
+            cond_expr,
+            true_expr,
+            false_expr,
+            ..
+        } = conditional;
+        let (taken, other) = if self.condition(cond_expr)? {
+            (true_expr, false_expr)
+        } else {
+            (false_expr, true_expr)
+        };
         let result = self.value(taken)?;
         // The other branch has a say in the type, but its errors do not count.
-        let Ok(mut other) = self.value(other) else { return Ok(result) };
+        let Ok(mut other) = self.value(other) else {
+            return Ok(result);
+        };
         let mut converted = result.clone();
         match unify(vec![&mut converted, &mut other]) {
             Ok(()) => Ok(converted),
@@ -79,7 +96,12 @@ impl Evaluator<'_> {
 }
 
 pub(super) fn arithmetic(operator: BinaryOperator, left: f64, right: f64) -> Result<Value> {
-    let decimals = |number: f64| number.to_string().split_once('.').map_or(0, |(_, fraction)| fraction.len());
+    let decimals = |number: f64| {
+        number
+            .to_string()
+            .split_once('.')
+            .map_or(0, |(_, fraction)| fraction.len())
+    };
     let widest = decimals(left).max(decimals(right));
     let (result, places) = match operator {
         BinaryOperator::Plus => (left + right, widest),
@@ -90,7 +112,11 @@ pub(super) fn arithmetic(operator: BinaryOperator, left: f64, right: f64) -> Res
         _ if widest == 0 => return number(left / right),
         _ => {
             // Scaled to whole numbers, 0.3 / 0.1 is exactly 3.
-            let scale = if widest <= EXACT_DIGITS { 10f64.powi(widest as i32) } else { return number(left / right) };
+            let scale = if widest <= EXACT_DIGITS {
+                10f64.powi(widest as i32)
+            } else {
+                return number(left / right);
+            };
             return number((left * scale).round() / (right * scale).round());
         }
     };

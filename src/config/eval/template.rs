@@ -51,25 +51,48 @@ impl Evaluator<'_> {
     pub(super) fn heredoc(&mut self, heredoc: &HeredocTemplate) -> Result<Value> {
         let text = heredoc.span().and_then(|span| self.source.get(span));
         let is_indented = text.is_some_and(|text| text.starts_with("<<-"));
-        self.template(&heredoc.template, if is_indented { Style::IndentedHeredoc } else { Style::Bare })
+        self.template(
+            &heredoc.template,
+            if is_indented {
+                Style::IndentedHeredoc
+            } else {
+                Style::Bare
+            },
+        )
     }
 
     fn template(&mut self, template: &Template, style: Style) -> Result<Value> {
         if let (1, Some(Element::Interpolation(lone))) = (template.len(), template.get(0)) {
             return self.value(&lone.expr);
         }
-        let mut layout = Layout { source: self.source, style, pieces: Vec::new(), strip_next: false };
+        let mut layout = Layout {
+            source: self.source,
+            style,
+            pieces: Vec::new(),
+            strip_next: false,
+        };
         let nodes = layout.add_template(template)?;
         if style == Style::IndentedHeredoc {
             layout.remove_indentation();
         }
-        self.budget.spend(layout.pieces.iter().map(|piece| NODE_SIZE + piece.as_ref().map_or(0, String::len)).sum())?;
+        self.budget.spend(
+            layout
+                .pieces
+                .iter()
+                .map(|piece| NODE_SIZE + piece.as_ref().map_or(0, String::len))
+                .sum(),
+        )?;
         let mut output = String::new();
         self.render(&nodes, &layout.pieces, &mut output)?;
         Ok(string(output))
     }
 
-    fn render(&mut self, nodes: &[Node<'_>], pieces: &[Option<String>], output: &mut String) -> Result<()> {
+    fn render(
+        &mut self,
+        nodes: &[Node<'_>],
+        pieces: &[Option<String>],
+        output: &mut String,
+    ) -> Result<()> {
         let _guard = StackGuard::enter()?;
         for node in nodes {
             match node {
@@ -79,12 +102,20 @@ impl Evaluator<'_> {
                         output.push_str(text);
                     }
                 }
-                Node::Interpolation(expression) => output.push_str(&to_text(&self.value(expression)?)?),
+                Node::Interpolation(expression) => {
+                    output.push_str(&to_text(&self.value(expression)?)?)
+                }
                 Node::If(condition, then, otherwise) => {
-                    let branch = if self.condition(condition)? { then } else { otherwise };
+                    let branch = if self.condition(condition)? {
+                        then
+                    } else {
+                        otherwise
+                    };
                     self.render(branch, pieces, output)?;
                 }
-                Node::For(head, body) => self.for_each(head, &mut |this| this.render(body, pieces, output))?,
+                Node::For(head, body) => {
+                    self.for_each(head, &mut |this| this.render(body, pieces, output))?
+                }
             }
         }
         Ok(())
@@ -93,7 +124,10 @@ impl Evaluator<'_> {
 
 impl Layout<'_> {
     fn add_template<'t>(&mut self, template: &'t Template) -> Result<Vec<Node<'t>>> {
-        template.iter().map(|element| self.add_element(element)).collect()
+        template
+            .iter()
+            .map(|element| self.add_element(element))
+            .collect()
     }
 
     fn add_element<'t>(&mut self, element: &'t Element) -> Result<Node<'t>> {
@@ -105,7 +139,8 @@ impl Layout<'_> {
             }
             Element::Directive(directive) => match &**directive {
                 Directive::If(directive) => {
-                    let then = self.add_section(directive.if_expr.strip, &directive.if_expr.template)?;
+                    let then =
+                        self.add_section(directive.if_expr.strip, &directive.if_expr.template)?;
                     let otherwise = match &directive.else_expr {
                         Some(section) => self.add_section(section.strip, &section.template)?,
                         None => Vec::new(),
@@ -117,8 +152,19 @@ impl Layout<'_> {
                     let head = &directive.for_expr;
                     let body = self.add_section(head.strip, &head.template)?;
                     self.add_tag(directive.endfor_expr.strip);
-                    let (key, value, collection) = (head.key_var.as_ref(), &head.value_var, &head.collection_expr);
-                    Ok(Node::For(Loop { key, value, collection }, body))
+                    let (key, value, collection) = (
+                        head.key_var.as_ref(),
+                        &head.value_var,
+                        &head.collection_expr,
+                    );
+                    Ok(Node::For(
+                        Loop {
+                            key,
+                            value,
+                            collection,
+                        },
+                        body,
+                    ))
                 }
             },
         }
@@ -139,14 +185,21 @@ impl Layout<'_> {
 
     fn add_literal(&mut self, literal: &Spanned<String>) -> Result<Range<usize>> {
         let start = self.pieces.len();
-        let written = literal.span().and_then(|span| self.source.get(span)).unwrap_or(literal.as_str());
+        let written = literal
+            .span()
+            .and_then(|span| self.source.get(span))
+            .unwrap_or(literal.as_str());
         if self.style == Style::Quoted {
             self.pieces.push(Some(unescape(written)?));
         } else {
             let text = written.replace("$${", "${").replace("%%{", "%{");
-            self.pieces.extend(text.split_inclusive('\n').map(|line| Some(line.to_owned())));
+            self.pieces
+                .extend(text.split_inclusive('\n').map(|line| Some(line.to_owned())));
         }
-        if let (true, Some(Some(first))) = (std::mem::take(&mut self.strip_next), self.pieces.get_mut(start)) {
+        if let (true, Some(Some(first))) = (
+            std::mem::take(&mut self.strip_next),
+            self.pieces.get_mut(start),
+        ) {
             *first = first.trim_start().to_owned();
         }
         Ok(start..self.pieces.len())
@@ -160,13 +213,19 @@ impl Layout<'_> {
             let ends_line = piece.as_ref().is_some_and(|text| text.ends_with('\n'));
             match piece {
                 None if at_line_start => return,
-                Some(text) if at_line_start && !(ends_line && text.trim().is_empty()) => line_starts.push(text),
+                Some(text) if at_line_start && !(ends_line && text.trim().is_empty()) => {
+                    line_starts.push(text)
+                }
                 _ => {}
             }
             at_line_start = ends_line;
         }
         let indentation = |text: &str| text.chars().take_while(|c| c.is_whitespace()).count();
-        let shared = line_starts.iter().map(|text| indentation(text)).min().unwrap_or(0);
+        let shared = line_starts
+            .iter()
+            .map(|text| indentation(text))
+            .min()
+            .unwrap_or(0);
         for text in line_starts {
             *text = text.chars().skip(shared).collect();
         }

@@ -34,12 +34,15 @@ impl Evaluator<'_> {
             steps = rest;
             value = match step.value() {
                 TraversalOperator::GetAttr(name) => attribute(value, name.as_str())?,
-                TraversalOperator::LegacyIndex(position) => index(value, &Value::Number(*position.value() as f64))?,
+                TraversalOperator::LegacyIndex(position) => {
+                    index(value, &Value::Number(*position.value() as f64))?
+                }
                 TraversalOperator::Index(key) => index(value, &self.value(key)?)?,
                 TraversalOperator::FullSplat(_) => return self.splat(value, rest),
                 TraversalOperator::AttrSplat(_) => {
                     // `.*` takes only the dotted steps; a later `[0]` indexes its result.
-                    let (dotted, later) = rest.split_at(rest.iter().take_while(|step| is_dotted(step)).count());
+                    let (dotted, later) =
+                        rest.split_at(rest.iter().take_while(|step| is_dotted(step)).count());
                     steps = later;
                     self.splat(value, dotted)?
                 }
@@ -54,14 +57,22 @@ impl Evaluator<'_> {
             Value::List(items) => items,
             single => vec![single],
         };
-        let result = Value::List(items.into_iter().map(|item| self.follow(item, steps)).collect::<Result<_>>()?);
+        let result = Value::List(
+            items
+                .into_iter()
+                .map(|item| self.follow(item, steps))
+                .collect::<Result<_>>()?,
+        );
         self.budget.charge(&result)?;
         Ok(result)
     }
 }
 
 fn is_dotted(step: &Step) -> bool {
-    matches!(step.value(), TraversalOperator::GetAttr(_) | TraversalOperator::LegacyIndex(_))
+    matches!(
+        step.value(),
+        TraversalOperator::GetAttr(_) | TraversalOperator::LegacyIndex(_)
+    )
 }
 
 fn static_name(step: &Step) -> Option<&str> {
@@ -74,10 +85,13 @@ fn static_name(step: &Step) -> Option<&str> {
 
 fn attribute(value: Value, name: &str) -> Result<Value> {
     match value {
-        Value::Object(mut members) => {
-            members.remove(name).ok_or_else(|| invalid(format!("the object has no attribute {name:?}")))
-        }
-        other => Err(invalid(format!("a {} value has no attribute {name:?}", other.type_name()))),
+        Value::Object(mut members) => members
+            .remove(name)
+            .ok_or_else(|| invalid(format!("the object has no attribute {name:?}"))),
+        other => Err(invalid(format!(
+            "a {} value has no attribute {name:?}",
+            other.type_name()
+        ))),
     }
 }
 
@@ -85,10 +99,19 @@ fn index(value: Value, key: &Value) -> Result<Value> {
     match value {
         Value::List(items) => {
             let (position, length) = (to_integer(key)?, items.len());
-            let item = usize::try_from(position).ok().and_then(|position| items.into_iter().nth(position));
-            item.ok_or_else(|| invalid(format!("index {position} is outside a list of length {length}")))
+            let item = usize::try_from(position)
+                .ok()
+                .and_then(|position| items.into_iter().nth(position));
+            item.ok_or_else(|| {
+                invalid(format!(
+                    "index {position} is outside a list of length {length}"
+                ))
+            })
         }
         Value::Object(_) => attribute(value, &to_text(key)?),
-        other => Err(invalid(format!("a {} value cannot be indexed", other.type_name()))),
+        other => Err(invalid(format!(
+            "a {} value cannot be indexed",
+            other.type_name()
+        ))),
     }
 }

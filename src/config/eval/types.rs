@@ -29,9 +29,16 @@ impl Type {
         let parsed = parse::expression(text)?;
         // These two shorthands only stand for a whole constraint.
         match &parsed.tree {
-            Expression::Variable(name) if name.as_str() == "list" => Ok(Type::List(Box::new(Type::Any))),
-            Expression::Variable(name) if name.as_str() == "map" => Ok(Type::Map(Box::new(Type::Any))),
-            tree => read_type(tree, &mut Evaluator::new(&parsed.source, &Constants, &Budget::new())),
+            Expression::Variable(name) if name.as_str() == "list" => {
+                Ok(Type::List(Box::new(Type::Any)))
+            }
+            Expression::Variable(name) if name.as_str() == "map" => {
+                Ok(Type::Map(Box::new(Type::Any)))
+            }
+            tree => read_type(
+                tree,
+                &mut Evaluator::new(&parsed.source, &Constants, &Budget::new()),
+            ),
         }
     }
 
@@ -42,23 +49,35 @@ impl Type {
 
     fn convert_within(&self, value: Value, budget: &Budget) -> Result<Value> {
         let convert_all = |element: &Type, items: Vec<Value>| -> Result<Vec<Value>> {
-            items.into_iter().map(|item| element.convert_within(item, budget)).collect()
+            items
+                .into_iter()
+                .map(|item| element.convert_within(item, budget))
+                .collect()
         };
         match (self, value) {
             (Type::Any, value) | (_, value @ Value::Null) => Ok(value),
             (Type::String, value) => to_text(&value).map(Value::String),
             (Type::Number, value) => to_number(&value).map(Value::Number),
             (Type::Bool, value) => to_bool(&value).map(Value::Bool),
-            (Type::List(element), Value::List(items)) => unified(convert_all(element, items)?).map(Value::List),
-            (Type::Set(element), Value::List(items)) => into_set(convert_all(element, items)?).map(Value::List),
+            (Type::List(element), Value::List(items)) => {
+                unified(convert_all(element, items)?).map(Value::List)
+            }
+            (Type::Set(element), Value::List(items)) => {
+                into_set(convert_all(element, items)?).map(Value::List)
+            }
             (Type::Tuple(elements), Value::List(items)) if elements.len() == items.len() => {
-                let converted = elements.iter().zip(items).map(|(element, item)| element.convert_within(item, budget));
+                let converted = elements
+                    .iter()
+                    .zip(items)
+                    .map(|(element, item)| element.convert_within(item, budget));
                 converted.collect::<Result<_>>().map(Value::List)
             }
             (Type::Map(element), Value::Object(mut members)) => {
                 for (key, member) in &mut members {
                     let given = std::mem::replace(member, Value::Null);
-                    *member = element.convert_within(given, budget).map_err(|error| within(key, error))?;
+                    *member = element
+                        .convert_within(given, budget)
+                        .map_err(|error| within(key, error))?;
                 }
                 unify(members.values_mut().collect())?;
                 Ok(Value::Object(members))
@@ -67,7 +86,9 @@ impl Type {
                 let mut members = BTreeMap::new();
                 for (name, (attribute, default)) in attributes {
                     let member = match (given.remove(name), default) {
-                        (None | Some(Value::Null), Some(default)) => budget.charge(default).map(|()| default.clone()),
+                        (None | Some(Value::Null), Some(default)) => {
+                            budget.charge(default).map(|()| default.clone())
+                        }
                         (Some(member), _) => attribute.convert_within(member, budget),
                         (None, None) => Err(invalid("a value is required")),
                     };
@@ -75,7 +96,9 @@ impl Type {
                 }
                 Ok(Value::Object(members))
             }
-            (Type::Tuple(elements), value) => Err(mismatch(&format!("a tuple of {}", elements.len()), &value)),
+            (Type::Tuple(elements), value) => {
+                Err(mismatch(&format!("a tuple of {}", elements.len()), &value))
+            }
             (Type::List(_) | Type::Set(_), value) => Err(mismatch("a list", &value)),
             (Type::Map(_) | Type::Object(_), value) => Err(mismatch("an object", &value)),
         }
@@ -108,28 +131,40 @@ fn read_type(expression: &Expression, defaults: &mut Evaluator<'_>) -> Result<Ty
             other => Err(invalid(format!("{other} is not a type"))),
         };
     }
-    let (name, arguments) =
-        as_call(expression).ok_or_else(|| invalid("expected a type such as string or list(string), without quotes"))?;
+    let (name, arguments) = as_call(expression)
+        .ok_or_else(|| invalid("expected a type such as string or list(string), without quotes"))?;
     match (name, arguments.as_slice()) {
         ("list", [element]) => Ok(Type::List(Box::new(read_type(element, defaults)?))),
         ("set", [element]) => Ok(Type::Set(Box::new(read_type(element, defaults)?))),
         ("map", [element]) => Ok(Type::Map(Box::new(read_type(element, defaults)?))),
-        ("tuple", [Expression::Array(elements)]) => {
-            elements.iter().map(|element| read_type(element, defaults)).collect::<Result<_>>().map(Type::Tuple)
-        }
+        ("tuple", [Expression::Array(elements)]) => elements
+            .iter()
+            .map(|element| read_type(element, defaults))
+            .collect::<Result<_>>()
+            .map(Type::Tuple),
         ("object", [Expression::Object(attributes)]) => attributes
             .iter()
             .map(|(key, attribute)| match key {
-                ObjectKey::Ident(name) => Ok((name.as_str().to_owned(), read_attribute(attribute.expr(), defaults)?)),
-                ObjectKey::Expression(_) => Err(invalid("the attributes of an object type need distinct, bare names")),
+                ObjectKey::Ident(name) => Ok((
+                    name.as_str().to_owned(),
+                    read_attribute(attribute.expr(), defaults)?,
+                )),
+                ObjectKey::Expression(_) => Err(invalid(
+                    "the attributes of an object type need distinct, bare names",
+                )),
             })
             .collect::<Result<_>>()
             .map(Type::Object),
-        _ => Err(invalid(format!("{name}(...) with these arguments is not a type"))),
+        _ => Err(invalid(format!(
+            "{name}(...) with these arguments is not a type"
+        ))),
     }
 }
 
-fn read_attribute(expression: &Expression, defaults: &mut Evaluator<'_>) -> Result<(Type, Option<Value>)> {
+fn read_attribute(
+    expression: &Expression,
+    defaults: &mut Evaluator<'_>,
+) -> Result<(Type, Option<Value>)> {
     let Some(("optional", arguments)) = as_call(expression) else {
         return Ok((read_type(expression, defaults)?, None));
     };

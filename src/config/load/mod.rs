@@ -33,7 +33,9 @@ pub fn block_labels(parent: &str, name: &str) -> Option<usize> {
         ("", "resource" | "data" | "ephemeral" | "action") | ("check", "data") => Some(2),
         ("terraform", "required_providers" | "cloud" | "encryption") => Some(0),
         ("terraform", "backend" | "provider_meta") => Some(1),
-        ("variable", "validation") | ("cloud" | "backend", "workspaces") | ("module", "lifecycle" | "_") => Some(0),
+        ("variable", "validation")
+        | ("cloud" | "backend", "workspaces")
+        | ("module", "lifecycle" | "_") => Some(0),
         _ => None,
     }
 }
@@ -43,22 +45,46 @@ pub fn load(files: &[(&str, &[u8])], grammar: Grammar) -> Module {
     /// More would only bury the first.
     const MOST_DIAGNOSTICS: usize = 20;
     let dialect = grammar.flavor.dialect();
-    let mut loader =
-        Loader { grammar, dialect, module: Module::default(), seen: HashSet::new(), providers: Default::default() };
+    let mut loader = Loader {
+        grammar,
+        dialect,
+        module: Module::default(),
+        seen: HashSet::new(),
+        providers: Default::default(),
+    };
     loader.module.files = files.iter().map(|(name, _)| (*name).to_owned()).collect();
     for (index, &(name, source)) in files.iter().enumerate() {
-        let file = File { index, name, source, is_override: file_names::is_override(name, dialect) };
+        let file = File {
+            index,
+            name,
+            source,
+            is_override: file_names::is_override(name, dialect),
+        };
         match outline::parse_file(name, source, block_labels) {
             Err(error) => loader.module.diagnostics.push(error),
             Ok(body) => {
                 if let Some(attribute) = body.attributes.first() {
-                    let outcome = loader.unknown(&file, &attribute.span, "top-level argument", &attribute.name);
+                    let outcome = loader.unknown(
+                        &file,
+                        &attribute.span,
+                        "top-level argument",
+                        &attribute.name,
+                    );
                     loader.module.diagnostics.extend(outcome.err());
                 }
                 for (ordinal, block) in body.blocks.iter().enumerate() {
-                    let outcome = loader.block(&file, Site { file: index, block: ordinal }, block);
+                    let outcome = loader.block(
+                        &file,
+                        Site {
+                            file: index,
+                            block: ordinal,
+                        },
+                        block,
+                    );
                     loader.module.diagnostics.extend(outcome.err());
-                    if loader.module.diagnostics.len() > MOST_DIAGNOSTICS && loader.module.has_errors() {
+                    if loader.module.diagnostics.len() > MOST_DIAGNOSTICS
+                        && loader.module.has_errors()
+                    {
                         return loader.module;
                     }
                 }
@@ -77,7 +103,12 @@ struct File<'a> {
 }
 
 impl File<'_> {
-    fn error(&self, span: &Range<usize>, summary: &'static str, detail: impl std::fmt::Display) -> Diagnostic {
+    fn error(
+        &self,
+        span: &Range<usize>,
+        summary: &'static str,
+        detail: impl std::fmt::Display,
+    ) -> Diagnostic {
         Diagnostic::error(summary, detail)
             .at(Place::span(self.name, self.source, span.clone()))
             .hint("correct the configuration there")
@@ -96,7 +127,9 @@ struct Loader {
 impl Loader {
     fn block(&mut self, file: &File<'_>, site: Site, block: &Block<'_>) -> Result<()> {
         let kind = &*block.kind;
-        let Some(count) = block_labels("", kind).filter(|_| kind != "action" || self.dialect.has_actions) else {
+        let Some(count) =
+            block_labels("", kind).filter(|_| kind != "action" || self.dialect.has_actions)
+        else {
             return self.unknown(file, &block.span, "block", kind);
         };
         expect_labels(file, block, count)?;
@@ -127,10 +160,18 @@ impl Loader {
     fn declare(&mut self, file: &File<'_>, span: &Range<usize>, what: String) -> Result<()> {
         match (file.is_override, self.seen.contains(&what)) {
             (false, true) => Err(file
-                .error(span, "Duplicate declaration", format!("The {what} is declared twice."))
+                .error(
+                    span,
+                    "Duplicate declaration",
+                    format!("The {what} is declared twice."),
+                )
                 .hint("rename or remove one of the two")),
             (true, false) => Err(file
-                .error(span, "Nothing to override", format!("No ordinary file declares the {what}."))
+                .error(
+                    span,
+                    "Nothing to override",
+                    format!("No ordinary file declares the {what}."),
+                )
                 .hint("declare it in an ordinary file, or remove the override")),
             _ => {
                 self.seen.insert(what);
@@ -140,12 +181,21 @@ impl Loader {
     }
 
     fn declare_block(&mut self, file: &File<'_>, block: &Block<'_>) -> Result<()> {
-        if let Some(label) = block.labels.iter().find(|label| !outline::is_identifier(label)) {
-            let detail =
-                format!("{label:?} must start with a letter or `_`, and hold only letters, digits, `_` and `-`.");
+        if let Some(label) = block
+            .labels
+            .iter()
+            .find(|label| !outline::is_identifier(label))
+        {
+            let detail = format!(
+                "{label:?} must start with a letter or `_`, and hold only letters, digits, `_` and `-`."
+            );
             return Err(file.error(&block.span, "Invalid name", detail));
         }
-        self.declare(file, &block.span, [&block.kind, " \"", &block.labels.join("."), "\""].concat())
+        self.declare(
+            file,
+            &block.span,
+            [&block.kind, " \"", &block.labels.join("."), "\""].concat(),
+        )
     }
 
     fn unknown(&self, file: &File<'_>, span: &Range<usize>, what: &str, name: &str) -> Result<()> {
@@ -172,19 +222,37 @@ fn expect_labels(file: &File<'_>, block: &Block<'_>, count: usize) -> Result<()>
     if block.labels.len() == count {
         return Ok(());
     }
-    Err(file.error(&block.span, "Wrong number of labels", format!("A {} block takes {count}.", block.kind)))
+    Err(file.error(
+        &block.span,
+        "Wrong number of labels",
+        format!("A {} block takes {count}.", block.kind),
+    ))
 }
 
 /// Checks the arguments that calls and resources share.
 fn check_repetition(file: &File<'_>, block: &Block<'_>) -> Result<()> {
-    match (block.body.attribute("count"), block.body.attribute("for_each"), block.body.attribute("depends_on")) {
-        (Some(_), Some(second), _) => {
-            Err(file.error(&second.span, "Conflicting arguments", "count and for_each exclude each other."))
-        }
+    match (
+        block.body.attribute("count"),
+        block.body.attribute("for_each"),
+        block.body.attribute("depends_on"),
+    ) {
+        (Some(_), Some(second), _) => Err(file.error(
+            &second.span,
+            "Conflicting arguments",
+            "count and for_each exclude each other.",
+        )),
         (_, _, Some(depends_on))
-            if file.is_override && depends_on.value.items().is_none_or(|items| !items.is_empty()) =>
+            if file.is_override
+                && depends_on
+                    .value
+                    .items()
+                    .is_none_or(|items| !items.is_empty()) =>
         {
-            Err(file.error(&depends_on.span, "Invalid override", "depends_on cannot be overridden."))
+            Err(file.error(
+                &depends_on.span,
+                "Invalid override",
+                "depends_on cannot be overridden.",
+            ))
         }
         _ => Ok(()),
     }

@@ -37,7 +37,12 @@ struct Use {
 }
 
 impl Loader {
-    pub(super) fn required_providers(&mut self, file: &File<'_>, site: Site, block: &Block<'_>) -> Result<()> {
+    pub(super) fn required_providers(
+        &mut self,
+        file: &File<'_>,
+        site: Site,
+        block: &Block<'_>,
+    ) -> Result<()> {
         if !file.is_override {
             self.declare(file, &block.span, "required_providers block".to_owned())?;
         }
@@ -57,13 +62,20 @@ impl Loader {
                 )
             };
             let declared = self.entry(site, attribute).map_err(invalid)?;
-            self.providers.declared.insert(attribute.name.to_string(), declared);
+            self.providers
+                .declared
+                .insert(attribute.name.to_string(), declared);
         }
         Ok(())
     }
 
-    fn entry(&self, site: Site, Attribute { name, value, .. }: &Attribute<'_>) -> Result<Declared, String> {
-        let (mut address, mut constraints, mut aliases) = (None, ProviderConstraints::default(), Vec::new());
+    fn entry(
+        &self,
+        site: Site,
+        Attribute { name, value, .. }: &Attribute<'_>,
+    ) -> Result<Declared, String> {
+        let (mut address, mut constraints, mut aliases) =
+            (None, ProviderConstraints::default(), Vec::new());
         let entries = value.entries();
         if entries.is_none() {
             constraints = version_constraints(value)?;
@@ -83,101 +95,223 @@ impl Loader {
                 "source" => {
                     let source = text()?;
                     let parsed = ProviderAddress::parse(&source, &self.dialect.registry());
-                    address = Some(parsed.map_err(|reason| format!("the source {source:?} is invalid: {reason}"))?);
+                    address =
+                        Some(parsed.map_err(|reason| {
+                            format!("the source {source:?} is invalid: {reason}")
+                        })?);
                 }
                 "configuration_aliases" => {
                     let own = |item: &Expression<'_>| {
-                        item.reference().filter(|names| names[0] == *name).map(|names| names.join("."))
+                        item.reference()
+                            .filter(|names| names[0] == *name)
+                            .map(|names| names.join("."))
                     };
-                    let listed = value.items().and_then(|items| items.iter().map(own).collect());
-                    aliases = listed.ok_or_else(|| format!("configuration_aliases must be a list of {name}.ALIAS"))?;
+                    let listed = value
+                        .items()
+                        .and_then(|items| items.iter().map(own).collect());
+                    aliases = listed.ok_or_else(|| {
+                        format!("configuration_aliases must be a list of {name}.ALIAS")
+                    })?;
                 }
-                _ => return Err(format!("{key:?} is none of source, version and configuration_aliases")),
+                _ => {
+                    return Err(format!(
+                        "{key:?} is none of source, version and configuration_aliases"
+                    ));
+                }
             }
         }
-        let address = address.map_or_else(|| ProviderAddress::implied(name, &self.dialect.registry()), Ok)?;
-        Ok(Declared { address, requirement: Requirement { constraints, local_name: name.to_string(), site }, aliases })
+        let address = address.map_or_else(
+            || ProviderAddress::implied(name, &self.dialect.registry()),
+            Ok,
+        )?;
+        Ok(Declared {
+            address,
+            requirement: Requirement {
+                constraints,
+                local_name: name.to_string(),
+                site,
+            },
+            aliases,
+        })
     }
 
-    pub(super) fn provider(&mut self, file: &File<'_>, site: Site, block: &Block<'_>) -> Result<()> {
+    pub(super) fn provider(
+        &mut self,
+        file: &File<'_>,
+        site: Site,
+        block: &Block<'_>,
+    ) -> Result<()> {
         let (name, body) = (&*block.labels[0], &block.body);
         if fold_label(name).as_deref() != Some(name) {
-            let detail =
-                format!("{name:?} must be in lower case: letters and digits, with single dashes between them.");
+            let detail = format!(
+                "{name:?} must be in lower case: letters and digits, with single dashes between them."
+            );
             return Err(file.error(&block.span, "Invalid provider name", detail));
         }
-        let alias = body.attribute("alias").and_then(|alias| constant(&alias.value)?.as_text());
+        let alias = body
+            .attribute("alias")
+            .and_then(|alias| constant(&alias.value)?.as_text());
         let is_reserved = |argument: &str| match argument {
             "for_each" => !(self.dialect.has_provider_for_each && alias.is_some()),
             other => ["count", "depends_on", "source"].contains(&other),
         };
-        if let Some(reserved) = body.attributes.iter().find(|attribute| is_reserved(&attribute.name)) {
+        if let Some(reserved) = body
+            .attributes
+            .iter()
+            .find(|attribute| is_reserved(&attribute.name))
+        {
             self.unknown(file, &reserved.span, "argument", &reserved.name)?;
         }
-        let key = alias.as_ref().map_or_else(|| name.to_owned(), |alias| format!("{name}.{alias}"));
+        let key = alias
+            .as_ref()
+            .map_or_else(|| name.to_owned(), |alias| format!("{name}.{alias}"));
         if !file.is_override || alias.is_some() {
-            self.declare(file, &block.span, format!("provider configuration \"{key}\""))?;
+            self.declare(
+                file,
+                &block.span,
+                format!("provider configuration \"{key}\""),
+            )?;
         }
-        self.module.configures_providers |=
-            !body.blocks.is_empty() || body.attributes.iter().any(|attribute| attribute.name != "alias");
+        self.module.configures_providers |= !body.blocks.is_empty()
+            || body
+                .attributes
+                .iter()
+                .any(|attribute| attribute.name != "alias");
 
-        let fresh = Requirement { constraints: ProviderConstraints::default(), local_name: name.to_owned(), site };
+        let fresh = Requirement {
+            constraints: ProviderConstraints::default(),
+            local_name: name.to_owned(),
+            site,
+        };
         let requirement = self.providers.configurations.entry(key).or_insert(fresh);
-        if let Some(version) = body.attribute("version").filter(|version| constant(&version.value) != Some(Value::Null))
+        if let Some(version) = body
+            .attribute("version")
+            .filter(|version| constant(&version.value) != Some(Value::Null))
         {
-            let invalid = |reason| file.error(&version.span, "Invalid version constraint", format!("{reason}."));
-            (requirement.constraints, requirement.site) = (version_constraints(&version.value).map_err(invalid)?, site);
-            let detail = format!("The version of {name:?} belongs in required_providers, not in its provider block.");
+            let invalid = |reason| {
+                file.error(
+                    &version.span,
+                    "Invalid version constraint",
+                    format!("{reason}."),
+                )
+            };
+            (requirement.constraints, requirement.site) =
+                (version_constraints(&version.value).map_err(invalid)?, site);
+            let detail = format!(
+                "The version of {name:?} belongs in required_providers, not in its provider block."
+            );
             self.warn(file, "Deprecated version argument", detail);
         }
         Ok(())
     }
 
-    pub(super) fn resource(&mut self, file: &File<'_>, site: Site, block: &Block<'_>) -> Result<()> {
+    pub(super) fn resource(
+        &mut self,
+        file: &File<'_>,
+        site: Site,
+        block: &Block<'_>,
+    ) -> Result<()> {
         self.declare_block(file, block)?;
         check_repetition(file, block)?;
         let used = self.provider_use(file, site, block, &block.labels[0])?;
         if !file.is_override || used.is_explicit {
-            self.providers.resources.insert([&*block.kind, &block.labels[0], &block.labels[1]].join("."), used);
+            self.providers.resources.insert(
+                [&*block.kind, &block.labels[0], &block.labels[1]].join("."),
+                used,
+            );
         }
         Ok(())
     }
 
     pub(super) fn import(&mut self, file: &File<'_>, site: Site, block: &Block<'_>) -> Result<()> {
         let Some(to) = block.body.attribute("to") else {
-            return Err(file.error(&block.span, "Missing import target", "Every import needs a `to` argument."));
+            return Err(file.error(
+                &block.span,
+                "Missing import target",
+                "Every import needs a `to` argument.",
+            ));
         };
         self.module.imports = true;
         let names = to.value.reference().unwrap_or_default();
-        if let [kind, name] = names.strip_prefix(&["resource".to_owned()]).unwrap_or(&names)
+        if let [kind, name] = names
+            .strip_prefix(&["resource".to_owned()])
+            .unwrap_or(&names)
             && kind != "module"
         {
             let used = self.provider_use(file, site, block, kind)?;
-            self.providers.imports.push((format!("resource.{kind}.{name}"), used));
+            self.providers
+                .imports
+                .push((format!("resource.{kind}.{name}"), used));
         }
         Ok(())
     }
 
-    fn provider_use(&mut self, file: &File<'_>, site: Site, block: &Block<'_>, resource_type: &str) -> Result<Use> {
+    fn provider_use(
+        &mut self,
+        file: &File<'_>,
+        site: Site,
+        block: &Block<'_>,
+        resource_type: &str,
+    ) -> Result<Use> {
         let Some(Attribute { span, value, .. }) = block.body.attribute("provider") else {
-            let local_name = resource_type.split('_').next().unwrap_or_default().to_owned();
-            return Ok(Use { local_name, is_explicit: false, site });
+            let local_name = resource_type
+                .split('_')
+                .next()
+                .unwrap_or_default()
+                .to_owned();
+            return Ok(Use {
+                local_name,
+                is_explicit: false,
+                site,
+            });
         };
         let names = value.reference().filter(|names| names.len() <= 2);
-        let mut names =
-            names.ok_or_else(|| file.error(span, "Invalid provider reference", "It must be NAME or NAME.ALIAS."))?;
+        let mut names = names.ok_or_else(|| {
+            file.error(
+                span,
+                "Invalid provider reference",
+                "It must be NAME or NAME.ALIAS.",
+            )
+        })?;
         if matches!(value, Expression::Native([b'"', ..])) {
-            self.warn(file, "Deprecated quoted reference", "A provider argument is written without quotes.".to_owned());
+            self.warn(
+                file,
+                "Deprecated quoted reference",
+                "A provider argument is written without quotes.".to_owned(),
+            );
         }
-        Ok(Use { local_name: names.swap_remove(0), is_explicit: true, site })
+        Ok(Use {
+            local_name: names.swap_remove(0),
+            is_explicit: true,
+            site,
+        })
     }
 
     pub(super) fn resolve_providers(&mut self) {
-        let Uses { declared, configurations, resources, imports } = std::mem::take(&mut self.providers);
-        for (name, Declared { address, requirement, aliases }) in declared {
+        let Uses {
+            declared,
+            configurations,
+            resources,
+            imports,
+        } = std::mem::take(&mut self.providers);
+        for (
+            name,
+            Declared {
+                address,
+                requirement,
+                aliases,
+            },
+        ) in declared
+        {
             if self.module.requirements.contains_key(&address) {
-                let detail = format!("{} is required under a second name, {name:?}.", address.short());
-                self.report(requirement.site, Diagnostic::warning("Duplicate required provider", detail));
+                let detail = format!(
+                    "{} is required under a second name, {name:?}.",
+                    address.short()
+                );
+                self.report(
+                    requirement.site,
+                    Diagnostic::warning("Duplicate required provider", detail),
+                );
             }
             self.module.expected_aliases.extend(aliases);
             self.module.local_names.insert(name, address.clone());
@@ -188,13 +322,17 @@ impl Loader {
             match resources.get(target) {
                 None => undeclared.push(import),
                 Some(resource)
-                    if import.is_explicit && !(resource.is_explicit && resource.local_name == import.local_name) =>
+                    if import.is_explicit
+                        && !(resource.is_explicit && resource.local_name == import.local_name) =>
                 {
                     let error = Diagnostic::error(
                         "Invalid import provider",
                         format!("An import names another provider than its {target}."),
                     );
-                    self.report(import.site, error.hint("set the provider on the resource, not on the import"));
+                    self.report(
+                        import.site,
+                        error.hint("set the provider on the resource, not on the import"),
+                    );
                 }
                 Some(_) => {}
             }
@@ -207,8 +345,14 @@ impl Loader {
             local_name: used.local_name.clone(),
             site: used.site,
         };
-        for requirement in configurations.into_values().chain(uses.into_iter().map(unconstrained)) {
-            match self.module.provider_named(&requirement.local_name, self.dialect) {
+        for requirement in configurations
+            .into_values()
+            .chain(uses.into_iter().map(unconstrained))
+        {
+            match self
+                .module
+                .provider_named(&requirement.local_name, self.dialect)
+            {
                 Ok(address) => self.require(address, requirement),
                 Err(reason) => {
                     let error = Diagnostic::error(
@@ -226,7 +370,11 @@ impl Loader {
 
     fn require(&mut self, address: ProviderAddress, requirement: Requirement) {
         if !address.is_built_in() {
-            let merged = self.module.requirements.entry(address).or_insert_with(|| requirement.clone());
+            let merged = self
+                .module
+                .requirements
+                .entry(address)
+                .or_insert_with(|| requirement.clone());
             merged.constraints.extend(&requirement.constraints);
         } else if address.name != "terraform" || !requirement.constraints.is_empty() {
             let detail = format!(
@@ -234,7 +382,8 @@ impl Loader {
             );
             self.report(
                 requirement.site,
-                Diagnostic::error("Invalid provider requirement", detail).hint("remove the entry or its version"),
+                Diagnostic::error("Invalid provider requirement", detail)
+                    .hint("remove the entry or its version"),
             );
         }
     }

@@ -4,8 +4,17 @@ use super::*;
 use crate::model::digest::Digest;
 
 fn module(files: &[(&str, &str)]) -> Module {
-    let files: Vec<_> = files.iter().map(|(name, text)| (*name, text.as_bytes())).collect();
-    load(&files, Grammar { flavor: Flavor::Terraform, is_newer: false })
+    let files: Vec<_> = files
+        .iter()
+        .map(|(name, text)| (*name, text.as_bytes()))
+        .collect();
+    load(
+        &files,
+        Grammar {
+            flavor: Flavor::Terraform,
+            is_newer: false,
+        },
+    )
 }
 
 fn required(module: &Module) -> Vec<String> {
@@ -19,7 +28,10 @@ fn required(module: &Module) -> Vec<String> {
 #[test]
 fn comments_and_resource_bodies_leave_the_summary_equal() {
     let before = module(&[("main.tf", "resource \"a_b\" \"c\" {\n  size = 1\n}\n")]);
-    let after = module(&[("main.tf", "# why\n\nresource \"a_b\" \"c\" {\n  size = 22\n}\n")]);
+    let after = module(&[(
+        "main.tf",
+        "# why\n\nresource \"a_b\" \"c\" {\n  size = 22\n}\n",
+    )]);
     assert_eq!(Digest::of_value(&before), Digest::of_value(&after));
 }
 
@@ -27,7 +39,10 @@ fn comments_and_resource_bodies_leave_the_summary_equal() {
 fn an_override_replaces_an_entry_whole_and_a_resources_provider() {
     let base = "terraform {\n required_providers {\n a = { source = \"x/a\", version = \"1\" }\n }\n}\nresource \"b_c\" \"d\" {}\n";
     let over = "terraform {\n required_providers {\n a = \">= 2\"\n }\n}\nresource \"b_c\" \"d\" { provider = e.f }\n";
-    assert_eq!(required(&module(&[("main.tf", base)])), ["hashicorp/b ", "x/a 1.0.0"]);
+    assert_eq!(
+        required(&module(&[("main.tf", base)])),
+        ["hashicorp/b ", "x/a 1.0.0"]
+    );
     assert_eq!(
         required(&module(&[("main.tf", base), ("override.tf", over)])),
         ["hashicorp/a >= 2.0.0", "hashicorp/e "]
@@ -48,9 +63,15 @@ fn errors_have_their_line() {
     for (text, summary) in [
         ("\nmodule \"a.b\" { source = \"./x\" }", "Invalid name"),
         ("\nmodule \"a\" {}", "Missing module source"),
-        ("locals { a = 1 }\nlocals { a = 2 }", "Duplicate declaration"),
+        (
+            "locals { a = 1 }\nlocals { a = 2 }",
+            "Duplicate declaration",
+        ),
         ("\nlist \"a\" \"b\" {}", "Unsupported configuration"),
-        ("\nterraform { required_version = \">= 1.0.0-beta\" }", "Invalid version constraint"),
+        (
+            "\nterraform { required_version = \">= 1.0.0-beta\" }",
+            "Invalid version constraint",
+        ),
     ] {
         let error = module(&[("main.tf", text)]).diagnostics.remove(0);
         assert_eq!((&*error.summary, error.place.unwrap().line), (summary, 2));

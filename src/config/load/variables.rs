@@ -7,11 +7,26 @@ use crate::format::outline::{Attribute, Block, Expression};
 use crate::model::diagnostic::Result;
 
 /// A call could not set these: they mean something else there.
-const RESERVED: [&str; 10] =
-    ["source", "version", "providers", "count", "for_each", "depends_on", "lifecycle", "locals", "provider", "_"];
+const RESERVED: [&str; 10] = [
+    "source",
+    "version",
+    "providers",
+    "count",
+    "for_each",
+    "depends_on",
+    "lifecycle",
+    "locals",
+    "provider",
+    "_",
+];
 
 impl Loader {
-    pub(super) fn variable(&mut self, file: &File<'_>, site: Site, block: &Block<'_>) -> Result<()> {
+    pub(super) fn variable(
+        &mut self,
+        file: &File<'_>,
+        site: Site,
+        block: &Block<'_>,
+    ) -> Result<()> {
         self.declare_block(file, block)?;
         let label = &*block.labels[0];
         if RESERVED.contains(&label) {
@@ -21,7 +36,12 @@ impl Loader {
                 format!("{label:?} is reserved and cannot name a variable."),
             ));
         }
-        if let Some(inner) = block.body.blocks.iter().find(|inner| inner.kind != "validation") {
+        if let Some(inner) = block
+            .body
+            .blocks
+            .iter()
+            .find(|inner| inner.kind != "validation")
+        {
             self.unknown(file, &inner.span, "block", &inner.kind)?;
         }
         let fresh = Variable {
@@ -34,18 +54,29 @@ impl Loader {
         };
         let mut variable = self.module.variables.remove(label).unwrap_or(fresh);
         for Attribute { name, span, value } in &block.body.attributes {
-            let is_true = || constant(value).and_then(|value| value.as_text()).is_some_and(|text| text == "true");
+            let is_true = || {
+                constant(value)
+                    .and_then(|value| value.as_text())
+                    .is_some_and(|text| text == "true")
+            };
             match &**name {
                 "default" => variable.default = Some(site),
                 "type" if matches!(value, Expression::Native([b'"', ..])) => {
-                    return Err(file.error(span, "Invalid type constraint", "A type is written without quotes."));
+                    return Err(file.error(
+                        span,
+                        "Invalid type constraint",
+                        "A type is written without quotes.",
+                    ));
                 }
                 "type" => {
-                    let is_primitive = |text: &[u8]| matches!(text, b"string" | b"number" | b"bool");
+                    let is_primitive =
+                        |text: &[u8]| matches!(text, b"string" | b"number" | b"bool");
                     variable.declared_type = Some(site);
                     variable.parses_text = match value {
                         Expression::Native(text) => !is_primitive(text),
-                        Expression::Json(json) => !json.as_str().is_some_and(|text| is_primitive(text.as_bytes())),
+                        Expression::Json(json) => !json
+                            .as_str()
+                            .is_some_and(|text| is_primitive(text.as_bytes())),
                     };
                 }
                 "const" if !self.dialect.evaluates_early => variable.is_const = is_true(),
@@ -79,7 +110,11 @@ impl Loader {
     pub(super) fn output(&mut self, file: &File<'_>, block: &Block<'_>) -> Result<()> {
         self.declare_block(file, block)?;
         if !file.is_override && block.body.attribute("value").is_none() {
-            return Err(file.error(&block.span, "Missing output value", "Every output needs a value argument."));
+            return Err(file.error(
+                &block.span,
+                "Missing output value",
+                "Every output needs a value argument.",
+            ));
         }
         Ok(())
     }

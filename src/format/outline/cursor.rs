@@ -20,7 +20,11 @@ pub(super) struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub fn new(source: &'a [u8]) -> Self {
-        Self { source, at: 0, depth: 0 }
+        Self {
+            source,
+            at: 0,
+            depth: 0,
+        }
     }
 
     pub fn rest(&self) -> &'a [u8] {
@@ -39,7 +43,10 @@ impl<'a> Cursor<'a> {
 
     pub fn eat_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'a [u8] {
         let rest = self.rest();
-        let length = rest.iter().position(|&byte| !wanted(byte)).unwrap_or(rest.len());
+        let length = rest
+            .iter()
+            .position(|&byte| !wanted(byte))
+            .unwrap_or(rest.len());
         self.at += length;
         &rest[..length]
     }
@@ -49,13 +56,18 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn fail<T>(&self, message: impl Into<String>) -> Step<T> {
-        Err(SyntaxError { offset: self.at, message: message.into() })
+        Err(SyntaxError {
+            offset: self.at,
+            message: message.into(),
+        })
     }
 
     pub fn expected<T>(&self, what: &str) -> Step<T> {
         let found = match (self.peek(), self.character()) {
             (None, _) => "the end of the file".to_owned(),
-            (Some(b'\r'), _) if !self.rest().starts_with(b"\r\n") => "a carriage return without a line feed".to_owned(),
+            (Some(b'\r'), _) if !self.rest().starts_with(b"\r\n") => {
+                "a carriage return without a line feed".to_owned()
+            }
             (Some(b'\n' | b'\r'), _) => "the end of the line".to_owned(),
             (_, Some(character)) => format!("{character:?}"),
             (_, None) => "a byte that is not UTF-8".to_owned(),
@@ -66,7 +78,11 @@ impl<'a> Cursor<'a> {
     /// Skips blanks and line breaks, then takes `text`.
     pub fn require(&mut self, text: &str) -> Step {
         self.skip(Newlines::Ignored)?;
-        if self.eat(text.as_bytes()) { Ok(()) } else { self.expected(&format!("`{text}`")) }
+        if self.eat(text.as_bytes()) {
+            Ok(())
+        } else {
+            self.expected(&format!("`{text}`"))
+        }
     }
 
     /// Bounds recursion, so that no input can overflow the stack.
@@ -98,7 +114,12 @@ impl<'a> Cursor<'a> {
 
     pub fn character(&self) -> Option<char> {
         let rest = self.rest();
-        rest[..rest.len().min(4)].utf8_chunks().next()?.valid().chars().next()
+        rest[..rest.len().min(4)]
+            .utf8_chunks()
+            .next()?
+            .valid()
+            .chars()
+            .next()
     }
 
     pub fn identifier(&mut self) -> Option<&'a str> {
@@ -110,7 +131,10 @@ impl<'a> Cursor<'a> {
         }
         loop {
             self.eat_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-');
-            let wide = self.peek().filter(|byte| !byte.is_ascii()).and_then(|_| self.character());
+            let wide = self
+                .peek()
+                .filter(|byte| !byte.is_ascii())
+                .and_then(|_| self.character());
             match wide.filter(|&character| unicode_ident::is_xid_continue(character)) {
                 Some(character) => self.at += character.len_utf8(),
                 None => return std::str::from_utf8(&self.source[start..self.at]).ok(),
@@ -145,10 +169,18 @@ impl<'a> Cursor<'a> {
         }
         self.at = start;
         let mut parts = self.source[start..end].splitn(2, |byte| b"eE".contains(byte));
-        let points = parts.next().unwrap_or_default().iter().filter(|&&byte| byte == b'.').count();
+        let points = parts
+            .next()
+            .unwrap_or_default()
+            .iter()
+            .filter(|&&byte| byte == b'.')
+            .count();
         if points > 1 {
             return self.fail("A number can have only one decimal point.");
-        } else if parts.next().is_some_and(|exponent| String::from_utf8_lossy(exponent).parse::<i32>().is_err()) {
+        } else if parts
+            .next()
+            .is_some_and(|exponent| String::from_utf8_lossy(exponent).parse::<i32>().is_err())
+        {
             return self.fail("This number's exponent is malformed or too large.");
         }
         self.at = end;

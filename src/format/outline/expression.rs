@@ -18,7 +18,9 @@ impl<'a> Cursor<'a> {
             let end = self.at;
             self.skip(newlines)?;
             match self.rest() {
-                [b'=' | b'!' | b'<' | b'>', b'=', ..] | [b'&', b'&', ..] | [b'|', b'|', ..] => self.at += 2,
+                [b'=' | b'!' | b'<' | b'>', b'=', ..] | [b'&', b'&', ..] | [b'|', b'|', ..] => {
+                    self.at += 2
+                }
                 [b'+' | b'-' | b'*' | b'/' | b'%' | b'<' | b'>', ..] => self.at += 1,
                 [b'?', ..] => {
                     self.at += 1;
@@ -61,7 +63,11 @@ impl<'a> Cursor<'a> {
         let mut qualified = false;
         loop {
             if self.identifier().is_none() {
-                return self.expected(if qualified { "a function's name" } else { "an expression" });
+                return self.expected(if qualified {
+                    "a function's name"
+                } else {
+                    "an expression"
+                });
             }
             let end = self.at;
             self.skip(newlines)?;
@@ -106,7 +112,9 @@ impl<'a> Cursor<'a> {
             } else if !self.rest().starts_with(b"...") && self.eat(b".") {
                 self.skip(newlines)?;
                 match self.peek() {
-                    Some(b'*') if in_splat => return self.fail("A `.*` cannot follow another. Write `[*]` instead."),
+                    Some(b'*') if in_splat => {
+                        return self.fail("A `.*` cannot follow another. Write `[*]` instead.");
+                    }
                     Some(b'*') => (in_splat, self.at) = (true, self.at + 1),
                     _ => self.member()?,
                 }
@@ -125,14 +133,19 @@ impl<'a> Cursor<'a> {
             return self.require("]");
         }
         self.skip(newlines)?;
-        if self.eat(b"]") { Ok(()) } else { self.expected("`]`") }
+        if self.eat(b"]") {
+            Ok(())
+        } else {
+            self.expected("`]`")
+        }
     }
 
     /// The name or number after a dot.
     fn member(&mut self) -> Step {
         if self.peek().is_some_and(|byte| byte.is_ascii_digit()) {
             if self.number()? {
-                return self.fail("Two indexes in a row must be written with brackets, as in [0][1].");
+                return self
+                    .fail("Two indexes in a row must be written with brackets, as in [0][1].");
             }
         } else if self.identifier().is_none() {
             return self.expected("an attribute's name");
@@ -220,7 +233,9 @@ impl<'a> Cursor<'a> {
         let mut names = Vec::new();
         loop {
             self.skip(Ignored)?;
-            let Some(name) = self.identifier() else { return self.expected("a name") };
+            let Some(name) = self.identifier() else {
+                return self.expected("a name");
+            };
             names.push(name.to_owned());
             self.skip(Ignored)?;
             if matches!(self.rest(), [b'.', b'0'..=b'9', ..]) || !self.eat(b".") {

@@ -20,10 +20,18 @@ pub(super) fn body<'a>(
     labels: BlockLabels,
 ) -> Result<Body<'a>, SyntaxError> {
     let mut body = Body::default();
-    for (name, value) in objects(json, 0, "The top level")?.into_iter().flatten().filter(|(name, _)| name != "//") {
+    for (name, value) in objects(json, 0, "The top level")?
+        .into_iter()
+        .flatten()
+        .filter(|(name, _)| name != "//")
+    {
         let span = span_of(source, &name);
         let Some(count) = labels(kind, &name) else {
-            body.attributes.push(Attribute { name, span, value: Expression::Json(value) });
+            body.attributes.push(Attribute {
+                name,
+                span,
+                value: Expression::Json(value),
+            });
             continue;
         };
         let subject = format!("The value of {name:?}, and of each of its labels,");
@@ -31,11 +39,14 @@ pub(super) fn body<'a>(
         for _ in 0..count {
             for (outer, value) in std::mem::take(&mut found) {
                 let members = objects(value, span.start, &subject)?.into_iter().flatten();
-                found.extend(members.map(|(label, inner)| ([&outer[..], &[label]].concat(), inner)));
+                found
+                    .extend(members.map(|(label, inner)| ([&outer[..], &[label]].concat(), inner)));
             }
         }
         for (block_labels, value) in found {
-            let span = block_labels.last().map_or(span.clone(), |label| span_of(source, label));
+            let span = block_labels
+                .last()
+                .map_or(span.clone(), |label| span_of(source, label));
             for members in objects(value, span.start, &subject)? {
                 let inner = self::body(source, Json::Object(members), &name, labels)?;
                 body.blocks.push(Block {
@@ -48,14 +59,32 @@ pub(super) fn body<'a>(
         }
     }
     // Elsewhere a repeated name may be a block that only a provider's schema knows, such as two `ingress` rules.
-    let is_fully_known = ["terraform", "required_providers", "module", "variable", "locals"].contains(&kind);
-    if is_fully_known { refuse_repeats(&body).map(|()| body) } else { Ok(body) }
+    let is_fully_known = [
+        "terraform",
+        "required_providers",
+        "module",
+        "variable",
+        "locals",
+    ]
+    .contains(&kind);
+    if is_fully_known {
+        refuse_repeats(&body).map(|()| body)
+    } else {
+        Ok(body)
+    }
 }
 
-fn objects<'a>(json: Json<'a>, offset: usize, subject: &str) -> Result<Vec<Vec<Member<'a>>>, SyntaxError> {
+fn objects<'a>(
+    json: Json<'a>,
+    offset: usize,
+    subject: &str,
+) -> Result<Vec<Vec<Member<'a>>>, SyntaxError> {
     let members = |json| match json {
         Json::Object(members) => Ok(members),
-        _ => Err(SyntaxError { offset, message: format!("{subject} must be an object or an array of objects.") }),
+        _ => Err(SyntaxError {
+            offset,
+            message: format!("{subject} must be an object or an array of objects."),
+        }),
     };
     match json {
         Json::Null => Ok(Vec::new()),

@@ -55,13 +55,18 @@ pub struct SyntaxError {
 
 impl SyntaxError {
     pub fn in_file(self, name: &str, source: &[u8]) -> Diagnostic {
-        let hint = if source.starts_with(b"\xff\xfe") || source.starts_with(b"\xfe\xff") || source.get(1) == Some(&0) {
+        let hint = if source.starts_with(b"\xff\xfe")
+            || source.starts_with(b"\xfe\xff")
+            || source.get(1) == Some(&0)
+        {
             "the file seems to be UTF-16; save it as UTF-8"
         } else {
             "correct the syntax there"
         };
         let place = Place::span(name, source, self.offset..self.offset + 1);
-        Diagnostic::error("Invalid syntax", self.message).at(place).hint(hint)
+        Diagnostic::error("Invalid syntax", self.message)
+            .at(place)
+            .hint(hint)
     }
 }
 
@@ -83,7 +88,9 @@ pub fn parse(source: &[u8]) -> Result<Body<'_>, SyntaxError> {
 
 impl<'a> Body<'a> {
     pub fn attribute(&self, name: &str) -> Option<&Attribute<'a>> {
-        self.attributes.iter().find(|attribute| attribute.name == name)
+        self.attributes
+            .iter()
+            .find(|attribute| attribute.name == name)
     }
 
     pub fn blocks_of<'b>(&'b self, kind: &'b str) -> impl Iterator<Item = &'b Block<'a>> {
@@ -96,7 +103,9 @@ impl<'a> Expression<'a> {
     pub fn literal(&self) -> Option<Cow<'a, str>> {
         match self {
             Self::Native(text) => whole(text, Cursor::quoted_literal),
-            Self::Json(Json::String(text)) if !text.contains("${") && !text.contains("%{") => Some(text.clone()),
+            Self::Json(Json::String(text)) if !text.contains("${") && !text.contains("%{") => {
+                Some(text.clone())
+            }
             Self::Json(_) => None,
         }
     }
@@ -121,7 +130,12 @@ impl<'a> Expression<'a> {
             Self::Json(Json::Object(members)) => Some(
                 members
                     .iter()
-                    .map(|(key, value)| (Self::Json(Json::String(key.clone())), Self::Json(value.clone())))
+                    .map(|(key, value)| {
+                        (
+                            Self::Json(Json::String(key.clone())),
+                            Self::Json(value.clone()),
+                        )
+                    })
                     .collect(),
             ),
             Self::Json(_) => None,
@@ -133,7 +147,10 @@ impl<'a> Expression<'a> {
         match self {
             Self::Native(text) => {
                 let mut items = Vec::new();
-                whole(text, |cursor| cursor.tuple(|item| items.push(Self::Native(item))))?.then_some(items)
+                whole(text, |cursor| {
+                    cursor.tuple(|item| items.push(Self::Native(item)))
+                })?
+                .then_some(items)
             }
             Self::Json(Json::Array(items)) => Some(items.iter().cloned().map(Self::Json).collect()),
             Self::Json(_) => None,
@@ -142,7 +159,10 @@ impl<'a> Expression<'a> {
 }
 
 /// What `read` gives, if it takes all of `text`.
-fn whole<'a, T>(text: &'a [u8], read: impl FnOnce(&mut Cursor<'a>) -> Result<T, SyntaxError>) -> Option<T> {
+fn whole<'a, T>(
+    text: &'a [u8],
+    read: impl FnOnce(&mut Cursor<'a>) -> Result<T, SyntaxError>,
+) -> Option<T> {
     let mut cursor = Cursor::new(text);
     let value = read(&mut cursor).ok()?;
     cursor.skip(Newlines::Ignored).ok()?;

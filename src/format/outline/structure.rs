@@ -14,7 +14,10 @@ impl<'a> Cursor<'a> {
             self.skip(Newlines::Ignored)?;
             match self.peek() {
                 None if in_block => {
-                    return Err(SyntaxError { offset: opened - 1, message: "This block is never closed.".to_owned() });
+                    return Err(SyntaxError {
+                        offset: opened - 1,
+                        message: "This block is never closed.".to_owned(),
+                    });
                 }
                 None => break,
                 Some(b'}') if in_block => break self.at += 1,
@@ -30,7 +33,9 @@ impl<'a> Cursor<'a> {
 
     fn item(&mut self, body: &mut Body<'a>) -> Step {
         let start = self.at;
-        let Some(name) = self.identifier() else { return self.expected("an argument or a block") };
+        let Some(name) = self.identifier() else {
+            return self.expected("an argument or a block");
+        };
         let mut end = self.at;
         self.skip(Newlines::Significant)?;
         if self.peek() == Some(b'=') {
@@ -48,20 +53,31 @@ impl<'a> Cursor<'a> {
             self.skip(Newlines::Significant)?;
         }
         let inner = self.nested(Self::block_body)?;
-        body.blocks.push(Block { kind: name.into(), labels, span: start..end, body: inner });
+        body.blocks.push(Block {
+            kind: name.into(),
+            labels,
+            span: start..end,
+            body: inner,
+        });
         Ok(())
     }
 
     fn attribute(&mut self, name: &'a str, start: usize) -> Step<Attribute<'a>> {
         self.at += 1;
         let value = Expression::Native(self.expression(Newlines::Significant)?);
-        Ok(Attribute { name: name.into(), span: start..self.at, value })
+        Ok(Attribute {
+            name: name.into(),
+            span: start..self.at,
+            value,
+        })
     }
 
     fn block_body(&mut self) -> Step<Body<'a>> {
         self.skip(Newlines::Significant)?;
         let start = self.at;
-        let Some(name) = self.identifier() else { return self.body(true) };
+        let Some(name) = self.identifier() else {
+            return self.body(true);
+        };
         self.skip(Newlines::Significant)?;
         if self.peek() != Some(b'=') {
             return self.expected("`=`, as a block on one line holds one argument only");
@@ -69,9 +85,13 @@ impl<'a> Cursor<'a> {
         let attributes = vec![self.attribute(name, start)?];
         self.skip(Newlines::Significant)?;
         if !self.eat(b"}") {
-            return self.expected("`}`, as a block that starts with an argument must end on that line");
+            return self
+                .expected("`}`, as a block that starts with an argument must end on that line");
         }
-        Ok(Body { attributes, blocks: Vec::new() })
+        Ok(Body {
+            attributes,
+            blocks: Vec::new(),
+        })
     }
 }
 
@@ -81,12 +101,17 @@ pub(super) fn refuse_repeats(body: &Body<'_>) -> Step {
     let (attributes, mut seen) = (&body.attributes, HashSet::new());
     for (index, attribute) in attributes.iter().enumerate() {
         let repeated = match attributes.len() {
-            ..FEW => attributes[..index].iter().any(|earlier| earlier.name == attribute.name),
+            ..FEW => attributes[..index]
+                .iter()
+                .any(|earlier| earlier.name == attribute.name),
             _ => !seen.insert(&attribute.name),
         };
         if repeated {
             let message = format!("The argument {:?} is set twice.", attribute.name);
-            return Err(SyntaxError { offset: attribute.span.start, message });
+            return Err(SyntaxError {
+                offset: attribute.span.start,
+                message,
+            });
         }
     }
     Ok(())

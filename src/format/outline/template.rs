@@ -57,14 +57,20 @@ impl<'a> Cursor<'a> {
             self.at += length;
         }
         self.at += 1;
-        Ok(if value.is_ascii() { value } else { value.nfc().collect() })
+        Ok(if value.is_ascii() {
+            value
+        } else {
+            value.nfc().collect()
+        })
     }
 
     pub fn heredoc(&mut self) -> Step {
         let start = self.at;
         self.at += 2;
         self.eat(b"-");
-        let Some(marker) = self.identifier() else { return self.expected("a heredoc's marker") };
+        let Some(marker) = self.identifier() else {
+            return self.expected("a heredoc's marker");
+        };
         if !self.eat_newline() {
             return self.expected("a new line after the heredoc's marker");
         }
@@ -80,8 +86,9 @@ impl<'a> Cursor<'a> {
             }
             if self.peek().is_none() {
                 self.at = start;
-                return self
-                    .fail(format!("This heredoc needs a line that holds only {marker} and ends with a line break."));
+                return self.fail(format!(
+                    "This heredoc needs a line that holds only {marker} and ends with a line break."
+                ));
             } else if !self.eat_newline() {
                 return self.expected("a line break");
             }
@@ -91,7 +98,8 @@ impl<'a> Cursor<'a> {
     /// Literal text, up to a line break, a possible template sequence or a byte that `also_ends` it.
     fn text(&mut self, also_ends: impl Fn(u8) -> bool) -> Step<&'a str> {
         let start = self.at;
-        let bytes = self.eat_while(|byte| !matches!(byte, b'$' | b'%' | b'\n' | b'\r') && !also_ends(byte));
+        let bytes =
+            self.eat_while(|byte| !matches!(byte, b'$' | b'%' | b'\n' | b'\r') && !also_ends(byte));
         std::str::from_utf8(bytes).or_else(|error| {
             self.at = start + error.valid_up_to();
             self.fail("This string is not UTF-8. The file may have been saved in another encoding.")
@@ -113,7 +121,8 @@ impl<'a> Cursor<'a> {
             _ => (None, 0),
         };
         let Some(character) = character else {
-            return self.fail("This is not a valid escape sequence. A backslash is written as two.");
+            return self
+                .fail("This is not a valid escape sequence. A backslash is written as two.");
         };
         self.at += length;
         Ok(character)
@@ -135,7 +144,11 @@ impl<'a> Cursor<'a> {
         }
         self.skip(Ignored)?;
         self.eat(b"~");
-        if self.eat(b"}") { Ok(()) } else { self.expected("`}`") }
+        if self.eat(b"}") {
+            Ok(())
+        } else {
+            self.expected("`}`")
+        }
     }
 
     fn directive(&mut self, open: &mut Vec<Open>) -> Step {
@@ -154,10 +167,13 @@ impl<'a> Cursor<'a> {
                 open.pop();
                 open.push(Open::Else);
             }
-            (Some("endif"), Some(Open::If | Open::Else)) | (Some("endfor"), Some(Open::For)) => drop(open.pop()),
+            (Some("endif"), Some(Open::If | Open::Else)) | (Some("endfor"), Some(Open::For)) => {
+                drop(open.pop())
+            }
             _ => {
                 self.at = start;
-                return self.fail("This directive is unknown, or does not fit the one that is open.");
+                return self
+                    .fail("This directive is unknown, or does not fit the one that is open.");
             }
         }
         Ok(())

@@ -23,7 +23,12 @@ fn valid_files_are_taken() {
         b"a = b ? c ? 1 : 2 : d ? 3 : 4",
     ];
     for source in sources {
-        assert!(parse(source).is_ok(), "{}: {:?}", source.escape_ascii(), parse(source));
+        assert!(
+            parse(source).is_ok(),
+            "{}: {:?}",
+            source.escape_ascii(),
+            parse(source)
+        );
     }
 }
 
@@ -68,7 +73,10 @@ fn expressions_give_up_their_parts() {
     let entries = body.attributes[0].value.entries().unwrap();
     assert_eq!(entries[0].0.reference().unwrap(), ["k"]);
     assert_eq!(entries[0].1.literal().unwrap(), "A${");
-    assert_eq!(entries[1].1.items().unwrap()[0].reference().unwrap(), ["p", "q"]);
+    assert_eq!(
+        entries[1].1.items().unwrap()[0].reference().unwrap(),
+        ["p", "q"]
+    );
 }
 
 #[test]
@@ -76,13 +84,24 @@ fn json_blocks_follow_the_schema() {
     let labels = |kind: &str, name: &str| (kind.is_empty() && name == "b").then_some(1);
     let source = br#"[{"//": 1, "b": {"x": [{"v": 1}, {}]}}, {"b": [{"y": {}}]}]"#;
     let body = parse_file("a.json", source, labels).unwrap();
-    let found: Vec<_> = body.blocks.iter().map(|block| (&*block.labels[0], block.body.attributes.len())).collect();
+    let found: Vec<_> = body
+        .blocks
+        .iter()
+        .map(|block| (&*block.labels[0], block.body.attributes.len()))
+        .collect();
     assert_eq!(found, [("x", 1), ("x", 0), ("y", 0)]);
 }
 
 #[test]
 fn json_may_repeat_a_name_only_where_it_could_be_a_block() {
     let labels = |kind: &str, _: &str| kind.is_empty().then_some(0);
-    assert!(parse_file("a.json", br#"{"resource": {"ingress": {}, "ingress": {}}}"#, labels).is_ok());
+    assert!(
+        parse_file(
+            "a.json",
+            br#"{"resource": {"ingress": {}, "ingress": {}}}"#,
+            labels
+        )
+        .is_ok()
+    );
     assert!(parse_file("a.json", br#"{"locals": {"a": 1, "a": 2}}"#, labels).is_err());
 }

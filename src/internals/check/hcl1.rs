@@ -8,7 +8,9 @@ pub fn hcl1(source: &[u8]) -> bool {
     match parse(source) {
         Err(error) => renders_within(&error.in_file("cli.tfrc", source), source),
         Ok(tree) => {
-            let Json::Object(members) = &tree else { panic!("the top level is {tree:?}") };
+            let Json::Object(members) = &tree else {
+                panic!("the top level is {tree:?}")
+            };
             // JSON has null, which the native syntax cannot write.
             if let Some(text) = written_members(members) {
                 assert_eq!(parse(text.as_bytes()).as_ref().ok(), Some(&tree), "{text}");
@@ -21,11 +23,18 @@ pub fn hcl1(source: &[u8]) -> bool {
 
 /// A native file and its JSON form give one tree.
 pub fn hcl1_as_json(native: &str, json: &str) {
-    assert_eq!(parse(native.as_bytes()).expect(native), parse(json.as_bytes()).expect(json), "{native}");
+    assert_eq!(
+        parse(native.as_bytes()).expect(native),
+        parse(json.as_bytes()).expect(json),
+        "{native}"
+    );
 }
 
 fn written_members(members: &[Member<'_>]) -> Option<String> {
-    members.iter().map(|(key, value)| Some(format!("{} = {}\n", quoted(key), written(value)?))).collect()
+    members
+        .iter()
+        .map(|(key, value)| Some(format!("{} = {}\n", quoted(key), written(value)?)))
+        .collect()
 }
 
 fn written(value: &Json<'_>) -> Option<String> {
@@ -34,7 +43,14 @@ fn written(value: &Json<'_>) -> Option<String> {
         Json::Bool(value) => value.to_string(),
         Json::Number(value) => value.to_string(),
         Json::String(text) => quoted(text),
-        Json::Array(items) => format!("[{}]", items.iter().map(written).collect::<Option<Vec<_>>>()?.join(",")),
+        Json::Array(items) => format!(
+            "[{}]",
+            items
+                .iter()
+                .map(written)
+                .collect::<Option<Vec<_>>>()?
+                .join(",")
+        ),
         Json::Object(members) => format!("{{{}}}", written_members(members)?),
     })
 }

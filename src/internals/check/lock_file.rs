@@ -11,7 +11,9 @@ pub fn lock_file(source: &[u8]) -> Option<String> {
     let manifest = manifest(source);
     let dialect = Flavor::Terraform.dialect();
     let parse = |source: &[u8]| LockFile::parse(source, dialect, expression::constant);
-    let Ok(locked) = parse(source).inspect_err(|error| renders_within(error, source)) else { return manifest };
+    let Ok(locked) = parse(source).inspect_err(|error| renders_within(error, source)) else {
+        return manifest;
+    };
     let text = locked.render(dialect);
     assert_eq!(parse(text.as_bytes()), Ok(locked), "{text}");
     Some(text)
@@ -21,11 +23,18 @@ fn manifest(source: &[u8]) -> Option<String> {
     let registry = Flavor::Terraform.dialect().registry();
     let manifest = Manifest::parse(source, &registry).ok()?;
     let text = manifest.render();
-    assert_eq!(Manifest::parse(text.as_bytes(), &registry).as_ref(), Ok(&manifest), "{text}");
+    assert_eq!(
+        Manifest::parse(text.as_bytes(), &registry).as_ref(),
+        Ok(&manifest),
+        "{text}"
+    );
     for key in manifest.0.keys().take(4) {
         let mut pruned = manifest.clone();
         pruned.remove_tree(key);
-        let kept = manifest.0.keys().filter(|other| *other != key && !other.starts_with(&format!("{key}.")));
+        let kept = manifest
+            .0
+            .keys()
+            .filter(|other| *other != key && !other.starts_with(&format!("{key}.")));
         assert!(pruned.0.keys().eq(kept), "{key:?}");
     }
     Some(text)

@@ -21,14 +21,25 @@ pub struct Taken {
 pub fn outline(source: &[u8]) -> Taken {
     let [native, json] = ["main.tf", "main.tf.json"].map(|name| {
         summarises(name, source);
-        parse_file(name, source, block_labels).inspect_err(|error| renders_within(error, source)).ok()
+        parse_file(name, source, block_labels)
+            .inspect_err(|error| renders_within(error, source))
+            .ok()
     });
-    native.iter().chain(&json).for_each(|body| is_consistent(body, source));
-    let reference = str::from_utf8(source).ok().and_then(|text| hcl::edit::parser::parse_body(text).ok());
+    native
+        .iter()
+        .chain(&json)
+        .for_each(|body| is_consistent(body, source));
+    let reference = str::from_utf8(source)
+        .ok()
+        .and_then(|text| hcl::edit::parser::parse_body(text).ok());
     if let (Some(body), Some(reference)) = (&native, &reference) {
         has_same_structure(body, reference);
     }
-    Taken { native: native.is_some(), json: json.is_some(), hcl_edit: reference.is_some() }
+    Taken {
+        native: native.is_some(),
+        json: json.is_some(),
+        hcl_edit: reference.is_some(),
+    }
 }
 
 /// Why the outline pass refuses a native file.
@@ -39,8 +50,14 @@ pub fn syntax_error(source: &[u8]) -> Option<String> {
 fn summarises(name: &str, source: &[u8]) {
     let as_override = name.replace("main", "override");
     for (flavor, is_newer) in [(Flavor::Terraform, false), (Flavor::OpenTofu, true)] {
-        let module = load(&[(name, source), (&as_override, source)], Grammar { flavor, is_newer });
-        module.diagnostics.iter().for_each(|diagnostic| renders_within(diagnostic, source));
+        let module = load(
+            &[(name, source), (&as_override, source)],
+            Grammar { flavor, is_newer },
+        );
+        module
+            .diagnostics
+            .iter()
+            .for_each(|diagnostic| renders_within(diagnostic, source));
         assert!(module.has_errors() || parse_file(name, source, block_labels).is_ok());
     }
 }
@@ -64,26 +81,48 @@ fn stands_alone(expression: &Expression<'_>) {
     if let Expression::Native(text) = expression {
         let file = [b"a = (", *text, b"\n)\n"].concat();
         // The parentheses are one more level of nesting.
-        let error = parse(&file).err().filter(|error| !error.message.contains("past the limit"));
+        let error = parse(&file)
+            .err()
+            .filter(|error| !error.message.contains("past the limit"));
         assert!(error.is_none(), "{}: {error:?}", text.escape_ascii());
     }
     let (items, entries) = (expression.items(), expression.entries());
     let is_scalar = expression.literal().is_some() | expression.reference().is_some();
     assert!(u8::from(is_scalar) + u8::from(items.is_some()) + u8::from(entries.is_some()) <= 1);
     items.iter().flatten().for_each(stands_alone);
-    entries.iter().flatten().flat_map(|(key, value)| [key, value]).for_each(stands_alone);
+    entries
+        .iter()
+        .flatten()
+        .flat_map(|(key, value)| [key, value])
+        .for_each(stands_alone);
 }
 
 fn has_same_structure(body: &Body<'_>, reference: &EditBody) {
-    let attributes = body.attributes.iter().map(|found| (&*found.name, Some(found.span.start)));
-    let expected = reference.attributes().map(|found| (found.key.as_str(), found.key.span().map(|span| span.start)));
+    let attributes = body
+        .attributes
+        .iter()
+        .map(|found| (&*found.name, Some(found.span.start)));
+    let expected = reference
+        .attributes()
+        .map(|found| (found.key.as_str(), found.key.span().map(|span| span.start)));
     assert_eq!(attributes.collect::<Vec<_>>(), expected.collect::<Vec<_>>());
     assert_eq!(body.blocks.len(), reference.blocks().count());
     for (block, expected) in body.blocks.iter().zip(reference.blocks()) {
-        assert_eq!((&*block.kind, block.labels.len()), (expected.ident.as_str(), expected.labels.len()));
+        assert_eq!(
+            (&*block.kind, block.labels.len()),
+            (expected.ident.as_str(), expected.labels.len())
+        );
         // hcl-edit keeps `$${` as it is in a label, and does not normalise.
-        for (label, expected) in block.labels.iter().zip(&expected.labels).filter(|(label, _)| !label.contains('{')) {
-            assert!(label.nfc().eq(expected.as_str().nfc()), "{label:?} is not {expected:?}");
+        for (label, expected) in block
+            .labels
+            .iter()
+            .zip(&expected.labels)
+            .filter(|(label, _)| !label.contains('{'))
+        {
+            assert!(
+                label.nfc().eq(expected.as_str().nfc()),
+                "{label:?} is not {expected:?}"
+            );
         }
         has_same_structure(&block.body, &expected.body);
     }

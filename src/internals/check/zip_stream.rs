@@ -23,9 +23,11 @@ pub fn zip_stream(archive: &[u8]) -> Option<Files> {
     cache.enter().expect("a usable cache");
     let before = files_in(sandbox.path());
     let (streamed, from_disk) = {
-        let mut received = receive_zip(&mut &archive[..], &cache).expect("receiving judges nothing");
+        let mut received =
+            receive_zip(&mut &archive[..], &cache).expect("receiving judges nothing");
         assert_eq!(received.digest, Digest::of(archive));
-        let mut builder = PackageBuilder::new(&cache, limits::UNPACKED_PROVIDER).expect("a usable cache");
+        let mut builder =
+            PackageBuilder::new(&cache, limits::UNPACKED_PROVIDER).expect("a usable cache");
         let from_disk = zip::unpack(received.file.path(), &mut builder).map(|h1| (builder, h1));
         (received.unpacked(&cache), from_disk)
     };
@@ -34,20 +36,35 @@ pub fn zip_stream(archive: &[u8]) -> Option<Files> {
         (Err(streamed), Err(from_disk)) => {
             assert_eq!(streamed.summary, from_disk.summary);
             renders(&streamed);
-            assert_eq!(files_in(sandbox.path()), before, "a refused zip left something behind");
+            assert_eq!(
+                files_in(sandbox.path()),
+                before,
+                "a refused zip left something behind"
+            );
             return None;
         }
-        (streamed, from_disk) => panic!("streamed: {:?}, from disk: {:?}", streamed.err(), from_disk.err()),
+        (streamed, from_disk) => panic!(
+            "streamed: {:?}, from disk: {:?}",
+            streamed.err(),
+            from_disk.err()
+        ),
     };
     let files = files_in(streamed.files());
     assert_eq!((&files, streamed_h1), (&files_in(from_disk.files()), h1));
-    for path in files_in(sandbox.path()).keys().filter(|path| !before.contains_key(*path)) {
+    for path in files_in(sandbox.path())
+        .keys()
+        .filter(|path| !before.contains_key(*path))
+    {
         let path = sandbox.path().join(path);
         let belongs = |package: &Path| path.starts_with(package) || package.starts_with(&path);
-        assert!(belongs(streamed.files()) || belongs(from_disk.files()), "{path:?} is outside the package");
+        assert!(
+            belongs(streamed.files()) || belongs(from_disk.files()),
+            "{path:?} is outside the package"
+        );
     }
     // A package's id covers its modes too.
-    let [streamed, from_disk] = [streamed, from_disk].map(|builder| builder.publish(&cache).map(|package| package.id));
+    let [streamed, from_disk] =
+        [streamed, from_disk].map(|builder| builder.publish(&cache).map(|package| package.id));
     assert_eq!(streamed.ok(), from_disk.ok());
     Some(files)
 }
@@ -55,10 +72,28 @@ pub fn zip_stream(archive: &[u8]) -> Option<Files> {
 fn files_in(folder: &Path) -> Files {
     let listed = |found: walkdir::Result<walkdir::DirEntry>| {
         let entry = found.expect("a readable folder");
-        assert!(!entry.path_is_symlink(), "a zip made the link {:?}", entry.path());
+        assert!(
+            !entry.path_is_symlink(),
+            "a zip made the link {:?}",
+            entry.path()
+        );
         // Windows cannot read a file that is locked, and locks are empty.
-        let content = entry.file_type().is_file().then(|| fs::read(entry.path()).unwrap_or_default());
-        (entry.path().strip_prefix(folder).expect("a path below the folder").to_owned(), content)
+        let content = entry
+            .file_type()
+            .is_file()
+            .then(|| fs::read(entry.path()).unwrap_or_default());
+        (
+            entry
+                .path()
+                .strip_prefix(folder)
+                .expect("a path below the folder")
+                .to_owned(),
+            content,
+        )
     };
-    WalkDir::new(folder).min_depth(1).into_iter().map(listed).collect()
+    WalkDir::new(folder)
+        .min_depth(1)
+        .into_iter()
+        .map(listed)
+        .collect()
 }

@@ -21,7 +21,11 @@ pub struct MonorepoOptions {
 
 impl Default for MonorepoOptions {
     fn default() -> Self {
-        MonorepoOptions { roots: 12, provider_bytes: 8_000_000, module_files: 40 }
+        MonorepoOptions {
+            roots: 12,
+            provider_bytes: 8_000_000,
+            module_files: 40,
+        }
     }
 }
 
@@ -47,7 +51,9 @@ impl Monorepo {
 
     /// Writes a fresh checkout, without lock files, into `dir`.
     pub fn write(&self, dir: &Path) -> io::Result<()> {
-        self.files.iter().try_for_each(|(path, content)| files::write(&dir.join(path), content))
+        self.files
+            .iter()
+            .try_for_each(|(path, content)| files::write(&dir.join(path), content))
     }
 
     /// Sorted paths relative to the checkout, with forward slashes.
@@ -61,8 +67,13 @@ impl Monorepo {
         let root = tree::Root::numbered(0).path();
         let path = dir.join(&root).join("main.tf");
         let text = fs::read_to_string(&path).at(&path)?;
-        let [usual, _, newest] = packages::NETWORK_VERSIONS.map(|version| format!("version = \"{version}\""));
-        let (from, to) = if text.contains(&usual) { (usual, newest) } else { (newest, usual) };
+        let [usual, _, newest] =
+            packages::NETWORK_VERSIONS.map(|version| format!("version = \"{version}\""));
+        let (from, to) = if text.contains(&usual) {
+            (usual, newest)
+        } else {
+            (newest, usual)
+        };
         if !text.contains(&from) {
             return Err(io::Error::other("the call of the network module is gone")).at(&path);
         }

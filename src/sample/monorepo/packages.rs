@@ -19,11 +19,16 @@ pub struct PlatformRepository {
 }
 
 pub fn publish(registry: &Registry, options: &MonorepoOptions) -> io::Result<PlatformRepository> {
-    for (address, older, newest, share) in
-        [("acme/cloud", "5.9.0", "6.4.0", 1), ("acme/dns", "3.1.0", "3.2.1", 10), ("acme/random", "3.6.0", "3.7.2", 20)]
-    {
+    for (address, older, newest, share) in [
+        ("acme/cloud", "5.9.0", "6.4.0", 1),
+        ("acme/dns", "3.1.0", "3.2.1", 10),
+        ("acme/random", "3.6.0", "3.7.2", 20),
+    ] {
         registry.publish_provider(address, older)?;
-        let sized = ProviderOptions { payload_bytes: options.provider_bytes / share, ..ProviderOptions::default() };
+        let sized = ProviderOptions {
+            payload_bytes: options.provider_bytes / share,
+            ..ProviderOptions::default()
+        };
         registry.publish_provider_with(address, newest, &sized)?;
     }
 
@@ -41,31 +46,75 @@ pub fn publish(registry: &Registry, options: &MonorepoOptions) -> io::Result<Pla
     publish("database", "6.10.0", Delivery::Zip, large, &[("", &labels)])?;
     let network = call("subnets", "./modules/subnets") + &labels;
     for version in NETWORK_VERSIONS {
-        publish("network", version, Delivery::Git, large, &[("", &network), ("modules/subnets/", "")])?;
+        publish(
+            "network",
+            version,
+            Delivery::Git,
+            large,
+            &[("", &network), ("modules/subnets/", "")],
+        )?;
     }
     let cluster = call("nodes", "./modules/nodes") + &registry_call("keys", "keys", "~> 2.0");
-    publish("cluster", "20.8.0", Delivery::Git, large, &[("", &cluster), ("modules/nodes/", "")])?;
+    publish(
+        "cluster",
+        "20.8.0",
+        Delivery::Git,
+        large,
+        &[("", &cluster), ("modules/nodes/", "")],
+    )?;
 
     let monitoring = call("alerts", "../alerts");
-    let modules = [("monitoring/", monitoring.as_str()), ("alerts/", ""), ("access/", "")];
-    registry.commit("platform", &package("platform", PLATFORM_TAG, &modules, large), &[PLATFORM_TAG])?;
-    let head = registry.commit("platform", &package("platform", "unreleased", &modules, large), &[])?;
-    Ok(PlatformRepository { url: registry.url("git/platform.git"), head })
+    let modules = [
+        ("monitoring/", monitoring.as_str()),
+        ("alerts/", ""),
+        ("access/", ""),
+    ];
+    registry.commit(
+        "platform",
+        &package("platform", PLATFORM_TAG, &modules, large),
+        &[PLATFORM_TAG],
+    )?;
+    let head = registry.commit(
+        "platform",
+        &package("platform", "unreleased", &modules, large),
+        &[],
+    )?;
+    Ok(PlatformRepository {
+        url: registry.url("git/platform.git"),
+        head,
+    })
 }
 
 /// A package of `modules`, each a folder prefix and the calls made there, padded to `file_count` files.
-fn package(name: &str, version: &str, modules: &[(&str, &str)], file_count: usize) -> Vec<(String, String)> {
+fn package(
+    name: &str,
+    version: &str,
+    modules: &[(&str, &str)],
+    file_count: usize,
+) -> Vec<(String, String)> {
     let mut noise = Noise::seeded(name);
-    let mut files = vec![("README.md".to_owned(), format!("# {name}\n\nVersion {version} of a sample package.\n"))];
+    let mut files = vec![(
+        "README.md".to_owned(),
+        format!("# {name}\n\nVersion {version} of a sample package.\n"),
+    )];
     for (folder, calls) in modules {
-        files.push((format!("{folder}main.tf"), resources(&mut noise, 24) + calls));
+        files.push((
+            format!("{folder}main.tf"),
+            resources(&mut noise, 24) + calls,
+        ));
         files.push((format!("{folder}variables.tf"), variables(40)));
-        files.push((format!("{folder}versions.tf"), requirements("", &[("cloud", ">= 5.0")])));
+        files.push((
+            format!("{folder}versions.tf"),
+            requirements("", &[("cloud", ">= 5.0")]),
+        ));
     }
     // Most of a published module is examples, which are installed but never read.
     for index in files.len()..file_count {
         let count = 4 + noise.draw() % 40;
-        files.push((format!("examples/case-{}/part-{}.tf", index / 5, index % 5), resources(&mut noise, count)));
+        files.push((
+            format!("examples/case-{}/part-{}.tf", index / 5, index % 5),
+            resources(&mut noise, count),
+        ));
     }
     files
 }

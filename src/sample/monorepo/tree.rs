@@ -21,12 +21,23 @@ impl Root {
     pub fn numbered(number: usize) -> Root {
         let service_number = number / ENVIRONMENTS.len();
         let within_team = service_number / TEAMS.len();
-        let service = match (SERVICES[within_team % SERVICES.len()], within_team / SERVICES.len()) {
+        let service = match (
+            SERVICES[within_team % SERVICES.len()],
+            within_team / SERVICES.len(),
+        ) {
             (name, 0) => name.to_owned(),
             (name, round) => format!("{name}-{}", round + 1),
         };
-        let (team, environment) = (TEAMS[service_number % TEAMS.len()], ENVIRONMENTS[number % ENVIRONMENTS.len()]);
-        Root { team, service, environment, service_number }
+        let (team, environment) = (
+            TEAMS[service_number % TEAMS.len()],
+            ENVIRONMENTS[number % ENVIRONMENTS.len()],
+        );
+        Root {
+            team,
+            service,
+            environment,
+            service_number,
+        }
     }
 
     pub fn path(&self) -> String {
@@ -34,7 +45,12 @@ impl Root {
     }
 
     pub fn files(&self, platform: &PlatformRepository) -> [(String, String); 3] {
-        let Root { team, service, environment, service_number } = self;
+        let Root {
+            team,
+            service,
+            environment,
+            service_number,
+        } = self;
         let PlatformRepository { url, head } = platform;
         let mut main = format!("provider \"cloud\" {{\n  project = \"{team}-{environment}\"\n}}\n");
         main += &registry_call("network", "network", NETWORK_VERSIONS[service_number % 2]);
@@ -43,17 +59,28 @@ impl Root {
             _ => registry_call("cluster", "cluster", "~> 20.0"),
         };
         main += &call("service", "../../../../modules/service");
-        main += &call("monitoring", &format!("git::{url}//monitoring?ref={PLATFORM_TAG}"));
+        main += &call(
+            "monitoring",
+            &format!("git::{url}//monitoring?ref={PLATFORM_TAG}"),
+        );
         if *environment != "staging" {
             main += &call("access", &format!("git::{url}//access?ref={head}"));
         }
         main += "\nresource \"dns_record\" \"entry\" {\n  name = \"${var.name}.example.test\"\n}\n";
 
-        let variables = format!("variable \"name\" {{\n  default = \"{team}-{service}-{environment}\"\n}}\n");
+        let variables =
+            format!("variable \"name\" {{\n  default = \"{team}-{service}-{environment}\"\n}}\n");
         let settings = "  required_version = \">= 1.3\"\n\n  backend \"local\" {}\n\n";
-        let versions = requirements(settings, &[("cloud", "~> 6.0"), ("dns", "~> 3.2"), ("random", ">= 3.6")]);
-        [("main.tf", main), ("variables.tf", variables), ("versions.tf", versions)]
-            .map(|(name, text)| (format!("{}/{name}", self.path()), text))
+        let versions = requirements(
+            settings,
+            &[("cloud", "~> 6.0"), ("dns", "~> 3.2"), ("random", ">= 3.6")],
+        );
+        [
+            ("main.tf", main),
+            ("variables.tf", variables),
+            ("versions.tf", versions),
+        ]
+        .map(|(name, text)| (format!("{}/{name}", self.path()), text))
     }
 }
 
@@ -65,9 +92,15 @@ pub fn shared_files() -> Vec<(String, String)> {
     [
         (".gitignore", ".terraform/\n*.tfstate\n".to_owned()),
         ("README.md", readme.to_owned()),
-        ("modules/service/main.tf", format!("{NAME_VARIABLE}{service}")),
+        (
+            "modules/service/main.tf",
+            format!("{NAME_VARIABLE}{service}"),
+        ),
         ("modules/naming/main.tf", format!("{NAME_VARIABLE}{naming}")),
-        ("modules/naming/versions.tf", requirements("", &[("random", ">= 3.0")])),
+        (
+            "modules/naming/versions.tf",
+            requirements("", &[("random", ">= 3.0")]),
+        ),
     ]
     .map(|(path, text)| (path.to_owned(), text))
     .into()
@@ -93,7 +126,9 @@ module "{name}" {{
 /// A `terraform` block. Every source names the host, so that no engine turns to its public registry.
 pub fn requirements(settings: &str, providers: &[(&str, &str)]) -> String {
     let entry = |(name, constraint): &(&str, &str)| {
-        format!("    {name} = {{\n      source  = \"{HOST}/acme/{name}\"\n      version = \"{constraint}\"\n    }}\n")
+        format!(
+            "    {name} = {{\n      source  = \"{HOST}/acme/{name}\"\n      version = \"{constraint}\"\n    }}\n"
+        )
     };
     let entries: String = providers.iter().map(entry).collect();
     format!("terraform {{\n{settings}  required_providers {{\n{entries}  }}\n}}\n")

@@ -14,7 +14,11 @@ use crate::sample::server::reply::Reply;
 
 /// Scripts are published as executable, and nothing else is.
 pub(super) fn mode_of(content: &[u8]) -> u32 {
-    if content.starts_with(b"#!") { 0o755 } else { 0o644 }
+    if content.starts_with(b"#!") {
+        0o755
+    } else {
+        0o644
+    }
 }
 
 pub(super) fn zip_entry(mode: u32) -> SimpleFileOptions {
@@ -51,13 +55,19 @@ pub fn tar_gz_of(files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> io::Result<Ve
 
 impl Registry {
     /// Serves `files` as the kind of archive that `path` ends in, and returns its URL.
-    pub fn publish_archive(&self, path: &str, files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> io::Result<String> {
+    pub fn publish_archive(
+        &self,
+        path: &str,
+        files: &[(impl AsRef<str>, impl AsRef<[u8]>)],
+    ) -> io::Result<String> {
         let bytes = if path.ends_with(".zip") {
             zip_of(files)?
         } else if path.ends_with(".tar.gz") || path.ends_with(".tgz") {
             tar_gz_of(files)?
         } else {
-            return Err(invalid(format!("{path}: an archive's name must end in .zip, .tar.gz or .tgz")));
+            return Err(invalid(format!(
+                "{path}: an archive's name must end in .zip, .tar.gz or .tgz"
+            )));
         };
         let file = self.server.state.site.new_path("archive");
         files::write(&file, bytes)?;

@@ -20,7 +20,11 @@ pub struct Catalog {
 
 impl Catalog {
     pub fn new() -> io::Result<Catalog> {
-        Ok(Catalog { key: signing::Key::generate()?, providers: BTreeMap::new(), modules: BTreeMap::new() })
+        Ok(Catalog {
+            key: signing::Key::generate()?,
+            providers: BTreeMap::new(),
+            modules: BTreeMap::new(),
+        })
     }
 }
 

@@ -32,8 +32,14 @@ pub struct Payload {
 impl Payload {
     pub fn seeded(name: &str) -> Payload {
         let mut noise = Noise::seeded(name);
-        let vocabulary = (0..WORDS).map(|index| (0..4 + index % 24).map(|_| noise.draw() as u8).collect()).collect();
-        Payload { noise, vocabulary, pending: Vec::new() }
+        let vocabulary = (0..WORDS)
+            .map(|index| (0..4 + index % 24).map(|_| noise.draw() as u8).collect())
+            .collect();
+        Payload {
+            noise,
+            vocabulary,
+            pending: Vec::new(),
+        }
     }
 }
 
@@ -41,7 +47,8 @@ impl Read for Payload {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.pending.len() < buffer.len() {
             let draw = self.noise.draw();
-            self.pending.extend_from_slice(&self.vocabulary[(draw >> 8) as usize % WORDS]);
+            self.pending
+                .extend_from_slice(&self.vocabulary[(draw >> 8) as usize % WORDS]);
             self.pending.push(draw as u8);
         }
         buffer.copy_from_slice(&self.pending[..buffer.len()]);

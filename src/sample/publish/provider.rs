@@ -49,7 +49,12 @@ impl Default for ProviderOptions {
     fn default() -> Self {
         let common = ["darwin_arm64", "linux_amd64", "windows_amd64"].map(String::from);
         ProviderOptions {
-            platforms: common.into_iter().chain([this_platform()]).collect::<BTreeSet<_>>().into_iter().collect(),
+            platforms: common
+                .into_iter()
+                .chain([this_platform()])
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .collect(),
             payload_bytes: 0,
             zip: None,
             signer: Signer::ListedKey,
@@ -102,7 +107,11 @@ struct Release<'a> {
 
 impl Registry {
     /// Publishes a tiny, properly signed release of `NAMESPACE/TYPE`.
-    pub fn publish_provider(&self, address: &str, version: &str) -> io::Result<Vec<ProviderPackage>> {
+    pub fn publish_provider(
+        &self,
+        address: &str,
+        version: &str,
+    ) -> io::Result<Vec<ProviderPackage>> {
         self.publish_provider_with(address, version, &ProviderOptions::default())
     }
 
@@ -114,22 +123,47 @@ impl Registry {
         options: &ProviderOptions,
     ) -> io::Result<Vec<ProviderPackage>> {
         let [_, name] = address.split('/').collect::<Vec<_>>()[..] else {
-            return Err(invalid(format!("{address}: a provider's address must be NAMESPACE/TYPE")));
+            return Err(invalid(format!(
+                "{address}: a provider's address must be NAMESPACE/TYPE"
+            )));
         };
-        let release = Release { address, program: format!("terraform-provider-{name}"), version, options };
-        let pack = |platform: &String| release.pack(platform, self.server.state.site.new_path("zip"));
-        let packages = options.platforms.iter().map(pack).collect::<io::Result<Vec<_>>>()?;
+        let release = Release {
+            address,
+            program: format!("terraform-provider-{name}"),
+            version,
+            options,
+        };
+        let pack =
+            |platform: &String| release.pack(platform, self.server.state.site.new_path("zip"));
+        let packages = options
+            .platforms
+            .iter()
+            .map(pack)
+            .collect::<io::Result<Vec<_>>>()?;
         self.route_downloads(&release, &packages)?;
         self.route_mirror(&release, &packages)?;
         self.route_version_lists(&release);
         Ok(packages)
     }
 
-    fn route_downloads(&self, release: &Release<'_>, packages: &[ProviderPackage]) -> io::Result<()> {
-        let Release { address, program, version, options } = release;
-        let sums: String = packages.iter().map(|zip| format!("{}  {}\n", zip.sha256, zip.filename)).collect();
+    fn route_downloads(
+        &self,
+        release: &Release<'_>,
+        packages: &[ProviderPackage],
+    ) -> io::Result<()> {
+        let Release {
+            address,
+            program,
+            version,
+            options,
+        } = release;
+        let sums: String = packages
+            .iter()
+            .map(|zip| format!("{}  {}\n", zip.sha256, zip.filename))
+            .collect();
         let catalog = lock(&self.catalog);
-        let listed = json!([{"key_id": catalog.key.id(), "ascii_armor": catalog.key.public_armor()?}]);
+        let listed =
+            json!([{"key_id": catalog.key.id(), "ascii_armor": catalog.key.public_armor()?}]);
         let (keys, signature) = match options.signer {
             Signer::ListedKey => (listed, catalog.key.sign(sums.as_bytes())?),
             Signer::Stranger => (listed, Key::generate()?.sign(sums.as_bytes())?),
@@ -154,7 +188,10 @@ impl Registry {
                 "signing_keys": {"gpg_public_keys": keys},
             });
             self.route(&zip_path, Reply::file(package.file.clone())?);
-            self.route(&format!("v1/providers/{address}/{version}/download/{os}/{arch}"), Reply::json(&description));
+            self.route(
+                &format!("v1/providers/{address}/{version}/download/{os}/{arch}"),
+                Reply::json(&description),
+            );
         }
         Ok(())
     }
@@ -163,19 +200,42 @@ impl Registry {
         let folder = format!("mirror/{HOST}/{}", release.address);
         let mut archives = BTreeMap::new();
         for package in packages {
-            let hash = package.h1.clone().unwrap_or_else(|| format!("zh:{}", package.sha256));
-            archives.insert(&package.platform, json!({"url": package.filename, "hashes": [hash]}));
-            self.route(&format!("{folder}/{}", package.filename), Reply::file(package.file.clone())?);
+            let hash = package
+                .h1
+                .clone()
+                .unwrap_or_else(|| format!("zh:{}", package.sha256));
+            archives.insert(
+                &package.platform,
+                json!({"url": package.filename, "hashes": [hash]}),
+            );
+            self.route(
+                &format!("{folder}/{}", package.filename),
+                Reply::file(package.file.clone())?,
+            );
         }
-        self.route(&format!("{folder}/{}.json", release.version), Reply::json(&json!({"archives": archives})));
+        self.route(
+            &format!("{folder}/{}.json", release.version),
+            Reply::json(&json!({"archives": archives})),
+        );
         Ok(())
     }
 
     fn route_version_lists(&self, release: &Release<'_>) {
-        let Release { address, version, options, .. } = *release;
-        let platforms = options.platforms.iter().map(|platform| os_and_arch(platform));
-        let platforms: Vec<_> = platforms.map(|(os, arch)| json!({"os": os, "arch": arch})).collect();
-        let entry = json!({"version": version, "protocols": options.protocols, "platforms": platforms});
+        let Release {
+            address,
+            version,
+            options,
+            ..
+        } = *release;
+        let platforms = options
+            .platforms
+            .iter()
+            .map(|platform| os_and_arch(platform));
+        let platforms: Vec<_> = platforms
+            .map(|(os, arch)| json!({"os": os, "arch": arch}))
+            .collect();
+        let entry =
+            json!({"version": version, "protocols": options.protocols, "platforms": platforms});
 
         let mut catalog = lock(&self.catalog);
         let listing = catalog.providers.entry(address.to_owned()).or_default();
@@ -184,9 +244,19 @@ impl Registry {
 
         let warnings = Some(&listing.warnings).filter(|warnings| !warnings.is_empty());
         let list = json!({"versions": listing.versions.values().collect::<Vec<_>>(), "warnings": warnings});
-        self.route(&format!("v1/providers/{address}/versions"), Reply::json(&list));
-        let index: BTreeMap<_, _> = listing.versions.keys().map(|version| (version, json!({}))).collect();
-        self.route(&format!("mirror/{HOST}/{address}/index.json"), Reply::json(&json!({"versions": index})));
+        self.route(
+            &format!("v1/providers/{address}/versions"),
+            Reply::json(&list),
+        );
+        let index: BTreeMap<_, _> = listing
+            .versions
+            .keys()
+            .map(|version| (version, json!({})))
+            .collect();
+        self.route(
+            &format!("mirror/{HOST}/{address}/index.json"),
+            Reply::json(&json!({"versions": index})),
+        );
     }
 }
 
@@ -196,31 +266,61 @@ impl Release<'_> {
             Some(bytes) => files::write(&file, bytes).map(|()| None)?,
             None => Some(self.generate_zip(platform, &file).at(&file)?),
         };
-        let sha256 = hex::encode(File::open(&file).and_then(|zip| copy_and_hash(zip, io::sink())).at(&file)?);
+        let sha256 = hex::encode(
+            File::open(&file)
+                .and_then(|zip| copy_and_hash(zip, io::sink()))
+                .at(&file)?,
+        );
         let filename = format!("{}_{}_{platform}.zip", self.program, self.version);
-        Ok(ProviderPackage { platform: platform.to_owned(), filename, file, sha256, h1 })
+        Ok(ProviderPackage {
+            platform: platform.to_owned(),
+            filename,
+            file,
+            sha256,
+            h1,
+        })
     }
 
     /// Writes a zip with a notice and a stand-in program, and returns its `h1:` hash.
     fn generate_zip(&self, platform: &str, file: &Path) -> io::Result<String> {
         let title = format!("{} {} for {platform}", self.address, self.version);
         let notice = format!("{title}, generated by tfinit.\n");
-        let script = format!("#!/bin/sh\necho '{title} is a sample: it installs, but cannot plan.' >&2\nexit 1\n");
-        let filler = if platform == this_platform() { self.options.payload_bytes } else { 0 };
-        let suffix = if platform.starts_with("windows_") { ".exe" } else { "" };
+        let script = format!(
+            "#!/bin/sh\necho '{title} is a sample: it installs, but cannot plan.' >&2\nexit 1\n"
+        );
+        let filler = if platform == this_platform() {
+            self.options.payload_bytes
+        } else {
+            0
+        };
+        let suffix = if platform.starts_with("windows_") {
+            ".exe"
+        } else {
+            ""
+        };
         let program = format!("{}_v{}{suffix}", self.program, self.version);
 
         let mut zip = ZipWriter::new(BufWriter::new(File::create(file)?));
         zip.start_file("NOTICE.txt", zip_entry(0o644))?;
         let notice_hash = hex::encode(copy_and_hash(notice.as_bytes(), &mut zip)?);
         // A low level packs faster, and the filler hardly shrinks further at a high one.
-        zip.start_file(&program, zip_entry(0o755).compression_level(Some(2)).large_file(filler >= 1 << 31))?;
-        let content = script.as_bytes().chain(Payload::seeded(&title).take(filler));
+        zip.start_file(
+            &program,
+            zip_entry(0o755)
+                .compression_level(Some(2))
+                .large_file(filler >= 1 << 31),
+        )?;
+        let content = script
+            .as_bytes()
+            .chain(Payload::seeded(&title).take(filler));
         let program_hash = hex::encode(copy_and_hash(content, &mut zip)?);
         zip.finish()?.flush()?;
 
         let by_name = format!("{notice_hash}  NOTICE.txt\n{program_hash}  {program}\n");
-        Ok(format!("h1:{}", BASE64_STANDARD.encode(digest(&SHA256, by_name.as_bytes()))))
+        Ok(format!(
+            "h1:{}",
+            BASE64_STANDARD.encode(digest(&SHA256, by_name.as_bytes()))
+        ))
     }
 }
 

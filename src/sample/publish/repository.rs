@@ -12,7 +12,8 @@ use crate::sample::{Registry, git};
 const DEFAULT_BRANCH: &str = "main";
 /// With a fixed date, the same history always has the same commit ids.
 const IDENTITY: &str = "tfinit sample <sample@example.test> 1700000000 +0000";
-const CONFIG: &str = "[core]\nbare = true\n[uploadpack]\nallowAnySHA1InWant = true\nallowFilter = true\n";
+const CONFIG: &str =
+    "[core]\nbare = true\n[uploadpack]\nallowAnySHA1InWant = true\nallowFilter = true\n";
 
 #[derive(Clone, Copy, Debug)]
 pub struct CommitOptions<'a> {
@@ -29,7 +30,13 @@ pub struct CommitOptions<'a> {
 
 impl Default for CommitOptions<'_> {
     fn default() -> Self {
-        CommitOptions { branch: DEFAULT_BRANCH, tags: &[], annotated_tags: &[], symlinks: &[], submodules: &[] }
+        CommitOptions {
+            branch: DEFAULT_BRANCH,
+            tags: &[],
+            annotated_tags: &[],
+            symlinks: &[],
+            submodules: &[],
+        }
     }
 }
 
@@ -41,7 +48,14 @@ impl Registry {
         files: &[(impl AsRef<str>, impl AsRef<[u8]>)],
         tags: &[&str],
     ) -> io::Result<String> {
-        self.commit_with(name, files, &CommitOptions { tags, ..CommitOptions::default() })
+        self.commit_with(
+            name,
+            files,
+            &CommitOptions {
+                tags,
+                ..CommitOptions::default()
+            },
+        )
     }
 
     pub fn commit_with(
@@ -57,10 +71,15 @@ impl Registry {
         }
         // Nothing ever packs these refs, so a branch exists if its file does.
         let heads = repository.join("refs/heads");
-        let parent = [options.branch, DEFAULT_BRANCH].into_iter().find(|branch| heads.join(branch).is_file());
+        let parent = [options.branch, DEFAULT_BRANCH]
+            .into_iter()
+            .find(|branch| heads.join(branch).is_file());
         let script = import_script(files, options, parent)?;
         let mut import = git::command(&repository);
-        let id = git::run(import.args(["--git-dir=.", "fast-import", "--quiet", "--force"]), &script)?;
+        let id = git::run(
+            import.args(["--git-dir=.", "fast-import", "--quiet", "--force"]),
+            &script,
+        )?;
         Ok(String::from_utf8_lossy(&id).trim().to_owned())
     }
 }
@@ -71,7 +90,10 @@ fn create_bare(repository: &Path) -> io::Result<()> {
         fs::create_dir_all(&folder).at(&folder)?;
     }
     files::write(&repository.join("config"), CONFIG)?;
-    files::write(&repository.join("HEAD"), format!("ref: refs/heads/{DEFAULT_BRANCH}\n"))
+    files::write(
+        &repository.join("HEAD"),
+        format!("ref: refs/heads/{DEFAULT_BRANCH}\n"),
+    )
 }
 
 fn import_script(
@@ -80,14 +102,23 @@ fn import_script(
     parent: Option<&str>,
 ) -> io::Result<Vec<u8>> {
     let mut script = Vec::new();
-    writeln!(script, "commit refs/heads/{}\nmark :1\ncommitter {IDENTITY}", options.branch)?;
+    writeln!(
+        script,
+        "commit refs/heads/{}\nmark :1\ncommitter {IDENTITY}",
+        options.branch
+    )?;
     write_data(&mut script, b"Publish\n")?;
     if let Some(parent) = parent {
         writeln!(script, "from refs/heads/{parent}^0")?;
     }
     writeln!(script, "deleteall")?;
     for (path, content) in files {
-        writeln!(script, "M 100{:o} inline {}", mode_of(content.as_ref()), quoted(path.as_ref()))?;
+        writeln!(
+            script,
+            "M 100{:o} inline {}",
+            mode_of(content.as_ref()),
+            quoted(path.as_ref())
+        )?;
         write_data(&mut script, content.as_ref())?;
     }
     for (path, target) in options.symlinks {
@@ -116,5 +147,10 @@ fn write_data(script: &mut Vec<u8>, data: &[u8]) -> io::Result<()> {
 }
 
 fn quoted(path: &str) -> String {
-    format!("\"{}\"", path.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
+    format!(
+        "\"{}\"",
+        path.replace('\\', "\\\\")
+            .replace('"', "\\\"")
+            .replace('\n', "\\n")
+    )
 }

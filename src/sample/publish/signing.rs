@@ -3,7 +3,8 @@
 use std::io;
 
 use pgp::composed::{
-    ArmorOptions, DetachedSignature, KeyType, SecretKeyParamsBuilder, SignedPublicKey, SignedSecretKey,
+    ArmorOptions, DetachedSignature, KeyType, SecretKeyParamsBuilder, SignedPublicKey,
+    SignedSecretKey,
 };
 use pgp::crypto::hash::HashAlgorithm;
 use pgp::ser::Serialize;
@@ -21,7 +22,10 @@ impl Key {
             .primary_user_id("tfinit sample registry".to_owned())
             .build()
             .map_err(io::Error::other)?;
-        parameters.generate(rand::thread_rng()).map(Key).map_err(io::Error::other)
+        parameters
+            .generate(rand::thread_rng())
+            .map(Key)
+            .map_err(io::Error::other)
     }
 
     pub fn id(&self) -> String {
@@ -29,14 +33,22 @@ impl Key {
     }
 
     pub fn public_armor(&self) -> io::Result<String> {
-        SignedPublicKey::from(self.0.clone()).to_armored_string(ArmorOptions::default()).map_err(io::Error::other)
+        SignedPublicKey::from(self.0.clone())
+            .to_armored_string(ArmorOptions::default())
+            .map_err(io::Error::other)
     }
 
     /// A detached signature, in binary: Terraform refuses an armoured one.
     pub fn sign(&self, data: &[u8]) -> io::Result<Vec<u8>> {
         let (key, password) = (&self.0.primary_key, Password::empty());
-        DetachedSignature::sign_binary_data(rand::thread_rng(), key, &password, HashAlgorithm::Sha256, data)
-            .and_then(|signature| signature.to_bytes())
-            .map_err(io::Error::other)
+        DetachedSignature::sign_binary_data(
+            rand::thread_rng(),
+            key,
+            &password,
+            HashAlgorithm::Sha256,
+            data,
+        )
+        .and_then(|signature| signature.to_bytes())
+        .map_err(io::Error::other)
     }
 }

@@ -26,7 +26,9 @@ pub fn serve(stream: &TcpStream, state: &State) -> io::Result<()> {
         }
         let reply = match fault {
             Some(Fault::Status(status)) => Reply::empty(status),
-            Some(Fault::RetryAfter { status, seconds }) => Reply::empty(status).header("Retry-After", seconds),
+            Some(Fault::RetryAfter { status, seconds }) => {
+                Reply::empty(status).header("Retry-After", seconds)
+            }
             _ => state.site.answer(&request),
         };
         // Logged before it is sent, so that a client that has its answer finds it in the log.
@@ -50,7 +52,11 @@ fn send(
     fault: Option<Fault>,
     in_flight: InFlight<'_>,
 ) -> io::Result<()> {
-    let length = if request.method == "HEAD" || !reply.has_body() { 0 } else { reply.body.length };
+    let length = if request.method == "HEAD" || !reply.has_body() {
+        0
+    } else {
+        reply.body.length
+    };
     let middle = length / 2;
     let end = match fault {
         // With no body to cut short, the head is what goes missing.

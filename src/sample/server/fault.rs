@@ -32,7 +32,11 @@ pub struct Faults(Mutex<Vec<Rule>>);
 
 impl Faults {
     pub fn add(&self, pattern: &str, fault: Fault, count: Option<usize>) {
-        lock(&self.0).push(Rule { pattern: pattern.to_owned(), fault, remaining: count });
+        lock(&self.0).push(Rule {
+            pattern: pattern.to_owned(),
+            fault,
+            remaining: count,
+        });
     }
 
     pub fn clear(&self) {
@@ -42,7 +46,9 @@ impl Faults {
     /// The fault for one request, which uses up one of its count.
     pub fn take(&self, target: &str) -> Option<Fault> {
         let mut rules = lock(&self.0);
-        let rule = rules.iter_mut().find(|rule| rule.remaining != Some(0) && target.contains(&rule.pattern))?;
+        let rule = rules
+            .iter_mut()
+            .find(|rule| rule.remaining != Some(0) && target.contains(&rule.pattern))?;
         rule.remaining = rule.remaining.map(|count| count - 1);
         Some(rule.fault)
     }

@@ -22,7 +22,11 @@ pub struct Incoming {
 
 impl Incoming {
     /// The next request, or `None` if the client has hung up.
-    pub fn read(reader: &mut impl BufRead, mut writer: impl Write, scratch: &Path) -> io::Result<Option<Incoming>> {
+    pub fn read(
+        reader: &mut impl BufRead,
+        mut writer: impl Write,
+        scratch: &Path,
+    ) -> io::Result<Option<Incoming>> {
         if reader.fill_buf()?.is_empty() {
             return Ok(None);
         }
@@ -41,7 +45,10 @@ impl Incoming {
             writer.write_all(b"HTTP/1.1 100 Continue\r\n\r\n")?;
         }
         let is_chunked = request.header_is("transfer-encoding", "chunked");
-        let length = request.header("content-length").map_or(Ok(0), str::parse).map_err(|_| malformed("length"))?;
+        let length = request
+            .header("content-length")
+            .map_or(Ok(0), str::parse)
+            .map_err(|_| malformed("length"))?;
         if is_chunked || length > 0 {
             let mut body = NamedTempFile::new_in(scratch).at(scratch)?;
             if is_chunked {
@@ -55,15 +62,21 @@ impl Incoming {
     }
 
     pub fn path(&self) -> &str {
-        self.target.split_once('?').map_or(&self.target, |(path, _)| path)
+        self.target
+            .split_once('?')
+            .map_or(&self.target, |(path, _)| path)
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(given, _)| given.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .find(|(given, _)| given.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn header_is(&self, name: &str, value: &str) -> bool {
-        self.header(name).is_some_and(|given| given.eq_ignore_ascii_case(value))
+        self.header(name)
+            .is_some_and(|given| given.eq_ignore_ascii_case(value))
     }
 
     /// Whether the client expects the connection to close after the reply.
@@ -73,7 +86,10 @@ impl Incoming {
 }
 
 fn malformed(part: &str) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, format!("malformed {part} in an HTTP request"))
+    io::Error::new(
+        io::ErrorKind::InvalidData,
+        format!("malformed {part} in an HTTP request"),
+    )
 }
 
 fn read_line(reader: &mut impl BufRead) -> io::Result<String> {
@@ -99,7 +115,11 @@ fn read_headers(reader: &mut impl BufRead) -> io::Result<Vec<(String, String)>> 
 }
 
 fn copy_exactly(reader: &mut impl BufRead, body: &mut impl Write, length: u64) -> io::Result<()> {
-    if io::copy(&mut reader.take(length), body)? == length { Ok(()) } else { Err(malformed("body")) }
+    if io::copy(&mut reader.take(length), body)? == length {
+        Ok(())
+    } else {
+        Err(malformed("body"))
+    }
 }
 
 fn copy_chunks(reader: &mut impl BufRead, body: &mut impl Write) -> io::Result<()> {

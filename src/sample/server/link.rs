@@ -24,7 +24,8 @@ impl Link {
             return Duration::ZERO;
         };
         let earliest = now.checked_sub(BURST).unwrap_or(now);
-        let done = self.busy_until.map_or(now, |busy| busy.max(earliest)) + Duration::from_nanos(nanos);
+        let done =
+            self.busy_until.map_or(now, |busy| busy.max(earliest)) + Duration::from_nanos(nanos);
         self.busy_until = Some(done);
         done.saturating_duration_since(now)
     }
@@ -36,10 +37,19 @@ mod tests {
 
     #[test]
     fn senders_queue_behind_each_other() {
-        let (mut link, now) = (Link { megabits: 8, ..Link::default() }, Instant::now());
+        let (mut link, now) = (
+            Link {
+                megabits: 8,
+                ..Link::default()
+            },
+            Instant::now(),
+        );
         assert_eq!(link.reserve_at(now, 1_000_000), Duration::from_secs(1));
         assert_eq!(link.reserve_at(now, 500_000), Duration::from_millis(1_500));
-        assert_eq!(link.reserve_at(now + Duration::from_secs(60), 1_000_000), Duration::from_secs(1) - BURST);
+        assert_eq!(
+            link.reserve_at(now + Duration::from_secs(60), 1_000_000),
+            Duration::from_secs(1) - BURST
+        );
         assert_eq!(Link::default().reserve_at(now, 1_000_000), Duration::ZERO);
     }
 }

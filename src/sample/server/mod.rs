@@ -39,7 +39,10 @@ impl State {
     /// Sleeps, but never past the server's end.
     fn pause(&self, duration: Duration) {
         if !duration.is_zero() {
-            drop(self.stop_signal.wait_timeout_while(lock(&self.stopping), duration, |stopping| !*stopping));
+            drop(
+                self.stop_signal
+                    .wait_timeout_while(lock(&self.stopping), duration, |stopping| !*stopping),
+            );
         }
     }
 }
@@ -53,8 +56,9 @@ pub struct Server {
 impl Server {
     pub fn start(scratch: PathBuf) -> io::Result<Server> {
         fs::create_dir_all(&scratch).at(&scratch)?;
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
-            .map_err(|error| io::Error::new(error.kind(), format!("cannot listen on 127.0.0.1: {error}")))?;
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(|error| {
+            io::Error::new(error.kind(), format!("cannot listen on 127.0.0.1: {error}"))
+        })?;
         let address = listener.local_addr()?;
         let state = Arc::new(State {
             site: site::Site::new(scratch),
@@ -65,8 +69,14 @@ impl Server {
             stop_signal: Condvar::new(),
         });
         let shared = Arc::clone(&state);
-        let acceptor = thread::Builder::new().name("registry".into()).spawn(move || accept(&listener, &shared))?;
-        Ok(Server { address, state, acceptor: Some(acceptor) })
+        let acceptor = thread::Builder::new()
+            .name("registry".into())
+            .spawn(move || accept(&listener, &shared))?;
+        Ok(Server {
+            address,
+            state,
+            acceptor: Some(acceptor),
+        })
     }
 }
 
@@ -76,7 +86,9 @@ impl Drop for Server {
         *lock(&self.state.stopping) = true;
         self.state.stop_signal.notify_all();
         // Only a connection wakes a blocked `accept`.
-        if let (Ok(_waker), Some(acceptor)) = (TcpStream::connect(self.address), self.acceptor.take()) {
+        if let (Ok(_waker), Some(acceptor)) =
+            (TcpStream::connect(self.address), self.acceptor.take())
+        {
             let _ = acceptor.join();
         }
     }
@@ -97,7 +109,8 @@ fn accept(listener: &TcpListener, state: &State) {
             open.retain(|stream| stream.strong_count() > 0);
             open.push(Arc::downgrade(&stream));
             // A failure on either side closes the connection, which is how the client learns of it.
-            let _ = thread::Builder::new().spawn_scoped(scope, move || connection::serve(&stream, state));
+            let _ = thread::Builder::new()
+                .spawn_scoped(scope, move || connection::serve(&stream, state));
         }
         for stream in open.iter().filter_map(Weak::upgrade) {
             let _ = stream.shutdown(Shutdown::Both);

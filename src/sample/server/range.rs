@@ -7,8 +7,12 @@ use super::reply::Reply;
 
 pub fn narrow(mut reply: Reply, request: &Incoming) -> Reply {
     let total = reply.body.length;
-    let is_unchanged = request.header("if-range").is_none_or(|etag| Some(etag) == reply.etag());
-    let wanted = request.header("range").and_then(|header| parse(header, total));
+    let is_unchanged = request
+        .header("if-range")
+        .is_none_or(|etag| Some(etag) == reply.etag());
+    let wanted = request
+        .header("range")
+        .and_then(|header| parse(header, total));
     let Some(range) = wanted.filter(|_| reply.status == 200 && is_unchanged) else {
         return reply;
     };
@@ -18,7 +22,10 @@ pub fn narrow(mut reply: Reply, request: &Incoming) -> Reply {
     reply.status = 206;
     reply.body.offset = range.start;
     reply.body.length = range.end - range.start;
-    reply.header("Content-Range", format!("bytes {}-{}/{total}", range.start, range.end - 1))
+    reply.header(
+        "Content-Range",
+        format!("bytes {}-{}/{total}", range.start, range.end - 1),
+    )
 }
 
 /// `None` for a header that HTTP lets a server ignore; an empty range for one that cannot be met.

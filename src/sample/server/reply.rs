@@ -49,8 +49,16 @@ pub struct Reply {
 impl Reply {
     pub fn new(status: u16, body: impl Into<Vec<u8>>) -> Reply {
         let bytes = body.into();
-        let body = Body { offset: 0, length: bytes.len() as u64, source: Source::Memory(bytes.into()) };
-        Reply { status, body, headers: Vec::new() }
+        let body = Body {
+            offset: 0,
+            length: bytes.len() as u64,
+            source: Source::Memory(bytes.into()),
+        };
+        Reply {
+            status,
+            body,
+            headers: Vec::new(),
+        }
     }
 
     pub fn empty(status: u16) -> Reply {
@@ -63,8 +71,16 @@ impl Reply {
 
     /// Serves a file, which must not change afterwards.
     pub fn file(path: PathBuf) -> io::Result<Reply> {
-        let body = Body { offset: 0, length: fs::metadata(&path).at(&path)?.len(), source: Source::File(path) };
-        Ok(Reply { status: 200, body, headers: Vec::new() })
+        let body = Body {
+            offset: 0,
+            length: fs::metadata(&path).at(&path)?.len(),
+            source: Source::File(path),
+        };
+        Ok(Reply {
+            status: 200,
+            body,
+            headers: Vec::new(),
+        })
     }
 
     pub fn header(mut self, name: &str, value: impl Display) -> Reply {
@@ -73,7 +89,10 @@ impl Reply {
     }
 
     pub fn etag(&self) -> Option<&str> {
-        self.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("etag")).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case("etag"))
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn has_body(&self) -> bool {
@@ -94,5 +113,8 @@ impl Reply {
 }
 
 fn reason(status: u16) -> &'static str {
-    ureq::http::StatusCode::from_u16(status).ok().and_then(|code| code.canonical_reason()).unwrap_or("Unknown")
+    ureq::http::StatusCode::from_u16(status)
+        .ok()
+        .and_then(|code| code.canonical_reason())
+        .unwrap_or("Unknown")
 }

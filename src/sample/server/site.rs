@@ -24,7 +24,13 @@ pub struct Site {
 impl Site {
     pub fn new(scratch: PathBuf) -> Site {
         let (replies, repositories, protected, serial) = Default::default();
-        Site { scratch, replies, repositories, protected, serial }
+        Site {
+            scratch,
+            replies,
+            repositories,
+            protected,
+            serial,
+        }
     }
 
     pub fn scratch(&self) -> &Path {
@@ -33,20 +39,28 @@ impl Site {
 
     /// A path in the scratch folder that this site has not used yet.
     pub fn new_path(&self, extension: &str) -> PathBuf {
-        self.scratch.join(format!("{}.{extension}", self.serial.fetch_add(1, Ordering::Relaxed)))
+        self.scratch.join(format!(
+            "{}.{extension}",
+            self.serial.fetch_add(1, Ordering::Relaxed)
+        ))
     }
 
     pub fn insert(&self, path: &str, mut reply: Reply) {
         if reply.status == 200 && reply.etag().is_none() {
             let serial = self.serial.fetch_add(1, Ordering::Relaxed);
-            reply = reply.header("ETag", format!("\"{serial}\"")).header("Accept-Ranges", "bytes");
+            reply = reply
+                .header("ETag", format!("\"{serial}\""))
+                .header("Accept-Ranges", "bytes");
         }
         lock(&self.replies).insert(format!("/{}", path.trim_start_matches('/')), reply);
     }
 
     /// The folder of the repository served at `/git/NAME.git`. The caller creates it.
     pub fn repository(&self, name: &str) -> PathBuf {
-        lock(&self.repositories).entry(name.to_owned()).or_insert_with(|| self.new_path("git")).clone()
+        lock(&self.repositories)
+            .entry(name.to_owned())
+            .or_insert_with(|| self.new_path("git"))
+            .clone()
     }
 
     pub fn protect(&self, pattern: &str, authorization: String) {
@@ -58,7 +72,9 @@ impl Site {
     pub fn answer(&self, request: &Incoming) -> Reply {
         match self.challenge(request) {
             Some(challenge) => challenge,
-            None => self.route(request).unwrap_or_else(|error| Reply::new(500, error.to_string())),
+            None => self
+                .route(request)
+                .unwrap_or_else(|error| Reply::new(500, error.to_string())),
         }
     }
 
@@ -73,7 +89,10 @@ impl Site {
 
     fn route(&self, request: &Incoming) -> io::Result<Reply> {
         let path = request.path();
-        if let Some((name, action)) = path.strip_prefix("/git/").and_then(|rest| rest.rsplit_once(".git/")) {
+        if let Some((name, action)) = path
+            .strip_prefix("/git/")
+            .and_then(|rest| rest.rsplit_once(".git/"))
+        {
             let repository = lock(&self.repositories).get(name).cloned();
             if let Some(repository) = repository {
                 return upload_pack::answer(&repository, action, request);

@@ -75,6 +75,9 @@ impl Traffic {
 
     pub fn clear(&self) {
         let mut tally = lock(&self.0);
-        *tally = Tally { in_flight: tally.in_flight, ..Tally::default() };
+        *tally = Tally {
+            in_flight: tally.in_flight,
+            ..Tally::default()
+        };
     }
 }

@@ -15,19 +15,37 @@ use crate::sample::git;
 pub fn answer(repository: &Path, action: &str, request: &Incoming) -> io::Result<Reply> {
     let protocol = request.header("git-protocol").unwrap_or_default();
     let mut upload_pack = git::command(repository);
-    upload_pack.env("GIT_PROTOCOL", protocol).args(["upload-pack", "--stateless-rpc", "--strict"]);
+    upload_pack
+        .env("GIT_PROTOCOL", protocol)
+        .args(["upload-pack", "--stateless-rpc", "--strict"]);
     let (kind, body) = match (request.method.as_str(), action) {
         ("GET", "info/refs") if request.target.ends_with("service=git-upload-pack") => {
             // Only the protocols before version 2 open with the service's name.
-            let opening: &[u8] =
-                if protocol.contains("version=2") { b"" } else { b"001e# service=git-upload-pack\n0000" };
-            ("advertisement", [opening, &git::run(upload_pack.args(["--advertise-refs", "."]), b"")?].concat())
+            let opening: &[u8] = if protocol.contains("version=2") {
+                b""
+            } else {
+                b"001e# service=git-upload-pack\n0000"
+            };
+            (
+                "advertisement",
+                [
+                    opening,
+                    &git::run(upload_pack.args(["--advertise-refs", "."]), b"")?,
+                ]
+                .concat(),
+            )
         }
-        ("POST", "git-upload-pack") => ("result", git::run(upload_pack.arg("."), &decoded_body(request)?)?),
+        ("POST", "git-upload-pack") => (
+            "result",
+            git::run(upload_pack.arg("."), &decoded_body(request)?)?,
+        ),
         _ => return Ok(Reply::empty(404)),
     };
     Ok(Reply::new(200, body)
-        .header("Content-Type", format!("application/x-git-upload-pack-{kind}"))
+        .header(
+            "Content-Type",
+            format!("application/x-git-upload-pack-{kind}"),
+        )
         .header("Cache-Control", "no-cache"))
 }
 

@@ -43,17 +43,27 @@ fn exchange(registry: &Registry, method_and_path: &str, headers: &str, body: &[u
     stream.write_all(&[head.as_bytes(), body].concat()).unwrap();
     let mut bytes = Vec::new();
     stream.read_to_end(&mut bytes).unwrap();
-    let end = bytes.windows(4).position(|window| window == b"\r\n\r\n").unwrap();
+    let end = bytes
+        .windows(4)
+        .position(|window| window == b"\r\n\r\n")
+        .unwrap();
     let head = str::from_utf8(&bytes[..end]).unwrap();
     let headers = head.lines().filter_map(|line| line.split_once(": "));
     Answer {
         status: head[9..12].parse().unwrap(),
-        headers: headers.map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect(),
+        headers: headers
+            .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
+            .collect(),
         body: bytes[end + 4..].to_vec(),
     }
 }
 
 /// Takes a path or one of the registry's URLs.
 fn get(registry: &Registry, location: &str) -> Answer {
-    exchange(registry, &format!("GET {}", location.replace(&registry.url(""), "/")), "", b"")
+    exchange(
+        registry,
+        &format!("GET {}", location.replace(&registry.url(""), "/")),
+        "",
+        b"",
+    )
 }

@@ -33,15 +33,25 @@ impl Format {
     /// From `?archive=`, else from the path's ending. `None` for something that is no archive.
     pub fn detect(path: &str, named: Option<&str>, dialect: &Dialect) -> Result<Option<Self>> {
         let is = |names: &[&str]| {
-            names.iter().any(|name| named.map_or_else(|| path.ends_with(&format!(".{name}")), |named| named == *name))
+            names.iter().any(|name| {
+                named.map_or_else(
+                    || path.ends_with(&format!(".{name}")),
+                    |named| named == *name,
+                )
+            })
         };
         Ok(Some(match () {
             () if is(&["zip"]) => Self::Zip,
             () if is(&["tar.gz", "tgz"]) => Self::TarGzip,
-            () if is(&["tar.bz2"]) || (dialect.unpacks_tbz2 && is(&["tbz2", "tar.tbz2"])) => Self::TarBzip2,
+            () if is(&["tar.bz2"]) || (dialect.unpacks_tbz2 && is(&["tbz2", "tar.tbz2"])) => {
+                Self::TarBzip2
+            }
             () if is(&["tar.xz", "txz"]) => Self::TarXz,
             () if is(&["gz", "bz2", "xz"]) => {
-                let error = Diagnostic::error("Unsupported archive", "A single compressed file cannot be a module.");
+                let error = Diagnostic::error(
+                    "Unsupported archive",
+                    "A single compressed file cannot be a module.",
+                );
                 return Err(error.hint("use zip, tar.gz, tar.bz2 or tar.xz"));
             }
             () => return Ok(None),
@@ -53,16 +63,28 @@ impl Format {
         let links = tar::TarLinks::BecomeEmptyFiles;
         match self {
             Self::Zip => zip::unpack(path, builder).map(drop),
-            Self::TarGzip => tar::unpack(flate2::bufread::MultiGzDecoder::new(file), builder, links),
-            Self::TarBzip2 => tar::unpack(bzip2::bufread::MultiBzDecoder::new(file), builder, links),
-            Self::TarXz => tar::unpack(lzma_rust2::XzReader::new_mem_limit(file, true, XZ_MEMORY), builder, links),
+            Self::TarGzip => {
+                tar::unpack(flate2::bufread::MultiGzDecoder::new(file), builder, links)
+            }
+            Self::TarBzip2 => {
+                tar::unpack(bzip2::bufread::MultiBzDecoder::new(file), builder, links)
+            }
+            Self::TarXz => tar::unpack(
+                lzma_rust2::XzReader::new_mem_limit(file, true, XZ_MEMORY),
+                builder,
+                links,
+            ),
         }
     }
 }
 
 /// Writes a stream to a new file and gives its digest. `written` hears of each piece once it is in the file.
 pub fn save(stream: &mut dyn Read, path: &Path, mut written: impl FnMut(usize)) -> Result<Digest> {
-    let (mut file, mut hasher, mut chunk) = (disk::create_file(path, 0o666)?, Hasher::default(), vec![0; 256 << 10]);
+    let (mut file, mut hasher, mut chunk) = (
+        disk::create_file(path, 0o666)?,
+        Hasher::default(),
+        vec![0; 256 << 10],
+    );
     loop {
         // TLS hands over 16 KiB at a time, which is too little for one write and one wake-up.
         let length = fill(stream, &mut chunk).map_err(damaged)?;

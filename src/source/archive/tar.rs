@@ -23,13 +23,19 @@ pub enum TarLinks {
 
 pub fn unpack(stream: impl Read, builder: &mut PackageBuilder, links: TarLinks) -> Result<()> {
     let allowance = std::cell::Cell::new(BETWEEN_ENTRIES);
-    let mut archive = tar::Archive::new(Rationed { stream, allowance: &allowance });
+    let mut archive = tar::Archive::new(Rationed {
+        stream,
+        allowance: &allowance,
+    });
     let mut count = 0;
     for entry in archive.entries().map_err(damaged)? {
         let mut entry = entry.map_err(damaged)?;
         count += 1;
         limits::ENTRIES.check(count, "The package")?;
-        let (name, mode) = (entry.path_bytes().into_owned(), entry.header().mode().unwrap_or(0));
+        let (name, mode) = (
+            entry.path_bytes().into_owned(),
+            entry.header().mode().unwrap_or(0),
+        );
         match entry.header().entry_type() {
             EntryType::XGlobalHeader | EntryType::XHeader => {}
             EntryType::Directory => builder.add_folder(&name)?,
@@ -48,7 +54,11 @@ pub fn unpack(stream: impl Read, builder: &mut PackageBuilder, links: TarLinks) 
     // The compression's checksum lies beyond tar's end marker. Stopping short of it would miss a corrupted file.
     allowance.set(limits::REPLY.most);
     io::copy(&mut archive.into_inner(), &mut io::sink()).map_err(damaged)?;
-    if count == 0 { Err(damaged(io::Error::other("the archive is empty"))) } else { Ok(()) }
+    if count == 0 {
+        Err(damaged(io::Error::other("the archive is empty")))
+    } else {
+        Ok(())
+    }
 }
 
 struct Rationed<'a, R> {
@@ -60,7 +70,9 @@ impl<R: Read> Read for Rationed<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.stream.read(buffer)?;
         let left = self.allowance.get().checked_sub(count as u64);
-        self.allowance.set(left.ok_or_else(|| io::Error::other("a header or the padding is past the size limit"))?);
+        self.allowance.set(
+            left.ok_or_else(|| io::Error::other("a header or the padding is past the size limit"))?,
+        );
         Ok(count)
     }
 }
@@ -79,7 +91,11 @@ pub fn pack(package: &Package, stream: impl Write) -> io::Result<()> {
             Kind::File(facts) => {
                 header.set_size(facts.size);
                 header.set_mode(facts.mode);
-                archive.append_data(&mut header, entry.path(), File::open(package.files.join(entry.path()))?)?;
+                archive.append_data(
+                    &mut header,
+                    entry.path(),
+                    File::open(package.files.join(entry.path()))?,
+                )?;
             }
             Kind::Link(target) => {
                 header.set_entry_type(EntryType::Symlink);

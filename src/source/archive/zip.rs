@@ -24,7 +24,9 @@ pub(super) fn open(path: &Path) -> Result<ZipArchive<BufReader<File>>> {
 pub fn unpack(path: &Path, builder: &mut PackageBuilder) -> Result<PackageHash> {
     let (mut archive, mut listed) = (open(path)?, Vec::new());
     for index in 0..archive.len() {
-        let mut entry = archive.by_index(index).map_err(|error| damaged(error.into()))?;
+        let mut entry = archive
+            .by_index(index)
+            .map_err(|error| damaged(error.into()))?;
         let (name, mode) = (entry.name_raw().to_vec(), entry.unix_mode().unwrap_or(0));
         let digest = add_entry(builder, &name, mode, &mut entry)?;
         listed.push((name, digest));
@@ -47,7 +49,9 @@ pub(super) fn add_entry(
 
 /// Unlike a folder's `h1:`, a zip's lists names as they are stored, and folders too.
 pub(super) fn h1<'a>(entries: impl Iterator<Item = (&'a [u8], Digest)>) -> PackageHash {
-    let named: Vec<_> = entries.map(|(name, digest)| (String::from_utf8_lossy(name), digest)).collect();
+    let named: Vec<_> = entries
+        .map(|(name, digest)| (String::from_utf8_lossy(name), digest))
+        .collect();
     PackageHash::of_files(named.iter().map(|(name, digest)| (&**name, *digest)))
 }
 
@@ -55,10 +59,13 @@ pub(super) fn h1<'a>(entries: impl Iterator<Item = (&'a [u8], Digest)>) -> Packa
 pub fn hash(path: &Path) -> Result<PackageHash> {
     let (mut archive, mut listed) = (open(path)?, Vec::new());
     for index in 0..archive.len() {
-        let entry = archive.by_index(index).map_err(|error| damaged(error.into()))?;
+        let entry = archive
+            .by_index(index)
+            .map_err(|error| damaged(error.into()))?;
         listed.push((
             entry.name_raw().to_vec(),
-            Digest::of_reader(io::Read::take(entry, limits::UNPACKED_PROVIDER.most)).map_err(damaged)?,
+            Digest::of_reader(io::Read::take(entry, limits::UNPACKED_PROVIDER.most))
+                .map_err(damaged)?,
         ));
     }
     Ok(h1(listed.iter().map(|(name, digest)| (&name[..], *digest))))

@@ -44,7 +44,10 @@ pub struct GitSource {
 impl Remote {
     /// GitHub serves a repository with and without `.git`, and real configurations use both.
     pub fn identity(&self) -> (&str, Option<&[u8]>) {
-        let bare = self.url.strip_suffix(".git").filter(|_| host(&self.url) == "github.com");
+        let bare = self
+            .url
+            .strip_suffix(".git")
+            .filter(|_| host(&self.url) == "github.com");
         (bare.unwrap_or(&self.url), self.ssh_key.as_deref())
     }
 }
@@ -57,22 +60,30 @@ impl Serialize for Remote {
 
 impl GitSource {
     pub fn parse(address: &str) -> Result<Self> {
-        let invalid =
-            |detail: &str| Diagnostic::error("Invalid git source", detail).hint("correct the module's source");
+        let invalid = |detail: &str| {
+            Diagnostic::error("Invalid git source", detail).hint("correct the module's source")
+        };
         let (location, mut query) = Query::split(address);
         let reference = query.take("ref");
         query.take("archive");
-        let is_shallow = query.take("depth").and_then(|depth| depth.parse::<u64>().ok()).is_some_and(|depth| depth > 0);
+        let is_shallow = query
+            .take("depth")
+            .and_then(|depth| depth.parse::<u64>().ok())
+            .is_some_and(|depth| depth > 0);
         // An unescaped `+` has become a space by now.
-        let key = query
-            .take("sshkey")
-            .map(|text| base64::engine::general_purpose::STANDARD.decode(text.replace(' ', "+").replace('\n', "")));
-        let ssh_key = key.transpose().map_err(|_| invalid("The sshkey is not base64."))?;
-        if reference
-            .as_ref()
-            .is_some_and(|name| name.starts_with(['-', '+']) || name.contains(|c: char| c.is_control() || c == ':'))
-        {
-            return Err(invalid("The ref starts with `-` or `+`, or holds a character that no ref can."));
+        let key = query.take("sshkey").map(|text| {
+            base64::engine::general_purpose::STANDARD
+                .decode(text.replace(' ', "+").replace('\n', ""))
+        });
+        let ssh_key = key
+            .transpose()
+            .map_err(|_| invalid("The sshkey is not base64."))?;
+        if reference.as_ref().is_some_and(|name| {
+            name.starts_with(['-', '+']) || name.contains(|c: char| c.is_control() || c == ':')
+        }) {
+            return Err(invalid(
+                "The ref starts with `-` or `+`, or holds a character that no ref can.",
+            ));
         }
         if location.contains(char::is_control)
             || scheme(location).is_none_or(|scheme| ["ext", "fd"].contains(&scheme))
@@ -80,12 +91,22 @@ impl GitSource {
         {
             return Err(invalid("The address is not one that git may be given."));
         }
-        Ok(Self { remote: Remote { url: query.attach(location), ssh_key }, reference, is_shallow })
+        Ok(Self {
+            remote: Remote {
+                url: query.attach(location),
+                ssh_key,
+            },
+            reference,
+            is_shallow,
+        })
     }
 }
 
 fn host(url: &str) -> &str {
-    let authority = url.split_once("://").and_then(|(_, rest)| rest.split('/').next()).unwrap_or_default();
+    let authority = url
+        .split_once("://")
+        .and_then(|(_, rest)| rest.split('/').next())
+        .unwrap_or_default();
     authority.rsplit('@').next().unwrap_or_default()
 }
 
@@ -105,22 +126,43 @@ impl<'a> Git<'a> {
             RefsQuery::Named => &["ls-remote", "--heads", "--tags", "origin"],
             RefsQuery::Head => &["ls-remote", "--symref", "origin", "HEAD"],
         };
-        Ok(Refs::parse(&Repository::create(self, remote, false)?.over_network(arguments)?))
+        Ok(Refs::parse(
+            &Repository::create(self, remote, false)?.over_network(arguments)?,
+        ))
     }
 
     /// Just these commits. `None` if the server does not hand out single commits, or lacks one of them.
-    pub fn fetch_commits(&'a self, remote: &'a Remote, ids: &[&str]) -> Result<Option<Objects<'a>>> {
+    pub fn fetch_commits(
+        &'a self,
+        remote: &'a Remote,
+        ids: &[&str],
+    ) -> Result<Option<Objects<'a>>> {
         let repository = Repository::create(self, remote, ids.iter().any(|id| id.len() == 64))?;
         let arguments = [&FETCH[..], &["--depth=1", "origin"], ids].concat();
-        Ok(repository.attempt_over_network(&arguments)?.then_some(Objects(repository)))
+        Ok(repository
+            .attempt_over_network(&arguments)?
+            .then_some(Objects(repository)))
     }
 
     /// Every branch and tag, with enough to find all of `revisions`.
-    pub fn fetch_history(&'a self, remote: &'a Remote, revisions: &[&Revision]) -> Result<Objects<'a>> {
+    pub fn fetch_history(
+        &'a self,
+        remote: &'a Remote,
+        revisions: &[&Revision],
+    ) -> Result<Objects<'a>> {
         let any = |test: fn(&str) -> bool| revisions.iter().any(|revision| test(revision.text()));
-        let repository = Repository::create(self, remote, any(|text| is_commit_id(text, |length| length == 64)))?;
-        let head = any(|text| text.starts_with(['H', '@'])).then_some("+HEAD:refs/remotes/origin/HEAD");
-        let everything = ["origin", "+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"];
+        let repository = Repository::create(
+            self,
+            remote,
+            any(|text| is_commit_id(text, |length| length == 64)),
+        )?;
+        let head =
+            any(|text| text.starts_with(['H', '@'])).then_some("+HEAD:refs/remotes/origin/HEAD");
+        let everything = [
+            "origin",
+            "+refs/heads/*:refs/remotes/origin/*",
+            "+refs/tags/*:refs/tags/*",
+        ];
         repository.over_network(&[&FETCH[..], &everything, head.as_slice()].concat())?;
         Ok(Objects(repository))
     }
@@ -134,17 +176,35 @@ impl Objects<'_> {
     pub fn find(&self, revision: &Revision) -> Result<String> {
         let wanted = revision.text();
         let resolve = |prefix| {
-            self.0.locally(&["rev-parse", "--verify", "--quiet", &format!("{prefix}{wanted}^{{commit}}")]).ok()
+            self.0
+                .locally(&[
+                    "rev-parse",
+                    "--verify",
+                    "--quiet",
+                    &format!("{prefix}{wanted}^{{commit}}"),
+                ])
+                .ok()
         };
-        let found = ["", "refs/remotes/origin/", "refs/tags/"].into_iter().find_map(resolve);
-        Ok(found.ok_or_else(|| refs::unknown(self.0.remote, wanted))?.trim().to_owned())
+        let found = ["", "refs/remotes/origin/", "refs/tags/"]
+            .into_iter()
+            .find_map(resolve);
+        Ok(found
+            .ok_or_else(|| refs::unknown(self.0.remote, wanted))?
+            .trim()
+            .to_owned())
     }
 
     pub fn check_out(&self, commit: &str, builder: &mut PackageBuilder) -> Result<()> {
         let checkout = self.0.with_work_tree(builder.files())?;
         checkout.locally(&["checkout", "--quiet", "--force", "--detach", commit, "--"])?;
         if builder.files().join(".gitmodules").exists() {
-            checkout.over_network(&["submodule", "update", "--init", "--recursive", "--progress"])?;
+            checkout.over_network(&[
+                "submodule",
+                "update",
+                "--init",
+                "--recursive",
+                "--progress",
+            ])?;
         }
         builder.adopt(".git")
     }
@@ -167,7 +227,11 @@ mod tests {
         }
         let source = GitSource::parse("https://h.test/r?ref=a%2Fb&depth=x&keep=1").unwrap();
         assert_eq!(
-            (source.remote.url.as_str(), source.reference.as_deref(), source.is_shallow),
+            (
+                source.remote.url.as_str(),
+                source.reference.as_deref(),
+                source.is_shallow
+            ),
             ("https://h.test/r?keep=1", Some("a/b"), false)
         );
     }

@@ -32,10 +32,9 @@ pub(super) fn is_commit_id(text: &str, lengths: impl Fn(usize) -> bool) -> bool 
 impl GitSource {
     /// The commit, where the source names it in full.
     pub fn pinned(&self) -> Option<Revision> {
-        let id = self
-            .reference
-            .as_ref()
-            .filter(|text| !self.is_shallow && is_commit_id(text, |length| length == 40 || length == 64))?;
+        let id = self.reference.as_ref().filter(|text| {
+            !self.is_shallow && is_commit_id(text, |length| length == 40 || length == 64)
+        })?;
         Some(Revision::Commit(id.to_lowercase()))
     }
 
@@ -63,13 +62,20 @@ impl Refs {
                 _ => {}
             }
         }
-        commits.extend(default_branch.map(str::to_owned).zip(commits.get("HEAD").cloned()));
+        commits.extend(
+            default_branch
+                .map(str::to_owned)
+                .zip(commits.get("HEAD").cloned()),
+        );
         Self(commits)
     }
 
     pub fn resolve(&self, source: &GitSource) -> Result<Revision> {
         let written = source.reference.as_deref().unwrap_or("HEAD");
-        let (tag, branch) = (format!("refs/tags/{written}"), format!("refs/heads/{written}"));
+        let (tag, branch) = (
+            format!("refs/tags/{written}"),
+            format!("refs/heads/{written}"),
+        );
         let candidates = if matches!(written, "HEAD" | "origin/HEAD") {
             vec!["HEAD".to_owned()]
         } else if source.is_shallow {
@@ -79,13 +85,16 @@ impl Refs {
                 .iter()
                 .find_map(|prefix| written.strip_prefix(prefix));
             let spelled_out = [written.to_owned(), format!("refs/{written}"), tag];
-            spelled_out.into_iter().chain(tracking.map(|name| format!("refs/heads/{name}"))).chain([branch]).collect()
+            spelled_out
+                .into_iter()
+                .chain(tracking.map(|name| format!("refs/heads/{name}")))
+                .chain([branch])
+                .collect()
         };
         match candidates.iter().find_map(|name| self.0.get(name)) {
             Some(commit) => Ok(Revision::Commit(commit.clone())),
-            None if source.is_shallow => {
-                Err(unknown(&source.remote, written).hint("with depth, the ref must be a branch or a tag"))
-            }
+            None if source.is_shallow => Err(unknown(&source.remote, written)
+                .hint("with depth, the ref must be a branch or a tag")),
             None if is_commit_id(written, |length| length >= 4)
                 || written.contains(['~', '^', '@'])
                 || written.contains("-g") =>
@@ -110,8 +119,11 @@ impl Revision {
 }
 
 pub(super) fn unknown(remote: &Remote, reference: &str) -> Diagnostic {
-    Diagnostic::error("Unknown git ref", format!("{} has no branch, tag or commit {reference:?}.", remote.url))
-        .hint("check the ref in the module's source")
+    Diagnostic::error(
+        "Unknown git ref",
+        format!("{} has no branch, tag or commit {reference:?}.", remote.url),
+    )
+    .hint("check the ref in the module's source")
 }
 
 #[cfg(test)]
@@ -121,7 +133,9 @@ mod tests {
     #[test]
     fn a_tag_beats_a_branch_except_with_depth() {
         let [branch, tag, peeled] = ["a", "b", "c"].map(|digit| digit.repeat(40));
-        let refs = Refs::parse(&format!("{branch}\trefs/heads/x\n{tag}\trefs/tags/x\n{peeled}\trefs/tags/x^{{}}\n"));
+        let refs = Refs::parse(&format!(
+            "{branch}\trefs/heads/x\n{tag}\trefs/tags/x\n{peeled}\trefs/tags/x^{{}}\n"
+        ));
         let resolve = |query: &str| {
             refs.resolve(&GitSource::parse(&format!("https://h.test/r?{query}")).unwrap())
                 .ok()

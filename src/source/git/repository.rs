@@ -84,16 +84,22 @@ impl<'a> Repository<'a> {
     /// Written by hand, which saves a `git init` and keeps the address off every command line.
     pub fn create(git: &'a Git<'a>, remote: &'a Remote, is_sha256: bool) -> Result<Self> {
         let is_secret = remote.ssh_key.is_some() || redact::has_secret_url(&remote.url);
-        let private = is_secret.then(|| git.children.private_folder()).transpose()?;
-        let folder = private
-            .as_ref()
-            .map_or_else(|| git.cache.scratch(), |private| Ok(Scratch::at(private.path().join("git"))))?;
+        let private = is_secret
+            .then(|| git.children.private_folder())
+            .transpose()?;
+        let folder = private.as_ref().map_or_else(
+            || git.cache.scratch(),
+            |private| Ok(Scratch::at(private.path().join("git"))),
+        )?;
         let path = folder.path();
         for inner in [path, &path.join("objects"), &path.join("refs")] {
             disk::create_folder(inner)?;
         }
-        let format =
-            if is_sha256 { "[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n" } else { "" };
+        let format = if is_sha256 {
+            "[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
+        } else {
+            ""
+        };
         let url = remote.url.replace('\\', "\\\\").replace('"', "\\\"");
         disk::write(
             &path.join("config"),
@@ -104,20 +110,38 @@ impl<'a> Repository<'a> {
         if let Some(key) = &remote.ssh_key {
             disk::write(&path.join("key"), key, 0o600)?;
         }
-        Ok(Self { git, remote, is_sha256, folder, work_tree: None, _private: private })
+        Ok(Self {
+            git,
+            remote,
+            is_sha256,
+            folder,
+            work_tree: None,
+            _private: private,
+        })
     }
 
     /// A repository that borrows this one's objects, so that each checkout has its own index and submodules.
     pub fn with_work_tree(&self, work_tree: &Path) -> Result<Self> {
         let borrower = Self::create(self.git, self.remote, self.is_sha256)?;
-        let (info, objects) = (borrower.folder.path().join("objects/info"), self.folder.path().join("objects"));
+        let (info, objects) = (
+            borrower.folder.path().join("objects/info"),
+            self.folder.path().join("objects"),
+        );
         disk::create_folder(&info)?;
-        disk::write(&info.join("alternates"), objects.as_os_str().as_encoded_bytes(), 0o666)?;
-        Ok(Self { work_tree: Some(work_tree.to_owned()), ..borrower })
+        disk::write(
+            &info.join("alternates"),
+            objects.as_os_str().as_encoded_bytes(),
+            0o666,
+        )?;
+        Ok(Self {
+            work_tree: Some(work_tree.to_owned()),
+            ..borrower
+        })
     }
 
     pub fn locally(&self, arguments: &[&str]) -> Result<String> {
-        self.run(self.command(arguments), None)?.map_err(|said| self.failed(&said))
+        self.run(self.command(arguments), None)?
+            .map_err(|said| self.failed(&said))
     }
 
     pub fn over_network(&self, arguments: &[&str]) -> Result<String> {
@@ -129,9 +153,15 @@ impl<'a> Repository<'a> {
         match self.persist(arguments)? {
             Ok(_) => Ok(true),
             Err(said)
-                if ["not our ref", "unadvertised", "does not support", "find remote ref", "error: 400"]
-                    .iter()
-                    .any(|words| said.contains(words)) =>
+                if [
+                    "not our ref",
+                    "unadvertised",
+                    "does not support",
+                    "find remote ref",
+                    "error: 400",
+                ]
+                .iter()
+                .any(|words| said.contains(words)) =>
             {
                 Ok(false)
             }
@@ -146,16 +176,27 @@ impl<'a> Repository<'a> {
             patience.require_network(url)?;
         }
         patience.persist(|| {
-            let _slot =
-                self.git.slots.take(host(url), if url.starts_with("ssh:") { SSH_AT_ONCE } else { OTHERS_AT_ONCE });
+            let _slot = self.git.slots.take(
+                host(url),
+                if url.starts_with("ssh:") {
+                    SSH_AT_ONCE
+                } else {
+                    OTHERS_AT_ONCE
+                },
+            );
             match self.connect(arguments)? {
-                Err(said) if !LASTING.iter().any(|words| said.to_lowercase().contains(words)) => {
+                Err(said)
+                    if !LASTING
+                        .iter()
+                        .any(|words| said.to_lowercase().contains(words)) =>
+                {
                     // A fetch that was stopped leaves this, and git would refuse the next.
                     let _ = disk::remove(&self.folder.path().join("shallow.lock"));
                     // git does not pass on Retry-After.
                     Err(Failure::Passing(
                         self.failed(&said),
-                        said.contains("error: 429").then_some(Duration::from_secs(2)),
+                        said.contains("error: 429")
+                            .then_some(Duration::from_secs(2)),
                     ))
                 }
                 outcome => Ok(outcome),
@@ -167,16 +208,26 @@ impl<'a> Repository<'a> {
     /// nearly always holds the same, and that is most of a small fetch's CPU time. So git first goes without the
     /// folder. That can only narrow what it trusts, and if it matters the folder comes back for the whole run.
     fn connect(&self, arguments: &[&str]) -> Result<Result<String, String>> {
-        let (silence, is_needed) = (Some(self.git.patience.stall * 6), self.git.needs_certificate_folder);
+        let (silence, is_needed) = (
+            Some(self.git.patience.stall * 6),
+            self.git.needs_certificate_folder,
+        );
         let may_skip = cfg!(target_os = "linux")
             && self.remote.url.starts_with("https:")
             && self.git.environment.get("GIT_SSL_CAPATH").is_none();
         if may_skip && !is_needed.load(Ordering::Relaxed) {
-            let (mut command, empty) = (self.command(arguments), self.folder.path().join("no-certificates"));
+            let (mut command, empty) = (
+                self.command(arguments),
+                self.folder.path().join("no-certificates"),
+            );
             disk::create_folders(&empty)?;
             command.env("GIT_SSL_CAPATH", empty);
             match self.run(command, silence)? {
-                Err(said) if ["certificate", "ssl"].iter().any(|word| said.to_lowercase().contains(word)) => {
+                Err(said)
+                    if ["certificate", "ssl"]
+                        .iter()
+                        .any(|word| said.to_lowercase().contains(word)) =>
+                {
                     is_needed.store(true, Ordering::Relaxed)
                 }
                 outcome => return Ok(outcome),
@@ -193,11 +244,15 @@ impl<'a> Repository<'a> {
             .current_dir(work_tree)
             .env("GIT_DIR", self.folder.path())
             .env("GIT_WORK_TREE", work_tree);
-        if environment.first(&["GIT_HTTP_LOW_SPEED_LIMIT", "GIT_HTTP_LOW_SPEED_TIME"]).is_none() {
+        if environment
+            .first(&["GIT_HTTP_LOW_SPEED_LIMIT", "GIT_HTTP_LOW_SPEED_TIME"])
+            .is_none()
+        {
             // Longer than for other requests: a server may think for a while before it sends a large pack.
-            command
-                .env("GIT_HTTP_LOW_SPEED_LIMIT", "1")
-                .env("GIT_HTTP_LOW_SPEED_TIME", (self.git.patience.stall * 3).as_secs().to_string());
+            command.env("GIT_HTTP_LOW_SPEED_LIMIT", "1").env(
+                "GIT_HTTP_LOW_SPEED_TIME",
+                (self.git.patience.stall * 3).as_secs().to_string(),
+            );
         }
         if self.remote.ssh_key.is_some() {
             let ssh = environment.get("GIT_SSH_COMMAND").unwrap_or("ssh");
@@ -208,13 +263,27 @@ impl<'a> Repository<'a> {
         command
     }
 
-    fn run(&self, mut command: Command, silence: Option<Duration>) -> Result<Result<String, String>> {
+    fn run(
+        &self,
+        mut command: Command,
+        silence: Option<Duration>,
+    ) -> Result<Result<String, String>> {
         let output = self.git.children.run(&mut command, silence)?;
-        Ok(if output.succeeded { Ok(String::from_utf8_lossy(&output.stdout).into_owned()) } else { Err(output.stderr) })
+        Ok(if output.succeeded {
+            Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+        } else {
+            Err(output.stderr)
+        })
     }
 
     fn failed(&self, said: &str) -> Diagnostic {
-        Diagnostic::error("git failed", format!("{} could not be fetched. git said:\n{said}", self.remote.url))
-            .hint("check the address and your access to it with `git ls-remote`")
+        Diagnostic::error(
+            "git failed",
+            format!(
+                "{} could not be fetched. git said:\n{said}",
+                self.remote.url
+            ),
+        )
+        .hint("check the address and your access to it with `git ls-remote`")
     }
 }

@@ -25,7 +25,12 @@ pub(super) struct Agents {
 
 impl Agents {
     pub fn new(environment: &Environment, stall: Duration) -> Self {
-        Self { proxies: Proxies::new(environment), stall, made: Mutex::default(), tls: OnceLock::new() }
+        Self {
+            proxies: Proxies::new(environment),
+            stall,
+            made: Mutex::default(),
+            tls: OnceLock::new(),
+        }
     }
 
     /// The outer error is a mistake in the proxy settings.
@@ -36,7 +41,9 @@ impl Agents {
         content: Option<&File>,
     ) -> Result<Result<http::Response<Body>, ureq::Error>> {
         let proxy = self.proxies.for_url(url)?;
-        let forwarder = proxy.clone().filter(|proxy| proxy.scheme() == "http" && url.scheme() == "http");
+        let forwarder = proxy
+            .clone()
+            .filter(|proxy| proxy.scheme() == "http" && url.scheme() == "http");
         if let Some(login) = forwarder.clone().as_mut().and_then(take_login) {
             request = request.header("Proxy-Authorization", login);
         }
@@ -44,7 +51,10 @@ impl Agents {
         let route = (url.scheme().to_owned(), proxy.clone());
         let agent = match made.get(&route) {
             Some(agent) => agent.clone(),
-            None => made.entry(route).or_insert(self.make(url, proxy, forwarder)?).clone(),
+            None => made
+                .entry(route)
+                .or_insert(self.make(url, proxy, forwarder)?)
+                .clone(),
         };
         drop(made);
         let send = || match content {
@@ -59,7 +69,8 @@ impl Agents {
 
     fn make(&self, url: &Url, proxy: Option<Url>, forwarder: Option<Url>) -> Result<Agent> {
         let invalid = |error: ureq::Error| {
-            Diagnostic::error("Invalid proxy", format!("{error}.")).hint("correct HTTPS_PROXY or HTTP_PROXY")
+            Diagnostic::error("Invalid proxy", format!("{error}."))
+                .hint("correct HTTPS_PROXY or HTTP_PROXY")
         };
         let tunnel = proxy.filter(|_| forwarder.is_none());
         let stall = Some(self.stall);
@@ -76,8 +87,14 @@ impl Agents {
         if url.scheme() == "https" || tunnel.is_some() {
             config = config.tls_config(self.tls.get_or_init(tls).clone());
         }
-        let config =
-            config.proxy(tunnel.map(|proxy| ureq::Proxy::new(proxy.as_str())).transpose().map_err(invalid)?).build();
+        let config = config
+            .proxy(
+                tunnel
+                    .map(|proxy| ureq::Proxy::new(proxy.as_str()))
+                    .transpose()
+                    .map_err(invalid)?,
+            )
+            .build();
         match forwarder {
             Some(proxy) => forward_proxy::agent(config, &proxy).map_err(invalid),
             None => Ok(config.new_agent()),
@@ -86,10 +103,16 @@ impl Agents {
 }
 
 /// The roots are the system's, or those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name.
-#[expect(deprecated, reason = "ring has no post-quantum key exchange, but aws-lc adds 60 ms to a first request")]
+#[expect(
+    deprecated,
+    reason = "ring has no post-quantum key exchange, but aws-lc adds 60 ms to a first request"
+)]
 fn tls() -> TlsConfig {
     let found = rustls_native_certs::load_native_certs().certs;
-    let roots: Vec<_> = found.iter().map(|der| Certificate::from_der(der).to_owned()).collect();
+    let roots: Vec<_> = found
+        .iter()
+        .map(|der| Certificate::from_der(der).to_owned())
+        .collect();
     TlsConfig::builder()
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
         .root_certs(RootCerts::new_with_certs(&roots))

@@ -58,8 +58,16 @@ impl Http {
 impl Download<'_> {
     fn connect(&mut self) -> Result<(), Failure> {
         let range = format!("bytes={}-", self.offset);
-        let extra = if self.offset > 0 { &[("Range", range.as_str())][..] } else { &[] };
-        let Opened { url, response, _slot } = self.http.open(&Method::GET, &self.request, extra, None)?;
+        let extra = if self.offset > 0 {
+            &[("Range", range.as_str())][..]
+        } else {
+            &[]
+        };
+        let Opened {
+            url,
+            response,
+            _slot,
+        } = self.http.open(&Method::GET, &self.request, extra, None)?;
         let (head, body) = response.into_parts();
         let resumes_here = || {
             header(&head.headers, "Content-Range")
@@ -77,9 +85,12 @@ impl Download<'_> {
             self.progress.total.store(total, Ordering::Relaxed);
             self.validator = validator;
         } else if validator.is_some() && self.validator.is_some() && validator != self.validator {
-            return Err(Diagnostic::error("Request failed", format!("{url} changed while it was being downloaded."))
-                .hint("run again")
-                .into());
+            return Err(Diagnostic::error(
+                "Request failed",
+                format!("{url} changed while it was being downloaded."),
+            )
+            .hint("run again")
+            .into());
         }
         let mut reader = body.into_reader();
         // A server without ranges starts over.
@@ -91,10 +102,13 @@ impl Download<'_> {
 
     fn pause(&mut self, failure: Failure) -> Result<()> {
         self.body = None;
-        if self.offset - std::mem::replace(&mut self.last_failure_at, self.offset) >= REAL_PROGRESS {
+        if self.offset - std::mem::replace(&mut self.last_failure_at, self.offset) >= REAL_PROGRESS
+        {
             self.failures = 0;
         }
-        self.http.patience_for(&self.request).pause(&mut self.failures, failure)
+        self.http
+            .patience_for(&self.request)
+            .pause(&mut self.failures, failure)
     }
 
     fn attempt(&mut self, buffer: &mut [u8]) -> Result<usize, Failure> {
@@ -107,7 +121,9 @@ impl Download<'_> {
             .map_or(Ok(0), |(reader, _)| reader.read(buffer))
             .map_err(|error| interrupted(&self.request.url, error.into()))?;
         self.offset += count as u64;
-        self.progress.received.fetch_add(count as u64, Ordering::Relaxed);
+        self.progress
+            .received
+            .fetch_add(count as u64, Ordering::Relaxed);
         self.http.bytes.fetch_add(count as u64, Ordering::Relaxed);
         limits::DOWNLOAD.check(self.offset, &self.request.url)?;
         Ok(count)

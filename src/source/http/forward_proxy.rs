@@ -5,14 +5,24 @@
 use ureq::config::Config;
 use ureq::http::Uri;
 use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
-use ureq::unversioned::transport::{Buffers, ConnectionDetails, Connector, NextTimeout, TcpConnector, Transport};
+use ureq::unversioned::transport::{
+    Buffers, ConnectionDetails, Connector, NextTimeout, TcpConnector, Transport,
+};
 use ureq::{Agent, Error};
 use url::Url;
 
 pub(super) fn agent(config: Config, proxy: &Url) -> Result<Agent, Error> {
-    let address = format!("http://{}:{}", proxy.host_str().unwrap_or_default(), proxy.port().unwrap_or(80));
+    let address = format!(
+        "http://{}:{}",
+        proxy.host_str().unwrap_or_default(),
+        proxy.port().unwrap_or(80)
+    );
     let resolver = ToProxy(address.parse().map_err(|_| Error::InvalidProxyUrl)?);
-    Ok(Agent::with_parts(config, ().chain(TcpConnector::default()).chain(WholeUrls), resolver))
+    Ok(Agent::with_parts(
+        config,
+        ().chain(TcpConnector::default()).chain(WholeUrls),
+        resolver,
+    ))
 }
 
 /// Resolves every host to the proxy.
@@ -20,7 +30,12 @@ pub(super) fn agent(config: Config, proxy: &Url) -> Result<Agent, Error> {
 struct ToProxy(Uri);
 
 impl Resolver for ToProxy {
-    fn resolve(&self, _: &Uri, config: &Config, timeout: NextTimeout) -> Result<ResolvedSocketAddrs, Error> {
+    fn resolve(
+        &self,
+        _: &Uri,
+        config: &Config,
+        timeout: NextTimeout,
+    ) -> Result<ResolvedSocketAddrs, Error> {
         DefaultResolver::default().resolve(&self.0, config, timeout)
     }
 }
@@ -31,9 +46,23 @@ struct WholeUrls;
 impl<Inner: Transport> Connector<Inner> for WholeUrls {
     type Out = Rewriting<Inner>;
 
-    fn connect(&self, details: &ConnectionDetails<'_>, chained: Option<Inner>) -> Result<Option<Self::Out>, Error> {
-        let origin = format!("http://{}", details.uri.authority().map_or("", |authority| authority.as_str()));
-        Ok(chained.map(|inner| Rewriting { inner, origin, is_between_requests: true }))
+    fn connect(
+        &self,
+        details: &ConnectionDetails<'_>,
+        chained: Option<Inner>,
+    ) -> Result<Option<Self::Out>, Error> {
+        let origin = format!(
+            "http://{}",
+            details
+                .uri
+                .authority()
+                .map_or("", |authority| authority.as_str())
+        );
+        Ok(chained.map(|inner| Rewriting {
+            inner,
+            origin,
+            is_between_requests: true,
+        }))
     }
 }
 
@@ -52,9 +81,12 @@ impl<Inner: Transport> Transport for Rewriting<Inner> {
     fn transmit_output(&mut self, mut amount: usize, timeout: NextTimeout) -> Result<(), Error> {
         let (output, added) = (self.inner.buffers().output(), self.origin.len());
         if std::mem::take(&mut self.is_between_requests) {
+            let target = output[..amount]
+                .iter()
+                .position(|&byte| byte == b'/')
+                .filter(|_| amount + added <= output.len());
             let target =
-                output[..amount].iter().position(|&byte| byte == b'/').filter(|_| amount + added <= output.len());
-            let target = target.ok_or_else(|| Error::BadUri("the request is too long".to_owned()))?;
+                target.ok_or_else(|| Error::BadUri("the request is too long".to_owned()))?;
             output.copy_within(target..amount, target + added);
             output[target..target + added].copy_from_slice(self.origin.as_bytes());
             amount += added;

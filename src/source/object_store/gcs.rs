@@ -23,32 +23,58 @@ impl Gcs {
         let url = parse_url(address, None)?;
         let path = decoded(url.path());
         let ["", "storage", _, name, key] = path.splitn(5, '/').collect::<Vec<_>>()[..] else {
-            return Err(invalid_address("gcs::https://www.googleapis.com/storage/v1/BUCKET/KEY"));
+            return Err(invalid_address(
+                "gcs::https://www.googleapis.com/storage/v1/BUCKET/KEY",
+            ));
         };
         let emulator = environment.get("STORAGE_EMULATOR_HOST");
-        let endpoint =
-            emulator.map(|host| if host.contains("://") { host.to_owned() } else { format!("http://{host}") });
+        let endpoint = emulator.map(|host| {
+            if host.contains("://") {
+                host.to_owned()
+            } else {
+                format!("http://{host}")
+            }
+        });
         let from_gcloud = || {
-            let printed = emulator
-                .is_none()
-                .then(|| ask_program(children, "gcloud", &["auth", "application-default", "print-access-token"]))??;
+            let printed = emulator.is_none().then(|| {
+                ask_program(
+                    children,
+                    "gcloud",
+                    &["auth", "application-default", "print-access-token"],
+                )
+            })??;
             String::from_utf8(printed).ok()
         };
         Ok(Self {
-            endpoint: parse_url(endpoint.as_deref().unwrap_or("https://storage.googleapis.com"), None)?,
+            endpoint: parse_url(
+                endpoint
+                    .as_deref()
+                    .unwrap_or("https://storage.googleapis.com"),
+                None,
+            )?,
             name: name.to_owned(),
             key: key.to_owned(),
             generation: url.fragment().map(str::to_owned),
-            token: environment.get("GOOGLE_OAUTH_ACCESS_TOKEN").map(str::to_owned).or_else(from_gcloud),
+            token: environment
+                .get("GOOGLE_OAUTH_ACCESS_TOKEN")
+                .map(str::to_owned)
+                .or_else(from_gcloud),
         })
     }
 
-    fn at<'a>(&self, segments: impl IntoIterator<Item = &'a str>, query: &[(&str, Option<&str>)]) -> Request {
+    fn at<'a>(
+        &self,
+        segments: impl IntoIterator<Item = &'a str>,
+        query: &[(&str, Option<&str>)],
+    ) -> Request {
         let mut url = self.endpoint.clone();
         if let Ok(mut path) = url.path_segments_mut() {
             path.clear().extend(segments);
         }
-        for (name, value) in query.iter().filter_map(|(name, value)| Some((name, (*value)?))) {
+        for (name, value) in query
+            .iter()
+            .filter_map(|(name, value)| Some((name, (*value)?)))
+        {
             url.query_pairs_mut().append_pair(name, value);
         }
         Request::new(url).bearer(self.token.as_deref())
@@ -63,11 +89,19 @@ impl Bucket for Gcs {
     fn request(&self, key: &str) -> Request {
         self.at(
             [self.name.as_str()].into_iter().chain(key.split('/')),
-            &[("generation", self.generation.as_deref().filter(|_| key == self.key))],
+            &[(
+                "generation",
+                self.generation.as_deref().filter(|_| key == self.key),
+            )],
         )
     }
 
-    fn list(&self, http: &Http, prefix: &str, page: Option<&str>) -> Result<(Vec<String>, Option<String>)> {
+    fn list(
+        &self,
+        http: &Http,
+        prefix: &str,
+        page: Option<&str>,
+    ) -> Result<(Vec<String>, Option<String>)> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Page {
@@ -79,10 +113,15 @@ impl Bucket for Gcs {
         struct Object {
             name: String,
         }
-        let request =
-            self.at(["storage", "v1", "b", &self.name, "o"], &[("prefix", Some(prefix)), ("pageToken", page)]);
+        let request = self.at(
+            ["storage", "v1", "b", &self.name, "o"],
+            &[("prefix", Some(prefix)), ("pageToken", page)],
+        );
         let page: Page = http.fetch(&request)?.successful()?.json()?;
-        Ok((page.items.into_iter().map(|object| object.name).collect(), page.next_page_token))
+        Ok((
+            page.items.into_iter().map(|object| object.name).collect(),
+            page.next_page_token,
+        ))
     }
 
     fn hint(&self) -> &'static str {

@@ -17,13 +17,23 @@ pub trait Bucket {
     fn key(&self) -> &str;
     fn request(&self, key: &str) -> Request;
     /// One page of keys, and the token of the next.
-    fn list(&self, http: &Http, prefix: &str, page: Option<&str>) -> Result<(Vec<String>, Option<String>)>;
+    fn list(
+        &self,
+        http: &Http,
+        prefix: &str,
+        page: Option<&str>,
+    ) -> Result<(Vec<String>, Option<String>)>;
     /// Says which credentials are looked for.
     fn hint(&self) -> &'static str;
 }
 
 /// `getter` is `s3` or `gcs`.
-pub fn open(getter: &str, address: &str, environment: &Environment, children: &Children) -> Result<Box<dyn Bucket>> {
+pub fn open(
+    getter: &str,
+    address: &str,
+    environment: &Environment,
+    children: &Children,
+) -> Result<Box<dyn Bucket>> {
     Ok(match getter {
         "s3" => Box::new(s3::S3::open(address, environment, children)?),
         _ => Box::new(gcs::Gcs::open(address, environment, children)?),
@@ -40,18 +50,27 @@ pub fn copy_prefix(
     let (mut page, mut count) = (None, 0);
     loop {
         let (keys, next) = bucket.list(http, &prefix, page.as_deref())?;
-        for (key, name) in
-            keys.iter().filter(|key| !key.ends_with('/')).filter_map(|key| Some((key, key.strip_prefix(&prefix)?)))
+        for (key, name) in keys
+            .iter()
+            .filter(|key| !key.ends_with('/'))
+            .filter_map(|key| Some((key, key.strip_prefix(&prefix)?)))
         {
-            builder.add_file(name.as_bytes(), 0o644, &mut http.download(bucket.request(key), progress.clone())?)?;
+            builder.add_file(
+                name.as_bytes(),
+                0o644,
+                &mut http.download(bucket.request(key), progress.clone())?,
+            )?;
         }
         count += keys.len().max(usize::from(next.is_some())) as u64;
         limits::ENTRIES.check(count, "The package")?;
         page = next.filter(|token| !token.is_empty());
         match (&page, count) {
             (None, 0) => {
-                return Err(Diagnostic::error("Module not found", format!("The bucket has no object below {prefix}."))
-                    .hint("check the module's source"));
+                return Err(Diagnostic::error(
+                    "Module not found",
+                    format!("The bucket has no object below {prefix}."),
+                )
+                .hint("check the module's source"));
             }
             (None, _) => return Ok(()),
             _ => {}
@@ -60,18 +79,26 @@ pub fn copy_prefix(
 }
 
 fn invalid_address(form: &str) -> Diagnostic {
-    Diagnostic::error("Invalid module source", format!("The address must have the form {form}."))
-        .hint("correct the module's source")
+    Diagnostic::error(
+        "Invalid module source",
+        format!("The address must have the form {form}."),
+    )
+    .hint("correct the module's source")
 }
 
 fn decoded(text: &str) -> String {
-    percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
+    percent_encoding::percent_decode_str(text)
+        .decode_utf8_lossy()
+        .into_owned()
 }
 
 /// What a cloud's own command prints, if it is installed and logged in.
 fn ask_program(children: &Children, program: &str, arguments: &[&str]) -> Option<Vec<u8>> {
     let output = children
-        .run(std::process::Command::new(program).args(arguments), Some(std::time::Duration::from_secs(60)))
+        .run(
+            std::process::Command::new(program).args(arguments),
+            Some(std::time::Duration::from_secs(60)),
+        )
         .ok()?;
     output.succeeded.then_some(output.stdout)
 }

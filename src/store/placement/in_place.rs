@@ -19,16 +19,27 @@ const LARGEST_COMPARED: u64 = 4 << 20;
 
 /// `folder` must be a real folder, which no manifest names meanwhile. Links in it are removed, never followed.
 pub fn update_module(package: &Package, folder: &Path) -> Result<()> {
-    let (mut kept, mut walk) = (HashSet::new(), WalkDir::new(folder).min_depth(1).into_iter());
+    let (mut kept, mut walk) = (
+        HashSet::new(),
+        WalkDir::new(folder).min_depth(1).into_iter(),
+    );
     while let Some(found) = walk.next() {
-        let found = found.map_err(std::io::Error::from).context("read", folder)?;
+        let found = found
+            .map_err(std::io::Error::from)
+            .context("read", folder)?;
         let (path, is_folder) = (found.path(), found.file_type().is_dir());
-        let parts: Vec<_> =
-            path.strip_prefix(folder).unwrap_or(path).iter().map(|part| part.as_encoded_bytes()).collect();
+        let parts: Vec<_> = path
+            .strip_prefix(folder)
+            .unwrap_or(path)
+            .iter()
+            .map(|part| part.as_encoded_bytes())
+            .collect();
         let name = parts.join(&b'/');
         let is_right = match package.entry(&name) {
             Some(Kind::Folder) => is_folder,
-            Some(Kind::File(facts)) => found.metadata().is_ok_and(|metadata| holds(path, &metadata, *facts)),
+            Some(Kind::File(facts)) => found
+                .metadata()
+                .is_ok_and(|metadata| holds(path, &metadata, *facts)),
             _ => false,
         };
         if is_right {
@@ -41,14 +52,19 @@ pub fn update_module(package: &Package, folder: &Path) -> Result<()> {
         disk::remove(path)?;
     }
     let folders = copier::Folders::open(&package.files, folder)?;
-    let missing = package.entries.iter().filter(|entry| !kept.contains(&entry.name));
-    build(missing, folder, |entry, facts| folders.copy(&entry.path(), facts))
+    let missing = package
+        .entries
+        .iter()
+        .filter(|entry| !kept.contains(&entry.name));
+    build(missing, folder, |entry, facts| {
+        folders.copy(&entry.path(), facts)
+    })
 }
 
 fn holds(path: &Path, metadata: &Metadata, facts: FileFacts) -> bool {
     // The umask may have taken bits from the group and from others.
-    let has_mode =
-        disk::mode_of(metadata).is_some_and(|mode| mode & !facts.mode == 0 && mode & 0o700 == facts.mode & 0o700);
+    let has_mode = disk::mode_of(metadata)
+        .is_some_and(|mode| mode & !facts.mode == 0 && mode & 0o700 == facts.mode & 0o700);
     metadata.is_file()
         && has_mode
         && is_unshared(metadata)

@@ -19,31 +19,65 @@ pub struct Folders<'a> {
 impl<'a> Folders<'a> {
     pub fn open(source: &'a Path, target_path: &'a Path) -> Result<Self> {
         let open = |path| File::open(path).context("open", path);
-        Ok(Self { source: open(source)?, target: open(target_path)?, target_path })
+        Ok(Self {
+            source: open(source)?,
+            target: open(target_path)?,
+            target_path,
+        })
     }
 
     pub fn hard_link(&self, name: &Path) -> io::Result<()> {
-        Ok(linkat(&self.source, name, &self.target, name, AtFlags::empty())?)
+        Ok(linkat(
+            &self.source,
+            name,
+            &self.target,
+            name,
+            AtFlags::empty(),
+        )?)
     }
 
     /// `copy_file_range` makes a reflink where the filesystem has them.
     pub fn copy(&self, name: &Path, facts: FileFacts) -> Result<()> {
-        disk::change("copy a stored file to", &self.target_path.join(name), || {
-            let from = File::from(openat(&self.source, name, OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty())?);
-            let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-            let mut to = File::from(openat(&self.target, name, flags, Mode::from_raw_mode(facts.mode))?);
-            let mut left = facts.size;
-            while left > 0 {
-                left -= match copy_file_range(&from, None, &to, None, usize::try_from(left).unwrap_or(usize::MAX)) {
-                    Ok(count @ 1..) => count as u64,
-                    // Between filesystems the call is refused.
-                    _ => match io::copy(&mut (&from).take(left), &mut to)? {
-                        0 => return Err(io::Error::other("the stored file was cut short during the run")),
-                        count => count,
-                    },
-                };
-            }
-            Ok(())
-        })
+        disk::change(
+            "copy a stored file to",
+            &self.target_path.join(name),
+            || {
+                let from = File::from(openat(
+                    &self.source,
+                    name,
+                    OFlags::RDONLY | OFlags::CLOEXEC,
+                    Mode::empty(),
+                )?);
+                let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
+                let mut to = File::from(openat(
+                    &self.target,
+                    name,
+                    flags,
+                    Mode::from_raw_mode(facts.mode),
+                )?);
+                let mut left = facts.size;
+                while left > 0 {
+                    left -= match copy_file_range(
+                        &from,
+                        None,
+                        &to,
+                        None,
+                        usize::try_from(left).unwrap_or(usize::MAX),
+                    ) {
+                        Ok(count @ 1..) => count as u64,
+                        // Between filesystems the call is refused.
+                        _ => match io::copy(&mut (&from).take(left), &mut to)? {
+                            0 => {
+                                return Err(io::Error::other(
+                                    "the stored file was cut short during the run",
+                                ));
+                            }
+                            count => count,
+                        },
+                    };
+                }
+                Ok(())
+            },
+        )
     }
 }

@@ -84,12 +84,18 @@ impl ProviderPlacer {
         // Held while copying, so that other roots wait for this copy and make none of their own.
         let mut copies = self.copies.lock().unwrap_or_else(PoisonError::into_inner);
         let earlier = copies.entry(package.id).or_default();
-        if earlier.iter().rev().any(|copy| self.share(package, copy, staged.path()).is_ok()) {
+        if earlier
+            .iter()
+            .rev()
+            .any(|copy| self.share(package, copy, staged.path()).is_ok())
+        {
             return install(staged);
         }
         disk::remove(staged.path())?;
         place_module(package, staged.path(), Placement::Copy)?;
-        package.regular_files().try_for_each(|(name, facts)| facts.seal(&staged.path().join(&*name)))?;
+        package
+            .regular_files()
+            .try_for_each(|(name, facts)| facts.seal(&staged.path().join(&*name)))?;
         install(staged)?;
         earlier.push(target.to_owned());
         Ok(())
@@ -100,7 +106,9 @@ impl ProviderPlacer {
         disk::create_folders(target)?;
         build(package.entries.iter(), target, |entry, facts| {
             let (from, to) = (source.join(entry.path()), target.join(entry.path()));
-            if !self.lacks_reflinks.load(Ordering::Relaxed) && reflink_copy::reflink(&from, &to).is_ok() {
+            if !self.lacks_reflinks.load(Ordering::Relaxed)
+                && reflink_copy::reflink(&from, &to).is_ok()
+            {
                 return facts.seal(&to);
             }
             self.lacks_reflinks.store(true, Ordering::Relaxed);

@@ -23,7 +23,9 @@ impl<'a> Folders<'a> {
 
     pub fn copy(&self, name: &Path, _: FileFacts) -> Result<()> {
         let to = self.target.join(name);
-        disk::change("copy a stored file to", &to, || reflink_copy::reflink_or_copy(self.source.join(name), &to))?;
+        disk::change("copy a stored file to", &to, || {
+            reflink_copy::reflink_or_copy(self.source.join(name), &to)
+        })?;
         disk::set_modified(&to, SystemTime::now())
     }
 }

@@ -19,20 +19,37 @@ const CLOUD: &str = "cloud";
 const MIGRATE: Outcome = Outcome::HandOver("migrate state");
 
 impl Backend<'_> {
-    pub(super) async fn configure(&self, saved: Option<SavedBackend>, writes: &mut Writes) -> Result<Outcome> {
-        let (shape, block) = (&self.cx.settings.options.shape, self.scope.module.backend.as_ref());
-        let is_checked = !shape.skips_backend || self.cx.settings.dialect().checks_unused_backend_type;
+    pub(super) async fn configure(
+        &self,
+        saved: Option<SavedBackend>,
+        writes: &mut Writes,
+    ) -> Result<Outcome> {
+        let (shape, block) = (
+            &self.cx.settings.options.shape,
+            self.scope.module.backend.as_ref(),
+        );
+        let is_checked =
+            !shape.skips_backend || self.cx.settings.dialect().checks_unused_backend_type;
         if let Some((kind, _)) = block.filter(|(kind, _)| {
-            is_checked && !is_known_type(kind, self.is_tofu()) && !self.cx.settings.engine.grammar().is_newer
+            is_checked
+                && !is_known_type(kind, self.is_tofu())
+                && !self.cx.settings.engine.grammar().is_newer
         }) {
-            let detail = format!("{} has no backend named {kind:?}.", self.cx.settings.dialect().product);
-            return Err(Diagnostic::error("Unsupported backend type", detail).hint("correct the block's label"));
+            let detail = format!(
+                "{} has no backend named {kind:?}.",
+                self.cx.settings.dialect().product
+            );
+            return Err(Diagnostic::error("Unsupported backend type", detail)
+                .hint("correct the block's label"));
         }
         if shape.skips_backend {
-            return Ok(Outcome::Use(saved.map_or_else(Active::default_local, |saved| Active {
-                settings: self.settings_of(&saved),
-                kind: saved.kind,
-            })));
+            return Ok(Outcome::Use(saved.map_or_else(
+                Active::default_local,
+                |saved| Active {
+                    settings: self.settings_of(&saved),
+                    kind: saved.kind,
+                },
+            )));
         }
         if block.is_none() && !shape.backend_config.is_empty() {
             self.root.report(Diagnostic::warning(
@@ -46,7 +63,10 @@ impl Backend<'_> {
             (None, Some(saved)) => self.changed(
                 &saved.kind,
                 "local",
-                format!("The {:?} backend was set up here, and its block is gone.", saved.kind),
+                format!(
+                    "The {:?} backend was set up here, and its block is gone.",
+                    saved.kind
+                ),
             ),
         }
     }
@@ -59,7 +79,9 @@ impl Backend<'_> {
         writes: &mut Writes,
     ) -> Result<Outcome> {
         let (shape, schema) = (&self.cx.settings.options.shape, self.schema(kind));
-        if kind == CLOUD && (!shape.backend_config.is_empty() || shape.reconfigures || shape.migrates_state) {
+        if kind == CLOUD
+            && (!shape.backend_config.is_empty() || shape.reconfigures || shape.migrates_state)
+        {
             let detail = "-backend-config, -reconfigure, -migrate-state and -force-copy do not apply to a cloud block.";
             return Err(Diagnostic::error("Invalid flag for a cloud block", detail)
                 .hint("change the block itself, and run without the flag"));
@@ -80,25 +102,48 @@ impl Backend<'_> {
         };
         let has_flags = !shape.backend_config.is_empty();
         let mut merged = block.clone();
-        merged.extend(backend_block::overrides(&shape.backend_config, schema, self.root)?);
-        let active = Active { kind: kind.to_owned(), settings: convert(schema, merged)? };
+        merged.extend(backend_block::overrides(
+            &shape.backend_config,
+            schema,
+            self.root,
+        )?);
+        let active = Active {
+            kind: kind.to_owned(),
+            settings: convert(schema, merged)?,
+        };
         let same_kind = saved.as_ref().filter(|saved| saved.kind == kind);
-        let has_same_values =
-            same_kind.is_some_and(|saved| loosely(&self.settings_of(saved)) == loosely(&active.settings));
+        let has_same_values = same_kind
+            .is_some_and(|saved| loosely(&self.settings_of(saved)) == loosely(&active.settings));
 
         // Without flags and without a table, the engine takes the file as it is and adds the hash itself.
         let hash = match schema {
             Some(schema) => Some(schema.hash(kind, &block).into()),
-            None if has_flags || (same_kind.is_some_and(|saved| saved.hash.is_some()) && !has_same_values) => Some(
-                ScratchRoot::block_hash(self.cx, self.root, &Active { kind: kind.to_owned(), settings: block }).await?,
-            ),
+            None if has_flags
+                || (same_kind.is_some_and(|saved| saved.hash.is_some()) && !has_same_values) =>
+            {
+                Some(
+                    ScratchRoot::block_hash(
+                        self.cx,
+                        self.root,
+                        &Active {
+                            kind: kind.to_owned(),
+                            settings: block,
+                        },
+                    )
+                    .await?,
+                )
+            }
             None => same_kind.and_then(|saved| saved.hash),
         };
-        let is_same_block = same_kind.is_some_and(|saved| saved.hash == hash && (hash.is_some() || has_same_values));
+        let is_same_block = same_kind
+            .is_some_and(|saved| saved.hash == hash && (hash.is_some() || has_same_values));
         match saved {
             // Values from earlier flags are kept.
             Some(saved) if is_same_block && (!has_flags || has_same_values) => {
-                return Ok(Outcome::Use(Active { settings: self.settings_of(&saved), ..active }));
+                return Ok(Outcome::Use(Active {
+                    settings: self.settings_of(&saved),
+                    ..active
+                }));
             }
             Some(saved) if has_same_values || (saved.kind == CLOUD && kind == CLOUD) => {}
             Some(saved) if saved.kind == kind => {
@@ -112,10 +157,15 @@ impl Backend<'_> {
                 return self.changed(
                     &saved.kind,
                     kind,
-                    format!("The {:?} backend was set up here, and the block now says {kind:?}.", saved.kind),
+                    format!(
+                        "The {:?} backend was set up here, and the block now says {kind:?}.",
+                        saved.kind
+                    ),
                 );
             }
-            None if local_state::would_be_stranded(self.cx, self.root, &active)? => return self.migrate_local_state(),
+            None if local_state::would_be_stranded(self.cx, self.root, &active)? => {
+                return self.migrate_local_state();
+            }
             None => {}
         }
         if let Some(name) = self.missing(schema, &active) {
@@ -125,22 +175,36 @@ impl Backend<'_> {
             {
                 return Ok(Outcome::HandOver("ask for a backend setting"));
             }
-            let error = Diagnostic::error("Missing backend setting", format!("The {kind} backend requires {name:?}."));
-            return Err(error.hint(format!("set it in the block, or with -backend-config={name}=VALUE")));
+            let error = Diagnostic::error(
+                "Missing backend setting",
+                format!("The {kind} backend requires {name:?}."),
+            );
+            return Err(error.hint(format!(
+                "set it in the block, or with -backend-config={name}=VALUE"
+            )));
         }
         let config = schema.map_or_else(
             || Value::Object(active.settings.clone()).to_json(),
             |schema| schema.to_saved(&active.settings),
         );
-        writes.saved = Some(SavedBackend { kind: kind.to_owned(), config, hash });
+        writes.saved = Some(SavedBackend {
+            kind: kind.to_owned(),
+            config,
+            hash,
+        });
         Ok(Outcome::Use(active))
     }
 
     /// A file that another version of the engine wrote may not fit the table, and is then taken as it is.
     fn settings_of(&self, saved: &SavedBackend) -> Settings {
-        let converted = self.schema(&saved.kind).and_then(|schema| schema.read_saved(&saved.config).ok());
+        let converted = self
+            .schema(&saved.kind)
+            .and_then(|schema| schema.read_saved(&saved.config).ok());
         converted.unwrap_or_else(|| match Value::from_json(&saved.config) {
-            Value::Object(settings) => settings.into_iter().filter(|(_, value)| *value != Value::Null).collect(),
+            Value::Object(settings) => settings
+                .into_iter()
+                .filter(|(_, value)| *value != Value::Null)
+                .collect(),
             _ => Settings::new(),
         })
     }
@@ -154,8 +218,12 @@ impl Backend<'_> {
         };
         let is_unset = !name.is_empty()
             && active.text(name).is_none()
-            && variables.iter().all(|variable| self.cx.settings.variable(variable).is_none());
-        schema.and_then(|schema| schema.missing(&active.settings).first().copied()).or(is_unset.then_some(name))
+            && variables
+                .iter()
+                .all(|variable| self.cx.settings.variable(variable).is_none());
+        schema
+            .and_then(|schema| schema.missing(&active.settings).first().copied())
+            .or(is_unset.then_some(name))
     }
 
     fn changed(&self, from: &str, to: &str, detail: String) -> Result<Outcome> {
@@ -185,7 +253,8 @@ fn convert(schema: Option<&Schema>, mut settings: Settings) -> Result<Settings> 
         return Ok(settings);
     };
     schema.convert(settings).map_err(|reason| {
-        Diagnostic::error("Invalid backend configuration", reason).hint("check it against the backend's manual")
+        Diagnostic::error("Invalid backend configuration", reason)
+            .hint("check it against the backend's manual")
     })
 }
 
@@ -199,5 +268,9 @@ fn loosely(settings: &Settings) -> Settings {
         }
     }
     let is_set = |value: &Value| *value != Value::Null && *value != Value::List(Vec::new());
-    settings.iter().map(|(name, of)| (name.clone(), value(of))).filter(|(_, value)| is_set(value)).collect()
+    settings
+        .iter()
+        .map(|(name, of)| (name.clone(), value(of)))
+        .filter(|(_, value)| is_set(value))
+        .collect()
 }

@@ -10,7 +10,11 @@ use crate::task::root::Root;
 const FILE: &str = "terraform.tfstate";
 
 pub(super) fn workspaces_dir(backend: &Active) -> String {
-    slash_path::clean(&backend.text("workspace_dir").unwrap_or_else(|| "terraform.tfstate.d".to_owned()))
+    slash_path::clean(
+        &backend
+            .text("workspace_dir")
+            .unwrap_or_else(|| "terraform.tfstate.d".to_owned()),
+    )
 }
 
 pub(super) fn path(backend: &Active, workspace: &str) -> String {
@@ -32,7 +36,9 @@ pub(super) fn workspaces(root: &Root, backend: &Active) -> Result<Vec<String>> {
 
 pub(super) fn read(cx: &Context, root: &Root, path: &str) -> Result<StateSummary> {
     StateSummary::parse(
-        root.snapshot(path, limits::STATE_FILE)?.bytes().unwrap_or_default(),
+        root.snapshot(path, limits::STATE_FILE)?
+            .bytes()
+            .unwrap_or_default(),
         &cx.settings.dialect().registry(),
     )
     .map_err(|detail| {
@@ -47,7 +53,9 @@ pub(super) fn would_be_stranded(cx: &Context, root: &Root, backend: &Active) -> 
     let before = Active::default_local();
     for workspace in workspaces(root, &before)? {
         let file = path(&before, &workspace);
-        if (backend.kind != "local" || path(backend, &workspace) != file) && read(cx, root, &file)?.has_content {
+        if (backend.kind != "local" || path(backend, &workspace) != file)
+            && read(cx, root, &file)?.has_content
+        {
             return Ok(true);
         }
     }

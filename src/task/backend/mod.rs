@@ -43,11 +43,17 @@ struct Active {
 
 impl Active {
     fn default_local() -> Self {
-        Self { kind: "local".to_owned(), settings: Settings::new() }
+        Self {
+            kind: "local".to_owned(),
+            settings: Settings::new(),
+        }
     }
 
     fn text(&self, name: &str) -> Option<String> {
-        self.settings.get(name)?.as_text().filter(|text| !text.is_empty())
+        self.settings
+            .get(name)?
+            .as_text()
+            .filter(|text| !text.is_empty())
     }
 }
 
@@ -74,11 +80,18 @@ pub fn spawn(
 ) -> Handle<BackendResult> {
     let (root, scope) = (root.clone(), scope.clone());
     cx.step(kind::BACKEND, root.label("."), Pool::Cpu, |cx| async move {
-        Backend { cx: &cx, root: &root, scope: &scope }.run(spare).await.map_err(|error| match &scope.module.backend {
+        Backend {
+            cx: &cx,
+            root: &root,
+            scope: &scope,
+        }
+        .run(spare)
+        .await
+        .map_err(|error| match &scope.module.backend {
             // Without the line itself, which could hold a secret.
-            Some((kind, site)) => {
-                error.at(scope.locate(*site, &[if kind == "cloud" { kind } else { "backend" }]).without_snippet())
-            }
+            Some((kind, site)) => error.at(scope
+                .locate(*site, &[if kind == "cloud" { kind } else { "backend" }])
+                .without_snippet()),
             None => error,
         })
     })
@@ -87,12 +100,17 @@ pub fn spawn(
 impl Backend<'_> {
     async fn run(&self, spare: BTreeSet<ProviderAddress>) -> Result<BackendResult> {
         let path = self.cx.settings.in_data_dir(saved_backend::NAME);
-        let saved = SavedBackend::parse(self.root.snapshot(&path, limits::CONFIG_FILE)?.bytes().unwrap_or_default())
-            .map_err(|detail| {
-                Diagnostic::error("Invalid saved backend", detail)
-                    .at(Place::file(&path))
-                    .hint("delete that file, which holds no state, and run again")
-            })?;
+        let saved = SavedBackend::parse(
+            self.root
+                .snapshot(&path, limits::CONFIG_FILE)?
+                .bytes()
+                .unwrap_or_default(),
+        )
+        .map_err(|detail| {
+            Diagnostic::error("Invalid saved backend", detail)
+                .at(Place::file(&path))
+                .hint("delete that file, which holds no state, and run again")
+        })?;
         let mut writes = Writes::default();
         let active = match self.configure(saved, &mut writes).await? {
             Outcome::Use(active) => active,
@@ -122,19 +140,30 @@ impl Backend<'_> {
     ) -> Result<BackendResult> {
         let (settings, options) = (&self.cx.settings, &self.cx.settings.options);
         let state = if active.kind == "local" {
-            Some(local_state::read(self.cx, self.root, &local_state::path(active, workspace))?)
-                .filter(|state| !state.is_encrypted)
+            Some(local_state::read(
+                self.cx,
+                self.root,
+                &local_state::path(active, workspace),
+            )?)
+            .filter(|state| !state.is_encrypted)
         } else if spare.is_empty() && !options.checks_backend {
             return Ok(BackendResult::Ready(spare));
-        } else if !options.checks_backend && (settings.engine.binary.is_none() || options.is_offline) {
+        } else if !options.checks_backend
+            && (settings.engine.binary.is_none() || options.is_offline)
+        {
             let detail = "The configuration no longer needs them, but without the engine and the network the state cannot be asked.";
-            self.root.report(Diagnostic::warning("Unused lock entries were kept", detail));
+            self.root
+                .report(Diagnostic::warning("Unused lock entries were kept", detail));
             self.root.ledger().is_volatile = true;
             return Ok(BackendResult::Ready(spare));
         } else if self.scope.module.encrypts_state {
             None
         } else {
-            Some(ScratchRoot::new(self.cx, self.root, active).await?.pull_state(workspace)?)
+            Some(
+                ScratchRoot::new(self.cx, self.root, active)
+                    .await?
+                    .pull_state(workspace)?,
+            )
         };
         Ok(match state {
             Some(state) => BackendResult::Ready(state.providers),
@@ -143,8 +172,19 @@ impl Backend<'_> {
         })
     }
 
-    async fn commit(&self, Writes { saved, workspace, folder }: Writes, saved_path: &str) -> Result<()> {
-        if let Some(folder) = folder.map(|folder| self.root.path.join(folder)).filter(|folder| !folder.is_dir()) {
+    async fn commit(
+        &self,
+        Writes {
+            saved,
+            workspace,
+            folder,
+        }: Writes,
+        saved_path: &str,
+    ) -> Result<()> {
+        if let Some(folder) = folder
+            .map(|folder| self.root.path.join(folder))
+            .filter(|folder| !folder.is_dir())
+        {
             disk::create_folders(&folder)?;
         }
         if saved.is_none() && workspace.is_none() {
@@ -158,10 +198,16 @@ impl Backend<'_> {
                 Access::Umask,
                 Durability::Synced,
             )?;
-            self.root.changed(Change::Other(format!("Selected the workspace {workspace}")));
+            self.root
+                .changed(Change::Other(format!("Selected the workspace {workspace}")));
         }
         if let Some(saved) = saved {
-            self.root.write(saved_path, saved.render().as_bytes(), Access::Owner, Durability::Synced)?;
+            self.root.write(
+                saved_path,
+                saved.render().as_bytes(),
+                Access::Owner,
+                Durability::Synced,
+            )?;
             self.root.changed(Change::Backend(saved.kind));
         }
         Ok(())

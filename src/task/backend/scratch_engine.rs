@@ -47,26 +47,52 @@ impl<'a> ScratchRoot<'a> {
         root.ledger().is_volatile = true;
         // Relative paths, such as those of credentials files, would not survive the move.
         let mut settings = backend.settings.clone();
-        for (_, value) in settings
-            .iter_mut()
-            .filter(|(name, _)| ["file", "path", "credentials"].iter().any(|word| name.contains(word)))
-        {
-            for item in if let Value::List(items) = value { &mut items[..] } else { std::slice::from_mut(value) } {
-                if let Some(file) = item.as_text().map(|text| root.path.join(text)).filter(|file| file.is_file()) {
+        for (_, value) in settings.iter_mut().filter(|(name, _)| {
+            ["file", "path", "credentials"]
+                .iter()
+                .any(|word| name.contains(word))
+        }) {
+            for item in if let Value::List(items) = value {
+                &mut items[..]
+            } else {
+                std::slice::from_mut(value)
+            } {
+                if let Some(file) = item
+                    .as_text()
+                    .map(|text| root.path.join(text))
+                    .filter(|file| file.is_file())
+                {
                     *item = Value::String(slash_path::from_native(&file));
                 }
             }
         }
-        let moved = Active { kind: backend.kind.clone(), settings };
+        let moved = Active {
+            kind: backend.kind.clone(),
+            settings,
+        };
         let scratch = Self::with_block(cx, &moved).await?;
         let engine = &cx.settings.engine;
-        let schema = Schema::find(&moved.kind, engine.flavor == Flavor::OpenTofu, engine.series());
-        let config = schema
-            .map_or_else(|| Value::Object(moved.settings.clone()).to_json(), |schema| schema.to_saved(&moved.settings));
-        let saved = SavedBackend { kind: moved.kind, config, hash: None };
+        let schema = Schema::find(
+            &moved.kind,
+            engine.flavor == Flavor::OpenTofu,
+            engine.series(),
+        );
+        let config = schema.map_or_else(
+            || Value::Object(moved.settings.clone()).to_json(),
+            |schema| schema.to_saved(&moved.settings),
+        );
+        let saved = SavedBackend {
+            kind: moved.kind,
+            config,
+            hash: None,
+        };
         disk::create_folder(&scratch.folder.path().join(".terraform"))?;
         disk::write(
-            &scratch.folder.path().join(".terraform").join(saved_backend::NAME),
+            &scratch
+                .folder
+                .path()
+                .join(".terraform")
+                .join(saved_backend::NAME),
             saved.render().as_bytes(),
             0o600,
         )?;
@@ -75,36 +101,60 @@ impl<'a> ScratchRoot<'a> {
 
     async fn with_block(cx: &'a Context, backend: &Active) -> Result<Self> {
         cx.move_to(Pool::Io).await;
-        let (body, is_cloud) = (Value::Object(backend.settings.clone()).to_json(), backend.kind == "cloud");
-        let block = if is_cloud { json!({ "cloud": body }) } else { json!({ "backend": { &backend.kind: body } }) };
+        let (body, is_cloud) = (
+            Value::Object(backend.settings.clone()).to_json(),
+            backend.kind == "cloud",
+        );
+        let block = if is_cloud {
+            json!({ "cloud": body })
+        } else {
+            json!({ "backend": { &backend.kind: body } })
+        };
         let mut text = json!({ "terraform": block }).to_string();
         if cx.settings.dialect().evaluates_early {
             text = text.replace("${", "$${").replace("%{", "%%{");
         }
         let folder = cx.children.private_folder()?;
         disk::write(&folder.path().join("main.tf.json"), text.as_bytes(), 0o600)?;
-        Ok(Self { cx, folder, is_cloud })
+        Ok(Self {
+            cx,
+            folder,
+            is_cloud,
+        })
     }
 
     /// The engine logs it before it finds that the backend is not set up, so this needs no network.
     pub async fn block_hash(cx: &'a Context, root: &Root, block: &Active) -> Result<u64> {
         let action = BlockHash {
             engine: &cx.settings.engine,
-            block: Digest::of_value(&(&block.kind, Value::Object(block.settings.clone()).to_json().to_string())),
+            block: Digest::of_value(&(
+                &block.kind,
+                Value::Object(block.settings.clone()).to_json().to_string(),
+            )),
         };
         if let Some(hash) = cx.recall(&action) {
             return Ok(hash);
         }
         let scratch = Self::with_block(cx, block).await?;
         let log = scratch.folder.path().join("log");
-        let output = cx
-            .children
-            .run(scratch.command(&["state", "list"])?.env("TF_LOG", "trace").env("TF_LOG_PATH", &log), None)?;
+        let output = cx.children.run(
+            scratch
+                .command(&["state", "list"])?
+                .env("TF_LOG", "trace")
+                .env("TF_LOG_PATH", &log),
+            None,
+        )?;
         let logged = std::fs::read_to_string(&log).unwrap_or_default();
-        let hash =
-            logged.split_once("with hash value ").and_then(|(_, rest)| rest.split_whitespace().next()?.parse().ok());
+        let hash = logged
+            .split_once("with hash value ")
+            .and_then(|(_, rest)| rest.split_whitespace().next()?.parse().ok());
         hash.inspect(|hash| cx.actions.save(&action, hash))
-            .ok_or_else(|| failed(&format!("read the backend block of {}", root.label(".")), &output.stderr))
+            .ok_or_else(|| {
+                failed(
+                    &format!("read the backend block of {}", root.label(".")),
+                    &output.stderr,
+                )
+            })
     }
 
     pub fn list_workspaces(&self) -> Result<Vec<String>> {
@@ -115,19 +165,30 @@ impl<'a> ScratchRoot<'a> {
         }
         let listing = self.output(&mut command, "list the backend's workspaces")?;
         let listing = String::from_utf8_lossy(&listing);
-        let names = listing.lines().filter_map(|line| line.strip_prefix("* ").or(line.strip_prefix("  ")));
+        let names = listing
+            .lines()
+            .filter_map(|line| line.strip_prefix("* ").or(line.strip_prefix("  ")));
         Ok(names.map(|name| name.trim().to_owned()).collect())
     }
 
     pub fn pull_state(&self, workspace: &str) -> Result<StateSummary> {
         const PURPOSE: &str = "read the state";
-        let state = self.output(self.command(&["state", "pull"])?.env("TF_WORKSPACE", workspace), PURPOSE)?;
-        StateSummary::parse(&state, &self.cx.settings.dialect().registry()).map_err(|reason| failed(PURPOSE, &reason))
+        let state = self.output(
+            self.command(&["state", "pull"])?
+                .env("TF_WORKSPACE", workspace),
+            PURPOSE,
+        )?;
+        StateSummary::parse(&state, &self.cx.settings.dialect().registry())
+            .map_err(|reason| failed(PURPOSE, &reason))
     }
 
     fn command(&self, arguments: &[&str]) -> Result<Command> {
-        let mut command =
-            self.cx.settings.engine.require_binary("ask the backend")?.quiet_command(&self.cx.settings.environment);
+        let mut command = self
+            .cx
+            .settings
+            .engine
+            .require_binary("ask the backend")?
+            .quiet_command(&self.cx.settings.environment);
         command
             .args(arguments)
             .arg("-no-color")
@@ -141,12 +202,22 @@ impl<'a> ScratchRoot<'a> {
         /// An engine is a large process.
         const AT_ONCE: usize = 8;
         let _slot = self.cx.child_slots.take("the engine", AT_ONCE);
-        let output = self.cx.children.run(command, Some(self.cx.patience.stall * 60))?;
-        if output.succeeded { Ok(output.stdout) } else { Err(failed(purpose, &output.stderr)) }
+        let output = self
+            .cx
+            .children
+            .run(command, Some(self.cx.patience.stall * 60))?;
+        if output.succeeded {
+            Ok(output.stdout)
+        } else {
+            Err(failed(purpose, &output.stderr))
+        }
     }
 }
 
 fn failed(purpose: &str, said: &str) -> Diagnostic {
-    Diagnostic::error("The backend could not be asked", format!("The engine failed to {purpose}:\n{said}"))
-        .hint("check the backend's settings and credentials")
+    Diagnostic::error(
+        "The backend could not be asked",
+        format!("The engine failed to {purpose}:\n{said}"),
+    )
+    .hint("check the backend's settings and credentials")
 }

@@ -50,28 +50,45 @@ impl Task<Arc<Runtime>> for DownloadModule {
                 git::fetch(&cx, url).await.map(Fetched::Stored)
             }
             "hg" => {
-                let check_out =
-                    |builder: &mut _, _transfer| mercurial::check_out(&cx.children, cx.patience, url, builder);
-                fetch_unless_pinned(&cx, pin, url, check_out).await.map(Fetched::Stored)
+                let check_out = |builder: &mut _, _transfer| {
+                    mercurial::check_out(&cx.children, cx.patience, url, builder)
+                };
+                fetch_unless_pinned(&cx, pin, url, check_out)
+                    .await
+                    .map(Fetched::Stored)
             }
-            getter @ ("http" | "https" | "file" | "s3" | "gcs") => self.file_or_folder(&cx, getter, url, pin).await,
-            "oci" => {
-                Err(Diagnostic::error("Source not supported", "tfinit does not install modules from OCI registries.")
-                    .hint("run `tofu init` in this root"))
+            getter @ ("http" | "https" | "file" | "s3" | "gcs") => {
+                self.file_or_folder(&cx, getter, url, pin).await
             }
-            other => {
-                Err(Diagnostic::error("Source not supported", format!("There is no way to fetch {other:?} addresses."))
-                    .hint("use git, hg, http, https, s3, gcs, a registry or a path"))
-            }
+            "oci" => Err(Diagnostic::error(
+                "Source not supported",
+                "tfinit does not install modules from OCI registries.",
+            )
+            .hint("run `tofu init` in this root")),
+            other => Err(Diagnostic::error(
+                "Source not supported",
+                format!("There is no way to fetch {other:?} addresses."),
+            )
+            .hint("use git, hg, http, https, s3, gcs, a registry or a path")),
         }
     }
 }
 
 impl DownloadModule {
-    async fn file_or_folder(&self, cx: &Context, getter: &str, address: &str, pin: Option<Pin>) -> Result<Fetched> {
+    async fn file_or_folder(
+        &self,
+        cx: &Context,
+        getter: &str,
+        address: &str,
+        pin: Option<Pin>,
+    ) -> Result<Fetched> {
         let (location, mut query) = Query::split(address);
         let path = location.split('#').next().unwrap_or(location);
-        let format = Format::detect(path, query.take("archive").as_deref(), cx.settings.dialect())?;
+        let format = Format::detect(
+            path,
+            query.take("archive").as_deref(),
+            cx.settings.dialect(),
+        )?;
         let checksum = query.take("checksum");
         let url = query.attach(location);
         let Some(format) = format else {
@@ -84,17 +101,22 @@ impl DownloadModule {
             Some(text) => Some(resolve_checksum(cx, &text, path).await?),
             None => None,
         };
-        let by_checksum =
-            |checksum| Pin::Checksum { url: redact::urls(&url), checksum: Digest::of_value(&(checksum, format)) };
+        let by_checksum = |checksum| Pin::Checksum {
+            url: redact::urls(&url),
+            checksum: Digest::of_value(&(checksum, format)),
+        };
         let unpack = |file: &Path, builder: &mut PackageBuilder| {
-            checksum.as_ref().map_or(Ok(()), |checksum| stage(cx, kind::VERIFY, &url, || checksum.check(file)))?;
+            checksum.as_ref().map_or(Ok(()), |checksum| {
+                stage(cx, kind::VERIFY, &url, || checksum.check(file))
+            })?;
             stage(cx, kind::UNPACK, &url, || format.unpack(file, builder))
         };
         let fetch = |builder: &mut PackageBuilder, transfer| {
             let mut download = match getter {
                 "file" => return unpack(&local_path(location), builder),
                 "s3" | "gcs" => {
-                    let bucket = object_store::open(getter, &url, &cx.settings.environment, &cx.children)?;
+                    let bucket =
+                        object_store::open(getter, &url, &cx.settings.environment, &cx.children)?;
                     cx.http
                         .download(bucket.request(bucket.key()), transfer)
                         .map_err(|error| with_credentials_hint(error, bucket.hint()))?
@@ -106,7 +128,9 @@ impl DownloadModule {
             drop(download);
             unpack(file.path(), builder)
         };
-        fetch_unless_pinned(cx, checksum.as_ref().map(by_checksum).or(pin), &url, fetch).await.map(Fetched::Stored)
+        fetch_unless_pinned(cx, checksum.as_ref().map(by_checksum).or(pin), &url, fetch)
+            .await
+            .map(Fetched::Stored)
     }
 
     async fn folder(
@@ -119,30 +143,50 @@ impl DownloadModule {
     ) -> Result<Fetched> {
         if getter == "file" {
             let (folder, hint) = (local_path(location), "check the module's source");
-            let missing =
-                || Diagnostic::error("Module not found", format!("{} is no folder.", folder.display())).hint(hint);
-            return if folder.is_dir() { Ok(Fetched::Linked(folder)) } else { Err(missing()) };
+            let missing = || {
+                Diagnostic::error(
+                    "Module not found",
+                    format!("{} is no folder.", folder.display()),
+                )
+                .hint(hint)
+            };
+            return if folder.is_dir() {
+                Ok(Fetched::Linked(folder))
+            } else {
+                Err(missing())
+            };
         }
         if ["s3", "gcs"].contains(&getter) {
             let url = query.attach(location);
             let copy = |builder: &mut PackageBuilder, transfer| {
-                let bucket = object_store::open(getter, &url, &cx.settings.environment, &cx.children)?;
+                let bucket =
+                    object_store::open(getter, &url, &cx.settings.environment, &cx.children)?;
                 object_store::copy_prefix(&*bucket, &cx.http, &transfer, builder)
                     .map_err(|error| with_credentials_hint(error, bucket.hint()))
             };
-            return fetch_unless_pinned(cx, pin, &url, copy).await.map(Fetched::Stored);
+            return fetch_unless_pinned(cx, pin, &url, copy)
+                .await
+                .map(Fetched::Stored);
         }
         limits::REDIRECTS.check(self.hops, location)?;
         cx.move_to(Pool::Io).await;
         query.add("terraform-get", "1");
         let named = indirection::follow(&cx.http, &with_login(cx, &query.attach(location))?)?;
-        let whole =
-            cx.spawn(Self { address: named.package, location_of: self.location_of, hops: self.hops + 1 }).await?;
+        let whole = cx
+            .spawn(Self {
+                address: named.package,
+                location_of: self.location_of,
+                hops: self.hops + 1,
+            })
+            .await?;
         if named.subdir.is_empty() {
             return Ok(whole);
         }
         // Unlike with a registry's location, only the named folder becomes the package.
-        let part = subdir::confined(whole.folder(), &subdir::expand(whole.folder(), &named.subdir)?)?;
+        let part = subdir::confined(
+            whole.folder(),
+            &subdir::expand(whole.folder(), &named.subdir)?,
+        )?;
         let mut builder = PackageBuilder::new(&cx.cache, limits::UNPACKED_MODULE)?;
         builder.add_tree(&part, Links::Keep)?;
         Ok(Fetched::Stored(Arc::new(builder.publish(&cx.cache)?)))
@@ -150,9 +194,14 @@ impl DownloadModule {
 }
 
 fn local_path(url: &str) -> PathBuf {
-    let path = percent_encoding::percent_decode_str(url.strip_prefix("file://").unwrap_or(url)).decode_utf8_lossy();
+    let path = percent_encoding::percent_decode_str(url.strip_prefix("file://").unwrap_or(url))
+        .decode_utf8_lossy();
     // On Windows a drive letter may follow a third slash.
-    PathBuf::from(path.strip_prefix('/').filter(|rest| cfg!(windows) && rest.contains(':')).unwrap_or(&path))
+    PathBuf::from(
+        path.strip_prefix('/')
+            .filter(|rest| cfg!(windows) && rest.contains(':'))
+            .unwrap_or(&path),
+    )
 }
 
 fn with_login(cx: &Context, url: &str) -> Result<Request> {
@@ -162,7 +211,10 @@ fn with_login(cx: &Context, url: &str) -> Result<Request> {
 }
 
 fn with_credentials_hint(error: Diagnostic, hint: &str) -> Diagnostic {
-    if ["answered 401", "answered 403"].iter().any(|words| error.detail.contains(words)) {
+    if ["answered 401", "answered 403"]
+        .iter()
+        .any(|words| error.detail.contains(words))
+    {
         error.hint(hint)
     } else {
         error

@@ -18,7 +18,9 @@ use crate::task::root::Root;
 
 /// Gives the folder that the copy's local sources start from. Terraform's oddity: for a path, that is the original.
 pub async fn copy(cx: &Context, root: &Root, source: &str) -> Result<String> {
-    let names = observation::list(&root.path, Names::All)?.0.unwrap_or_default();
+    let names = observation::list(&root.path, Names::All)?
+        .0
+        .unwrap_or_default();
     if let Some(name) = names.iter().find(|name| *name != ".terraform") {
         let error = Diagnostic::error(
             "The folder is not empty",
@@ -28,11 +30,16 @@ pub async fn copy(cx: &Context, root: &Root, source: &str) -> Result<String> {
     }
     let parsed = ModuleSource::parse(source, &cx.settings.dialect().registry());
     let selected = match parsed.map_err(|reason| {
-        Diagnostic::error("Invalid module source", format!("{reason}.")).hint("correct -from-module")
+        Diagnostic::error("Invalid module source", format!("{reason}."))
+            .hint("correct -from-module")
     })? {
         ModuleSource::Local(path) => {
             let folder = super::Fetched::Linked(root.on_disk(&slash_path::clean(&path)));
-            select::Selected { package: folder, subdir: String::new(), version: None }
+            select::Selected {
+                package: folder,
+                subdir: String::new(),
+                version: None,
+            }
         }
         ModuleSource::Remote(remote) => select::from_remote(cx, &remote).await?,
         ModuleSource::Registry { package, subdir } => {
@@ -42,15 +49,27 @@ pub async fn copy(cx: &Context, root: &Root, source: &str) -> Result<String> {
     let folder = subdir::confined(selected.package.folder(), &selected.subdir)?;
     copy_visible(&folder, &root.path)?;
     root.changed(Change::Other(format!("Copied {}", redact::clean(source))));
-    Ok(if selected.package.stored().is_some() { ".".to_owned() } else { slash_path::relative(&folder, &root.path) })
+    Ok(if selected.package.stored().is_some() {
+        ".".to_owned()
+    } else {
+        slash_path::relative(&folder, &root.path)
+    })
 }
 
 fn copy_visible(from: &Path, to: &Path) -> Result<()> {
-    let is_wanted =
-        |entry: &walkdir::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".") && entry.path() != to;
-    for entry in WalkDir::new(from).min_depth(1).into_iter().filter_entry(is_wanted) {
+    let is_wanted = |entry: &walkdir::DirEntry| {
+        !entry.file_name().as_encoded_bytes().starts_with(b".") && entry.path() != to
+    };
+    for entry in WalkDir::new(from)
+        .min_depth(1)
+        .into_iter()
+        .filter_entry(is_wanted)
+    {
         let entry = entry.map_err(std::io::Error::from).context("read", from)?;
-        let (path, target) = (entry.path(), to.join(entry.path().strip_prefix(from).unwrap_or(entry.path())));
+        let (path, target) = (
+            entry.path(),
+            to.join(entry.path().strip_prefix(from).unwrap_or(entry.path())),
+        );
         if entry.file_type().is_dir() {
             disk::create_folder(&target)?;
         } else if entry.file_type().is_symlink() {
@@ -58,7 +77,8 @@ fn copy_visible(from: &Path, to: &Path) -> Result<()> {
         } else if entry.file_type().is_file() {
             let mut file = File::open(path).context("read", path)?;
             let mode = disk::mode_of(&file.metadata().context("read", path)?).unwrap_or(0o666);
-            std::io::copy(&mut file, &mut disk::create_file(&target, mode)?).context("write", &target)?;
+            std::io::copy(&mut file, &mut disk::create_file(&target, mode)?)
+                .context("write", &target)?;
         }
     }
     Ok(())

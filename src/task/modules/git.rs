@@ -16,21 +16,42 @@ pub async fn fetch(cx: &Context, address: &str) -> Result<Arc<Package>> {
     let source = GitSource::parse(address)?;
     let remote = source.remote.clone();
     // A short id that once was no branch or tag is taken to stay a commit.
-    let short = source.reference.clone().filter(|_| !source.is_shallow).map(Revision::Search);
-    let known = || short.filter(|short| pin(&remote, short).is_some_and(|pin| cx.recall(&pin).is_some()));
+    let short = source
+        .reference
+        .clone()
+        .filter(|_| !source.is_shallow)
+        .map(Revision::Search);
+    let known =
+        || short.filter(|short| pin(&remote, short).is_some_and(|pin| cx.recall(&pin).is_some()));
     let revision = match source.pinned().or_else(known) {
         Some(revision) => revision,
-        None => cx.spawn(ListRefs { remote: remote.clone(), query: source.query() }).await?.resolve(&source)?,
+        None => cx
+            .spawn(ListRefs {
+                remote: remote.clone(),
+                query: source.query(),
+            })
+            .await?
+            .resolve(&source)?,
     };
     cx.spawn(CheckOut { remote, revision }).await
 }
 
 pub(super) fn pin(remote: &Remote, revision: &Revision) -> Option<Pin> {
-    Some(Pin::Commit { url: redact::urls(remote.identity().0), id: revision.lasting_id()?.to_owned() })
+    Some(Pin::Commit {
+        url: redact::urls(remote.identity().0),
+        id: revision.lasting_id()?.to_owned(),
+    })
 }
 
 pub(super) fn git(runtime: &Runtime) -> Git<'_> {
-    let Runtime { children, cache, settings, child_slots, patience, .. } = runtime;
+    let Runtime {
+        children,
+        cache,
+        settings,
+        child_slots,
+        patience,
+        ..
+    } = runtime;
     Git {
         children,
         cache,
@@ -78,7 +99,9 @@ impl Task<Arc<Runtime>> for CheckOut {
     }
 
     async fn run(self, cx: Context) -> Result<Arc<Package>> {
-        if let Some((package, _)) = pin(&self.remote, &self.revision).and_then(|pin| pin.in_store(&cx)) {
+        if let Some((package, _)) =
+            pin(&self.remote, &self.revision).and_then(|pin| pin.in_store(&cx))
+        {
             cx.answered_from_cache();
             return Ok(package);
         }

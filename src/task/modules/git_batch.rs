@@ -51,17 +51,28 @@ impl GitBatches {
     pub(super) fn join(&self, remote: &Remote, revision: Revision) -> (Batch, usize) {
         let mut remotes = self.lock();
         let batches = remotes.entry(Digest::of_value(remote)).or_default();
-        if batches.last().is_none_or(|last| last.is_closed || last.revisions.len() >= MOST_MEMBERS) {
+        if batches
+            .last()
+            .is_none_or(|last| last.is_closed || last.revisions.len() >= MOST_MEMBERS)
+        {
             batches.push(Members::default());
         }
         let number = batches.len() - 1;
         batches[number].revisions.push(revision);
-        (Batch { remote: remote.clone(), number, opened: Instant::now() }, batches[number].revisions.len() - 1)
+        (
+            Batch {
+                remote: remote.clone(),
+                number,
+                opened: Instant::now(),
+            },
+            batches[number].revisions.len() - 1,
+        )
     }
 
     fn close(&self, batch: &Batch) -> Vec<Revision> {
         let mut remotes = self.lock();
-        let members = &mut remotes.entry(Digest::of_value(&batch.remote)).or_default()[batch.number];
+        let members =
+            &mut remotes.entry(Digest::of_value(&batch.remote)).or_default()[batch.number];
         members.is_closed = true;
         std::mem::take(&mut members.revisions)
     }
@@ -84,8 +95,16 @@ impl Task<Arc<Runtime>> for Batch {
         members.sort();
         let (mut results, mut ours) = (Vec::new(), Vec::new());
         for (revision, place) in members {
-            match pinned::claim(&cx, pin(&self.remote, &revision), &label(&self.remote, &revision)) {
-                Ok(Claimed::Ours(claim)) => ours.push(Member { place, revision, claim }),
+            match pinned::claim(
+                &cx,
+                pin(&self.remote, &revision),
+                &label(&self.remote, &revision),
+            ) {
+                Ok(Claimed::Ours(claim)) => ours.push(Member {
+                    place,
+                    revision,
+                    claim,
+                }),
                 Ok(Claimed::Found(package)) => results.push((place, Ok(package))),
                 Err(error) => results.push((place, Err(error))),
             }
@@ -103,33 +122,71 @@ struct Member {
 }
 
 /// Tries the cheapest way first: all commits at once, then each alone, then the whole history.
-fn fetch(cx: &Context, remote: &Remote, members: Vec<Member>) -> Vec<(usize, Result<Arc<Package>>)> {
-    let (git, hasty) = (git(cx), Git { patience: Patience { retries: 0, ..cx.patience }, ..git(cx) });
-    let (commits, mut searched): (Vec<_>, Vec<_>) =
-        members.into_iter().partition(|member| matches!(member.revision, Revision::Commit(_)));
+fn fetch(
+    cx: &Context,
+    remote: &Remote,
+    members: Vec<Member>,
+) -> Vec<(usize, Result<Arc<Package>>)> {
+    let (git, hasty) = (
+        git(cx),
+        Git {
+            patience: Patience {
+                retries: 0,
+                ..cx.patience
+            },
+            ..git(cx)
+        },
+    );
+    let (commits, mut searched): (Vec<_>, Vec<_>) = members
+        .into_iter()
+        .partition(|member| matches!(member.revision, Revision::Commit(_)));
     let mut results = Vec::new();
     let mut finish = |members: Vec<Member>, objects: Result<Objects<'_>>, is_history: bool| {
-        for Member { place, revision, claim } in members {
+        for Member {
+            place,
+            revision,
+            claim,
+        } in members
+        {
             let package = objects.as_ref().map_err(Clone::clone).and_then(|objects| {
-                let commit = if is_history { objects.find(&revision)? } else { revision.text().to_owned() };
+                let commit = if is_history {
+                    objects.find(&revision)?
+                } else {
+                    revision.text().to_owned()
+                };
                 claim.fulfil(cx, |builder, _| objects.check_out(&commit, builder))
             });
             results.push((place, package));
         }
     };
-    let mut groups = if commits.is_empty() { Vec::new() } else { vec![commits] };
+    let mut groups = if commits.is_empty() {
+        Vec::new()
+    } else {
+        vec![commits]
+    };
     while let Some(group) = groups.pop() {
         let ids: Vec<_> = group.iter().map(|member| member.revision.text()).collect();
         // Some servers answer one unknown commit with a 500, so a group is not retried but split.
         let is_alone = group.len() == 1;
-        match if is_alone { &git } else { &hasty }.fetch_commits(remote, &ids).transpose() {
-            None | Some(Err(_)) if !is_alone => groups.extend(group.into_iter().map(|member| vec![member])),
+        match if is_alone { &git } else { &hasty }
+            .fetch_commits(remote, &ids)
+            .transpose()
+        {
+            None | Some(Err(_)) if !is_alone => {
+                groups.extend(group.into_iter().map(|member| vec![member]))
+            }
             Some(objects) => finish(group, objects, false),
             None => searched.extend(group),
         }
     }
     if !searched.is_empty() {
-        let history = git.fetch_history(remote, &searched.iter().map(|member| &member.revision).collect::<Vec<_>>());
+        let history = git.fetch_history(
+            remote,
+            &searched
+                .iter()
+                .map(|member| &member.revision)
+                .collect::<Vec<_>>(),
+        );
         finish(searched, history, true);
     }
     results

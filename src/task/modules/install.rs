@@ -27,10 +27,15 @@ pub enum Install<Copy = Handle<Arc<Mutex<Option<Scratch>>>>> {
 impl Install {
     /// A copy starts now, so that it overlaps with whatever the root still waits for.
     pub fn begin(cx: &Context, root: &Root, key: &str, package: Fetched) -> Self {
-        let (dir, placement) = (cx.settings.in_data_dir("modules"), cx.settings.options.shape.placement);
+        let (dir, placement) = (
+            cx.settings.in_data_dir("modules"),
+            cx.settings.options.shape.placement,
+        );
         let folder = root.on_disk(&dir);
         if let Fetched::Stored(package) = &package {
-            root.ledger().placed.insert(key.to_owned(), package.empty_files());
+            root.ledger()
+                .placed
+                .insert(key.to_owned(), package.empty_files());
             if placement == Placement::Copy && is_real_folder(&folder.join(key)) {
                 return Self::Update(package.clone());
             }
@@ -42,10 +47,11 @@ impl Install {
             move |cx| async move {
                 let staged = cx.cache.staging(&folder)?;
                 match &package {
-                    Fetched::Stored(package) => placement::place_module(package, staged.path(), placement)?,
-                    Fetched::Linked(target) => {
-                        disk::create_folders(&folder).and_then(|()| disk::symlink(target, staged.path()))?
+                    Fetched::Stored(package) => {
+                        placement::place_module(package, staged.path(), placement)?
                     }
+                    Fetched::Linked(target) => disk::create_folders(&folder)
+                        .and_then(|()| disk::symlink(target, staged.path()))?,
                 }
                 Ok(Arc::new(Mutex::new(Some(staged))))
             },
@@ -55,16 +61,27 @@ impl Install {
 
 impl Install<Scratch> {
     /// The caller holds the root's lock. Gives what was there before, which is removed when it is dropped.
-    pub fn finish(self, cx: &Context, folder: &Path, key: &str, label: &str) -> Result<Option<Scratch>> {
+    pub fn finish(
+        self,
+        cx: &Context,
+        folder: &Path,
+        key: &str,
+        label: &str,
+    ) -> Result<Option<Scratch>> {
         let target = folder.join(key);
         let is_updated = matches!(self, Self::Update(_)) && is_real_folder(&target);
-        let aside = (!is_updated && target.symlink_metadata().is_ok()).then(|| cx.cache.staging(folder)).transpose()?;
-        aside.iter().try_for_each(|aside| disk::rename(&target, aside.path()))?;
+        let aside = (!is_updated && target.symlink_metadata().is_ok())
+            .then(|| cx.cache.staging(folder))
+            .transpose()?;
+        aside
+            .iter()
+            .try_for_each(|aside| disk::rename(&target, aside.path()))?;
         match self {
             Self::Clear => {}
             Self::Replace(staged) => staged.rename_to(&target)?,
             Self::Update(package) => stage(cx, kind::PLACE, label, || {
-                disk::create_folders(&target).and_then(|()| placement::update_module(&package, &target))
+                disk::create_folders(&target)
+                    .and_then(|()| placement::update_module(&package, &target))
             })?,
         }
         Ok(aside)
@@ -72,11 +89,14 @@ impl Install<Scratch> {
 }
 
 fn is_real_folder(path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir())
+    path.symlink_metadata()
+        .is_ok_and(|metadata| metadata.is_dir())
 }
 
 /// Waits for every copy, even after one has failed, and takes them over.
-pub async fn await_copies(installs: BTreeMap<String, Install>) -> Result<Vec<(String, Install<Scratch>)>> {
+pub async fn await_copies(
+    installs: BTreeMap<String, Install>,
+) -> Result<Vec<(String, Install<Scratch>)>> {
     let take = |(key, install): (String, Install)| async move {
         Ok((
             key,
@@ -92,5 +112,8 @@ pub async fn await_copies(installs: BTreeMap<String, Install>) -> Result<Vec<(St
             },
         ))
     };
-    join_all(installs.into_iter().map(take)).await.into_iter().collect()
+    join_all(installs.into_iter().map(take))
+        .await
+        .into_iter()
+        .collect()
 }

@@ -77,7 +77,10 @@ impl Pin {
             TarLinks::Stay,
         )
         .ok()?;
-        let package = builder.publish(&cx.cache).ok().filter(|package| package.id == pinned.package)?;
+        let package = builder
+            .publish(&cx.cache)
+            .ok()
+            .filter(|package| package.id == pinned.package)?;
         cx.actions.save(self, &pinned);
         cx.because("it was in the remote cache only");
         Some((Arc::new(package), pinned.subdir))
@@ -85,17 +88,32 @@ impl Pin {
 
     /// Blocks.
     pub fn remember(&self, cx: &Context, package: &Package, subdir: &str) {
-        let pinned = Pinned { package: package.id, subdir: subdir.to_owned() };
+        let pinned = Pinned {
+            package: package.id,
+            subdir: subdir.to_owned(),
+        };
         cx.actions.save(self, &pinned);
         let upload = || {
             let (remote, file) = (
-                cx.remote.as_ref().filter(|remote| remote.is_writable() && self.is_shared())?,
+                cx.remote
+                    .as_ref()
+                    .filter(|remote| remote.is_writable() && self.is_shared())?,
                 cx.cache.scratch().ok()?,
             );
-            let mut compressed =
-                flate2::write::GzEncoder::new(disk::create_file(file.path(), 0o666).ok()?, Compression::fast());
-            tar::pack(package, &mut compressed).and_then(|()| compressed.finish()).ok()?;
-            remote.store_record(&cx.http, &cx.cache, self.key(), &serde_json::to_vec(&pinned).ok()?, Some(file.path()))
+            let mut compressed = flate2::write::GzEncoder::new(
+                disk::create_file(file.path(), 0o666).ok()?,
+                Compression::fast(),
+            );
+            tar::pack(package, &mut compressed)
+                .and_then(|()| compressed.finish())
+                .ok()?;
+            remote.store_record(
+                &cx.http,
+                &cx.cache,
+                self.key(),
+                &serde_json::to_vec(&pinned).ok()?,
+                Some(file.path()),
+            )
         };
         upload();
     }
@@ -139,12 +157,26 @@ pub struct Claim {
 /// Blocks.
 pub fn claim(cx: &Context, pin: Option<Pin>, label: &str) -> Result<Claimed> {
     let subject = format!("another run to download {}", redact::clean(label));
-    let lock = pin.as_ref().map(|pin| cx.cache.lock(pin.key(), &subject)).transpose()?;
-    if let Some((package, _)) = pin.as_ref().and_then(|pin| pin.in_store(cx).or_else(|| pin.in_remote_cache(cx))) {
+    let lock = pin
+        .as_ref()
+        .map(|pin| cx.cache.lock(pin.key(), &subject))
+        .transpose()?;
+    if let Some((package, _)) = pin
+        .as_ref()
+        .and_then(|pin| pin.in_store(cx).or_else(|| pin.in_remote_cache(cx)))
+    {
         return Ok(Claimed::Found(package));
     }
-    cx.because(if pin.is_some() { "it is not in the store" } else { "its address may lead to new content" });
-    Ok(Claimed::Ours(Claim { pin, transfer: announce_transfer(cx, label), _lock: lock }))
+    cx.because(if pin.is_some() {
+        "it is not in the store"
+    } else {
+        "its address may lead to new content"
+    });
+    Ok(Claimed::Ours(Claim {
+        pin,
+        transfer: announce_transfer(cx, label),
+        _lock: lock,
+    }))
 }
 
 impl Claim {

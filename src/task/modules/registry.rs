@@ -43,9 +43,18 @@ pub struct RegistryModule {
 
 impl RegistryModule {
     pub fn pin(&self, cx: &Context) -> Pin {
-        let service =
-            cx.settings.cli.services.get(&self.package.host).and_then(|services| services.get("modules.v1")).cloned();
-        Pin::RegistryVersion { package: self.package.to_string(), version: self.version.to_string(), service }
+        let service = cx
+            .settings
+            .cli
+            .services
+            .get(&self.package.host)
+            .and_then(|services| services.get("modules.v1"))
+            .cloned();
+        Pin::RegistryVersion {
+            package: self.package.to_string(),
+            version: self.version.to_string(),
+            service,
+        }
     }
 }
 
@@ -89,11 +98,24 @@ impl Task<Arc<Runtime>> for RegistryModule {
 
     async fn run(self, cx: Context) -> Result<Located> {
         cx.because("it is not in the store");
-        let (registry, pin) = (cx.spawn(Discover(self.package.host.clone())).await?, self.pin(&cx));
-        let location =
-            module_registry::location(&cx.http, &registry, &self.package, &self.version, cx.settings.dialect())?;
-        let fetched =
-            cx.spawn(DownloadModule { address: location.package, location_of: Some(pin.key()), hops: 0 }).await?;
+        let (registry, pin) = (
+            cx.spawn(Discover(self.package.host.clone())).await?,
+            self.pin(&cx),
+        );
+        let location = module_registry::location(
+            &cx.http,
+            &registry,
+            &self.package,
+            &self.version,
+            cx.settings.dialect(),
+        )?;
+        let fetched = cx
+            .spawn(DownloadModule {
+                address: location.package,
+                location_of: Some(pin.key()),
+                hops: 0,
+            })
+            .await?;
         if let Fetched::Stored(package) = &fetched {
             pin.remember(&cx, package, &location.subdir);
         }

@@ -21,8 +21,18 @@ pub struct Selected {
 }
 
 pub async fn from_remote(cx: &Context, source: &RemoteSource) -> Result<Selected> {
-    let package = cx.spawn(DownloadModule { address: source.package.clone(), location_of: None, hops: 0 }).await?;
-    Ok(Selected { subdir: subdir::expand(package.folder(), &source.subdir)?, package, version: None })
+    let package = cx
+        .spawn(DownloadModule {
+            address: source.package.clone(),
+            location_of: None,
+            hops: 0,
+        })
+        .await?;
+    Ok(Selected {
+        subdir: subdir::expand(package.folder(), &source.subdir)?,
+        package,
+        version: None,
+    })
 }
 
 pub async fn from_registry(
@@ -31,8 +41,17 @@ pub async fn from_registry(
     subdir: &str,
     constraints: ModuleConstraints,
 ) -> Result<Selected> {
-    let (version, (package, inner)) = cx.spawn(SelectModule { package: package.clone(), constraints }).await?;
-    Ok(Selected { package, subdir: slash_path::join(&inner, subdir), version: Some(version) })
+    let (version, (package, inner)) = cx
+        .spawn(SelectModule {
+            package: package.clone(),
+            constraints,
+        })
+        .await?;
+    Ok(Selected {
+        package,
+        subdir: slash_path::join(&inner, subdir),
+        version: Some(version),
+    })
 }
 
 #[derive(Serialize)]
@@ -47,14 +66,26 @@ impl Task<Arc<Runtime>> for SelectModule {
     const POOL: Pool = Pool::Cpu;
 
     fn label(&self) -> String {
-        format!("{} {}", self.package, self.constraints).trim_end().to_owned()
+        format!("{} {}", self.package, self.constraints)
+            .trim_end()
+            .to_owned()
     }
 
     async fn run(self, cx: Context) -> Result<Self::Output> {
-        let Self { package, constraints } = self;
-        let module = |version: &ModuleVersion| RegistryModule { package: package.clone(), version: version.clone() };
-        let newest = |listed| constraints.newest(listed, cx.settings.dialect().v_may_name_prerelease);
-        if let Some(version) = constraints.exact().and_then(|exact| newest(std::slice::from_ref(exact))) {
+        let Self {
+            package,
+            constraints,
+        } = self;
+        let module = |version: &ModuleVersion| RegistryModule {
+            package: package.clone(),
+            version: version.clone(),
+        };
+        let newest =
+            |listed| constraints.newest(listed, cx.settings.dialect().v_may_name_prerelease);
+        if let Some(version) = constraints
+            .exact()
+            .and_then(|exact| newest(std::slice::from_ref(exact)))
+        {
             if let Some(located) = cx.spawn(CachedModule(module(version))).await? {
                 cx.answered_from_cache();
                 return Ok((version.clone(), located));

@@ -17,38 +17,64 @@ use crate::task::{Context, kind};
 
 /// `found` is the manifest that the plan was based on.
 pub async fn write(cx: &Context, root: &Arc<Root>, plan: &mut Plan, found: Snapshot) -> Result<()> {
-    let (text, installs, mut changes) =
-        (plan.manifest.render(), std::mem::take(&mut plan.installs), std::mem::take(&mut plan.changes));
+    let (text, installs, mut changes) = (
+        plan.manifest.render(),
+        std::mem::take(&mut plan.installs),
+        std::mem::take(&mut plan.changes),
+    );
     let is_current = found.bytes() == Some(text.as_bytes());
-    if !plan.has_calls() || (is_current && installs.values().all(|install| matches!(install, Install::Clear))) {
+    if !plan.has_calls()
+        || (is_current
+            && installs
+                .values()
+                .all(|install| matches!(install, Install::Clear)))
+    {
         return Ok(());
     }
     let (label, root) = (root.label("."), root.clone());
     let write = |cx: Context| async move {
         let installs = await_copies(installs).await?;
-        let (path, folder) = (manifest_path(&cx), root.on_disk(&cx.settings.in_data_dir("modules")));
+        let (path, folder) = (
+            manifest_path(&cx),
+            root.on_disk(&cx.settings.in_data_dir("modules")),
+        );
         let _lock = root.lock(&cx).await?;
         if root.snapshot(&path, limits::CONFIG_FILE)? != found {
             return Err(overtaken());
         }
 
         // Records of what is about to change go first.
-        let earlier =
-            Manifest::parse(found.bytes().unwrap_or_default(), &cx.settings.dialect().registry()).unwrap_or_default();
+        let earlier = Manifest::parse(
+            found.bytes().unwrap_or_default(),
+            &cx.settings.dialect().registry(),
+        )
+        .unwrap_or_default();
         let mut meanwhile = earlier.clone();
-        for (key, _) in installs
-            .iter()
-            .filter(|(key, install)| !matches!(install, Install::Clear) || folder.join(key).symlink_metadata().is_ok())
-        {
+        for (key, _) in installs.iter().filter(|(key, install)| {
+            !matches!(install, Install::Clear) || folder.join(key).symlink_metadata().is_ok()
+        }) {
             meanwhile.0.remove(key);
         }
         if meanwhile != earlier {
-            root.write(&path, meanwhile.render().as_bytes(), Access::Umask, Durability::Derived)?;
+            root.write(
+                &path,
+                meanwhile.render().as_bytes(),
+                Access::Umask,
+                Durability::Derived,
+            )?;
         }
         let finish = |(key, install): (String, Install<_>)| {
-            install.finish(&cx, &folder, &key, &root.label(&cx.settings.in_data_dir(&format!("modules/{key}"))))
+            install.finish(
+                &cx,
+                &folder,
+                &key,
+                &root.label(&cx.settings.in_data_dir(&format!("modules/{key}"))),
+            )
         };
-        let _replaced = installs.into_iter().map(finish).collect::<Result<Vec<_>>>()?;
+        let _replaced = installs
+            .into_iter()
+            .map(finish)
+            .collect::<Result<Vec<_>>>()?;
         root.write(&path, text.as_bytes(), Access::Umask, Durability::Derived)?;
         if changes.is_empty() {
             changes.push(Change::Other("Rewrote the module manifest".to_owned()));

@@ -34,10 +34,16 @@ pub async fn hash_folder(cx: &Context, folder: &Path, label: &str) -> Result<Opt
             return Ok(None);
         }
         let (names, seen) = observation::list(&folder.join(&parent), Names::All)?;
-        for name in names.unwrap_or_default().iter().map(|name| slash_path::join(&parent, name)) {
+        for name in names
+            .unwrap_or_default()
+            .iter()
+            .map(|name| slash_path::join(&parent, name))
+        {
             let path = folder.join(&name);
             match path.metadata() {
-                Ok(metadata) if metadata.is_file() && !name.contains('\n') => files.push((name, metadata)),
+                Ok(metadata) if metadata.is_file() && !name.contains('\n') => {
+                    files.push((name, metadata))
+                }
                 Ok(metadata) if metadata.is_dir() && !path.is_symlink() => pending.push(name),
                 _ => return Ok(None),
             }
@@ -47,19 +53,41 @@ pub async fn hash_folder(cx: &Context, folder: &Path, label: &str) -> Result<Opt
     }
     let mut digests = Vec::new();
     for (name, metadata) in files {
-        let digest = digest_of(cx, folder.join(&name), &metadata, now, slash_path::join(label, &name)).await?;
-        let facts = FileFacts { size: metadata.len(), mode: disk::mode_of(&metadata).unwrap_or(0), digest };
+        let digest = digest_of(
+            cx,
+            folder.join(&name),
+            &metadata,
+            now,
+            slash_path::join(label, &name),
+        )
+        .await?;
+        let facts = FileFacts {
+            size: metadata.len(),
+            mode: disk::mode_of(&metadata).unwrap_or(0),
+            digest,
+        };
         let seen = if facts.is_sealed(&metadata) {
             Seen::Sealed(facts)
         } else {
             Seen::File(Stat::settled(&metadata, now), digest)
         };
-        observations.push(Observation { path: name.clone(), seen });
+        observations.push(Observation {
+            path: name.clone(),
+            seen,
+        });
         digests.push((name, digest));
     }
-    let top_level_files = digests.iter().map(|(name, _)| name.clone()).filter(|name| !name.contains('/')).collect();
+    let top_level_files = digests
+        .iter()
+        .map(|(name, _)| name.clone())
+        .filter(|name| !name.contains('/'))
+        .collect();
     Ok(Some(Hashed {
-        h1: PackageHash::of_files(digests.iter().map(|(name, digest)| (name.as_str(), *digest))),
+        h1: PackageHash::of_files(
+            digests
+                .iter()
+                .map(|(name, digest)| (name.as_str(), *digest)),
+        ),
         top_level_files,
         observations,
     }))
@@ -67,10 +95,16 @@ pub async fn hash_folder(cx: &Context, folder: &Path, label: &str) -> Result<Opt
 
 /// Whether `folder` holds exactly the package's files, with their seals unbroken.
 pub fn is_sealed_copy(folder: &Path, package: &Package) -> bool {
-    let entries = walkdir::WalkDir::new(folder).follow_root_links(false).into_iter().count();
+    let entries = walkdir::WalkDir::new(folder)
+        .follow_root_links(false)
+        .into_iter()
+        .count();
     entries == package.entries.len() + 1
         && package.regular_files().all(|(name, facts)| {
-            folder.join(&*name).symlink_metadata().is_ok_and(|metadata| facts.is_sealed(&metadata))
+            folder
+                .join(&*name)
+                .symlink_metadata()
+                .is_ok_and(|metadata| facts.is_sealed(&metadata))
         })
 }
 
@@ -79,13 +113,15 @@ pub fn observations_of(package: &Package) -> Vec<Observation> {
     let listings = package
         .listings()
         .into_iter()
-        .map(|(path, names)| Observation { path, seen: Seen::Listing(None, Names::All, Digest::of_value(&names)) });
+        .map(|(path, names)| Observation {
+            path,
+            seen: Seen::Listing(None, Names::All, Digest::of_value(&names)),
+        });
     listings
-        .chain(
-            package
-                .regular_files()
-                .map(|(name, facts)| Observation { path: name.into_owned(), seen: Seen::Sealed(facts) }),
-        )
+        .chain(package.regular_files().map(|(name, facts)| Observation {
+            path: name.into_owned(),
+            seen: Seen::Sealed(facts),
+        }))
         .collect()
 }
 
@@ -105,7 +141,10 @@ impl Action for Known {
 
 fn by_seal(path: &Path, size: u64, modified: SystemTime) -> Known {
     Known::Sealed(
-        path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        path.file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned(),
         size,
         modified.max(SystemTime::UNIX_EPOCH),
     )
@@ -128,7 +167,11 @@ pub async fn digest_of(
     seen_at: SystemTime,
     label: String,
 ) -> Result<Digest> {
-    if let Some(digest) = cx.recall(&by_seal(&path, metadata.len(), metadata.modified().context("read", &path)?)) {
+    if let Some(digest) = cx.recall(&by_seal(
+        &path,
+        metadata.len(),
+        metadata.modified().context("read", &path)?,
+    )) {
         return Ok(digest);
     }
     let task = HashFile {
@@ -144,7 +187,9 @@ pub async fn digest_of(
 /// With the inode, what makes all hard links of a file one task.
 #[cfg(unix)]
 fn device_of(metadata: &Metadata, _: &Path) -> Vec<u8> {
-    std::os::unix::fs::MetadataExt::dev(metadata).to_le_bytes().to_vec()
+    std::os::unix::fs::MetadataExt::dev(metadata)
+        .to_le_bytes()
+        .to_vec()
 }
 
 #[cfg(not(unix))]
@@ -173,13 +218,18 @@ impl Task<Arc<Runtime>> for HashFile {
     }
 
     async fn run(self, cx: Context) -> Result<Digest> {
-        let known = self.is_settled.then_some(Known::Settled(self.device, self.stat));
+        let known = self
+            .is_settled
+            .then_some(Known::Settled(self.device, self.stat));
         if let Some(digest) = known.as_ref().and_then(|known| cx.recall(known)) {
             cx.answered_from_cache();
             return Ok(digest);
         }
         cx.because("tfinit did not put this file here, or it has changed since");
-        observation::hash_file(&self.path)
-            .inspect(|digest| known.iter().for_each(|known| cx.actions.save(known, digest)))
+        observation::hash_file(&self.path).inspect(|digest| {
+            known
+                .iter()
+                .for_each(|known| cx.actions.save(known, digest))
+        })
     }
 }

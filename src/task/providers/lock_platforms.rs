@@ -40,14 +40,21 @@ pub async fn lock(
             .map_err(|reason| invalid(format!("In {name:?}, {reason}.")))?;
         // Across a repository, not every root needs every provider.
         if !needs.contains_key(&address) && !cx.settings.options.is_recursive {
-            return Err(invalid(format!("The configuration does not require {}.", address.short())));
+            return Err(invalid(format!(
+                "The configuration does not require {}.",
+                address.short()
+            )));
         }
         chosen.insert(address);
     }
-    let wanted = needs.iter().filter(|(address, _)| chosen.is_empty() || chosen.contains(address));
+    let wanted = needs
+        .iter()
+        .filter(|(address, _)| chosen.is_empty() || chosen.contains(address));
     let entries = wanted.map(|(address, need)| async {
         let entry = entry(cx, root, address, need, earlier, &request).await;
-        entry.map(|entry| (address.clone(), entry)).map_err(|error| need.locate(address, error))
+        entry
+            .map(|entry| (address.clone(), entry))
+            .map_err(|error| need.locate(address, error))
     });
     let mut lock = earlier.clone();
     lock.0.extend(root.gather(join_all(entries).await)?);
@@ -63,17 +70,42 @@ async fn entry(
     request: &LockRequest<'_>,
 ) -> Result<LockEntry> {
     let sources = &[Source::open(root, request.origin, address)?];
-    let version = select::version(cx, sources, address, need, resolve::locked_version(cx, root, lock, address)).await?;
+    let version = select::version(
+        cx,
+        sources,
+        address,
+        need,
+        resolve::locked_version(cx, root, lock, address),
+    )
+    .await?;
     let platforms = request.platforms.iter().map(|platform| {
-        let target = Target { address: address.clone(), version: version.clone(), platform: platform.clone() };
+        let target = Target {
+            address: address.clone(),
+            version: version.clone(),
+            platform: platform.clone(),
+        };
         // The old hashes are not checked: adding a platform is the whole point.
-        async move { obtain::obtain(cx, root, sources, &target, &[]).await.map_err(|error| error.about(&target)) }
+        async move {
+            obtain::obtain(cx, root, sources, &target, &[])
+                .await
+                .map_err(|error| error.about(&target))
+        }
     });
     let gained = root
         .gather(join_all(platforms).await)?
         .into_iter()
         .flat_map(|obtained| obtained.hashes.into_iter().chain([obtained.h1]));
-    let hashes: BTreeSet<_> =
-        gained.chain(lock.0.get(address).into_iter().flat_map(|entry| entry.hashes.clone())).collect();
-    Ok(LockEntry { version, constraints: need.constraints.clone(), hashes: hashes.into_iter().collect() })
+    let hashes: BTreeSet<_> = gained
+        .chain(
+            lock.0
+                .get(address)
+                .into_iter()
+                .flat_map(|entry| entry.hashes.clone()),
+        )
+        .collect();
+    Ok(LockEntry {
+        version,
+        constraints: need.constraints.clone(),
+        hashes: hashes.into_iter().collect(),
+    })
 }

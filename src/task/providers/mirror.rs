@@ -41,19 +41,32 @@ pub async fn fill(
 ) -> Result<()> {
     let one = |(address, need)| async move {
         let locked = lock.0.get(address).map(|entry| &entry.version);
-        let version =
-            select::version(cx, REGISTRY, address, need, locked).await.map_err(|error| need.locate(address, error))?;
+        let version = select::version(cx, REGISTRY, address, need, locked)
+            .await
+            .map_err(|error| need.locate(address, error))?;
         let targets = platforms.iter().map(|platform| Target {
             address: address.clone(),
             version: version.clone(),
             platform: platform.clone(),
         });
         let started: Vec<_> = targets
-            .map(|target| (cx.spawn(MirrorZip { target: target.clone(), folder: folder.to_owned() }), target))
+            .map(|target| {
+                (
+                    cx.spawn(MirrorZip {
+                        target: target.clone(),
+                        folder: folder.to_owned(),
+                    }),
+                    target,
+                )
+            })
             .collect();
         for (zip, target) in started {
             if zip.await.map_err(|error| error.about(&target))? {
-                root.changed(Change::Other(format!("Mirrored {} {version} for {}", address.short(), target.platform)));
+                root.changed(Change::Other(format!(
+                    "Mirrored {} {version} for {}",
+                    address.short(),
+                    target.platform
+                )));
             }
         }
         Ok(())
@@ -80,11 +93,17 @@ impl Task<Arc<Runtime>> for MirrorZip {
     }
 
     async fn run(self, cx: Context) -> Result<bool> {
-        let Target { address, version, platform } = &self.target;
+        let Target {
+            address,
+            version,
+            platform,
+        } = &self.target;
         let registry = cx.spawn(Discover(address.host.clone())).await?;
         let offer = provider_registry::offer(&cx.http, &registry, &self.target)?
             .ok_or_else(|| obtain::unavailable(REGISTRY, &self.target))?;
-        stage(&cx, kind::VERIFY, &self.label(), || offer.authenticate(&cx.http, signing_rules(&cx, &self.target)))?;
+        stage(&cx, kind::VERIFY, &self.label(), || {
+            offer.authenticate(&cx.http, signing_rules(&cx, &self.target))
+        })?;
         let folder = self.folder.join(address.to_string());
         let path = folder.join(zip_name(address, version, platform));
         if hash_file(&path).is_ok_and(|digest| digest == offer.zip) {
@@ -92,8 +111,14 @@ impl Task<Arc<Runtime>> for MirrorZip {
         }
         disk::create_folders(&folder)?;
         cx.cache.sweep(&folder);
-        let (staged, mut stream) =
-            (cx.cache.staging(&folder)?, open_zip(&cx, &offer.download_url, announce_transfer(&cx, &self.label()))?);
+        let (staged, mut stream) = (
+            cx.cache.staging(&folder)?,
+            open_zip(
+                &cx,
+                &offer.download_url,
+                announce_transfer(&cx, &self.label()),
+            )?,
+        );
         check_digest(offer.zip, archive::save(&mut stream, staged.path(), drop)?)?;
         staged.rename_to(&path).map(|()| true)
     }
@@ -116,22 +141,31 @@ pub async fn write_indexes(cx: &Context, folder: &Path) -> Result<()> {
         .flatten()
         .filter(|entry| entry.file_type().is_dir());
     let index = |provider: walkdir::DirEntry| {
-        cx.step(kind::VERIFY, provider.path().display().to_string(), Pool::Bulk, |cx| async move {
-            index_provider(&cx, provider.path())
-        })
+        cx.step(
+            kind::VERIFY,
+            provider.path().display().to_string(),
+            Pool::Bulk,
+            |cx| async move { index_provider(&cx, provider.path()) },
+        )
     };
-    join_all(providers.map(index).collect::<Vec<_>>()).await.into_iter().collect()
+    join_all(providers.map(index).collect::<Vec<_>>())
+        .await
+        .into_iter()
+        .collect()
 }
 
 fn index_provider(cx: &Context, folder: &Path) -> Result<()> {
     let provider = folder.file_name().unwrap_or_default().to_string_lossy();
     let mut versions: BTreeMap<String, BTreeMap<String, serde_json::Value>> = BTreeMap::new();
     for name in observation::list(folder, Names::All)?.0.unwrap_or_default() {
-        let Some((version, platform)) = parse_zip_name(&provider, &name) else { continue };
+        let Some((version, platform)) = parse_zip_name(&provider, &name) else {
+            continue;
+        };
         let (path, action) = (folder.join(&name), ZipHash(hash_file(&folder.join(&name))?));
-        let h1 = cx
-            .recall(&action)
-            .map_or_else(|| archive::zip::hash(&path).inspect(|h1| cx.actions.save(&action, h1)), Ok)?;
+        let h1 = cx.recall(&action).map_or_else(
+            || archive::zip::hash(&path).inspect(|h1| cx.actions.save(&action, h1)),
+            Ok,
+        )?;
         versions
             .entry(version.to_string())
             .or_default()
@@ -142,7 +176,16 @@ fn index_provider(cx: &Context, folder: &Path) -> Result<()> {
         disk::write(staged.path(), format!("{document:#}").as_bytes(), 0o666)?;
         staged.rename_to(&folder.join(format!("{name}.json")))
     };
-    versions.iter().try_for_each(|(version, archives)| write(version, json!({ "archives": archives })))?;
-    let listed: BTreeMap<_, _> = versions.keys().map(|version| (version, json!({}))).collect();
-    if listed.is_empty() { Ok(()) } else { write("index", json!({ "versions": listed })) }
+    versions
+        .iter()
+        .try_for_each(|(version, archives)| write(version, json!({ "archives": archives })))?;
+    let listed: BTreeMap<_, _> = versions
+        .keys()
+        .map(|version| (version, json!({})))
+        .collect();
+    if listed.is_empty() {
+        Ok(())
+    } else {
+        write("index", json!({ "versions": listed }))
+    }
 }

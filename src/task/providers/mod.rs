@@ -28,5 +28,8 @@ pub enum Content {
 
 /// Relative to the root.
 fn install_dir(cx: &Context, target: &Target) -> String {
-    cx.settings.in_data_dir(&format!("providers/{}/{}/{}", target.address, target.version, target.platform))
+    cx.settings.in_data_dir(&format!(
+        "providers/{}/{}/{}",
+        target.address, target.version, target.platform
+    ))
 }

@@ -24,7 +24,12 @@ pub async fn place_all(
         let label = root.label(&cx.settings.in_data_dir("providers"));
         let work = |cx: Context| async move {
             let _lock = root.lock(&cx).await?;
-            root.gather(providers.iter().map(|provider| place(&cx, &root, provider, &earlier))).map(drop)
+            root.gather(
+                providers
+                    .iter()
+                    .map(|provider| place(&cx, &root, provider, &earlier)),
+            )
+            .map(drop)
         };
         cx.step(kind::PLACE, label, Pool::Cpu, work).await?;
     }
@@ -32,7 +37,10 @@ pub async fn place_all(
         let dir = install_dir(cx, &provider.target);
         cx.cache.sweep(&root.on_disk(&slash_path::join(&dir, "..")));
         for observation in &provider.observations {
-            root.observe(&slash_path::join(&dir, &observation.path), observation.seen.clone());
+            root.observe(
+                &slash_path::join(&dir, &observation.path),
+                observation.seen.clone(),
+            );
         }
     }
     Ok(())
@@ -40,7 +48,9 @@ pub async fn place_all(
 
 /// The folder is replaced whole, never written into: a running provider keeps its file, and a stray one is gone.
 fn place(cx: &Context, root: &Root, provider: &Resolved, earlier: &LockFile) -> Result<()> {
-    let Some((content, signer)) = &provider.install else { return Ok(()) };
+    let Some((content, signer)) = &provider.install else {
+        return Ok(());
+    };
     let target = root.on_disk(&install_dir(cx, &provider.target));
     let version_dir = target.parent().unwrap_or(&target);
     let install = |staged: Scratch| {
@@ -51,7 +61,9 @@ fn place(cx: &Context, root: &Root, provider: &Resolved, earlier: &LockFile) -> 
         staged.rename_to(&target)
     };
     let is_current = match content {
-        Content::Stored(package) => !cx.settings.options.refreshes && installed::is_sealed_copy(&target, package),
+        Content::Stored(package) => {
+            !cx.settings.options.refreshes && installed::is_sealed_copy(&target, package)
+        }
         Content::Linked(folder) => target.read_link().is_ok_and(|linked| linked == *folder),
     };
     if !is_current {
@@ -60,11 +72,18 @@ fn place(cx: &Context, root: &Root, provider: &Resolved, earlier: &LockFile) -> 
         match content {
             Content::Stored(package) => cx.placer.place(package, staged, &target, install)?,
             // A mirror inside the data folder is already where it would be linked to.
-            Content::Linked(folder) if folder.canonicalize().ok() == target.canonicalize().ok() => return Ok(()),
-            Content::Linked(folder) => disk::symlink(folder, staged.path()).and_then(|()| install(staged))?,
+            Content::Linked(folder) if folder.canonicalize().ok() == target.canonicalize().ok() => {
+                return Ok(());
+            }
+            Content::Linked(folder) => {
+                disk::symlink(folder, staged.path()).and_then(|()| install(staged))?
+            }
         }
     }
-    let from = earlier.0.get(&provider.target.address).map(|entry| entry.version.clone());
+    let from = earlier
+        .0
+        .get(&provider.target.address)
+        .map(|entry| entry.version.clone());
     if !is_current || from.as_ref() != Some(&provider.target.version) {
         root.changed(Change::Provider {
             address: provider.target.address.clone(),

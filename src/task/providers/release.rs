@@ -52,16 +52,30 @@ impl Action for ReleaseAt {
 
 impl ReleaseAt {
     pub fn new(cx: &Context, server: &Server, target: &Target) -> Self {
-        let service =
-            cx.settings.cli.services.get(&target.address.host).and_then(|services| services.get("providers.v1"));
-        let (rules, records_mirror_hashes) = (signing_rules(cx, target), cx.settings.dialect().records_mirror_hashes);
-        Self { server: server.clone(), service: service.cloned(), target: target.clone(), rules, records_mirror_hashes }
+        let service = cx
+            .settings
+            .cli
+            .services
+            .get(&target.address.host)
+            .and_then(|services| services.get("providers.v1"));
+        let (rules, records_mirror_hashes) = (
+            signing_rules(cx, target),
+            cx.settings.dialect().records_mirror_hashes,
+        );
+        Self {
+            server: server.clone(),
+            service: service.cloned(),
+            target: target.clone(),
+            rules,
+            records_mirror_hashes,
+        }
     }
 }
 
 pub fn signing_rules(cx: &Context, target: &Target) -> SigningRules {
     let dialect = cx.settings.dialect();
-    let is_set = |name| dialect.accepts_unsigned_default && cx.settings.variable(name) == Some("true");
+    let is_set =
+        |name| dialect.accepts_unsigned_default && cx.settings.variable(name) == Some("true");
     SigningRules {
         accepts_unsigned: dialect.accepts_unsigned_default
             && target.address.host == dialect.registry()
@@ -102,10 +116,18 @@ impl Unzipped {
     pub fn from_store(cx: &Context, zip: Digest, platform: &Platform) -> Option<Self> {
         let facts = cx.actions.load(&ContentsOf(zip))?;
         let package = match *platform == Platform::current() {
-            true => Some(Arc::new(Package::load(&cx.cache, facts.package?, cx.scrutiny())?)),
+            true => Some(Arc::new(Package::load(
+                &cx.cache,
+                facts.package?,
+                cx.scrutiny(),
+            )?)),
             false => None,
         };
-        Some(Self { zip, facts, package })
+        Some(Self {
+            zip,
+            facts,
+            package,
+        })
     }
 
     /// Only for a zip that has passed its source's checks, which `accept` may finish.
@@ -117,15 +139,27 @@ impl Unzipped {
     ) -> Result<Self> {
         cx.record_stage(kind::UNPACK, target.to_string(), received.unpacking.clone());
         let (builder, zip_h1) = received.unpacked(&cx.cache)?;
-        let mut unzipped =
-            Self { zip: received.digest, facts: ZipFacts { h1: builder.h1(), zip_h1, package: None }, package: None };
+        let mut unzipped = Self {
+            zip: received.digest,
+            facts: ZipFacts {
+                h1: builder.h1(),
+                zip_h1,
+                package: None,
+            },
+            package: None,
+        };
         accept(&unzipped)?;
         if target.platform == Platform::current() {
-            let package = unzipped.package.insert(Arc::new(builder.publish(&cx.cache)?));
+            let package = unzipped
+                .package
+                .insert(Arc::new(builder.publish(&cx.cache)?));
             installed::remember_seals(cx, package);
             unzipped.facts.package = Some(package.id);
         } else {
-            unzipped.facts.package = cx.actions.load(&ContentsOf(unzipped.zip)).and_then(|earlier| earlier.package);
+            unzipped.facts.package = cx
+                .actions
+                .load(&ContentsOf(unzipped.zip))
+                .and_then(|earlier| earlier.package);
         }
         cx.actions.save(&ContentsOf(unzipped.zip), &unzipped.facts);
         Ok(unzipped)
@@ -133,7 +167,8 @@ impl Unzipped {
 
     /// One match is enough, and a list without any known scheme admits everything.
     pub fn matches(&self, hashes: &[PackageHash]) -> bool {
-        !hashes.iter().any(PackageHash::is_known_scheme) || hashes.iter().any(|hash| self.has_hash(hash))
+        !hashes.iter().any(PackageHash::is_known_scheme)
+            || hashes.iter().any(|hash| self.has_hash(hash))
     }
 
     fn has_hash(&self, hash: &PackageHash) -> bool {
@@ -162,9 +197,16 @@ impl Task<Arc<Runtime>> for DownloadRelease {
 
     async fn run(self, cx: Context) -> Result<Option<Fetched>> {
         let Self { server, target } = &self;
-        cx.because(if cx.settings.options.refreshes { "-refresh was given" } else { "it is not in the store" });
+        cx.because(if cx.settings.options.refreshes {
+            "-refresh was given"
+        } else {
+            "it is not in the store"
+        });
         // A locked version must still be listed, but its download need not wait to hear so.
-        let listing = cx.spawn(ProviderVersions { server: server.clone(), address: target.address.clone() });
+        let listing = cx.spawn(ProviderVersions {
+            server: server.clone(),
+            address: target.address.clone(),
+        });
         let action = ReleaseAt::new(&cx, server, target);
         let fetched = match server {
             Server::Registry => {
@@ -175,11 +217,24 @@ impl Task<Arc<Runtime>> for DownloadRelease {
             }
             Server::Mirror(base) => {
                 let token = cx.spawn(FindToken(network_mirror::host_of(base)?)).await?;
-                from_mirror(&cx, &NetworkMirror { http: &cx.http, base, token: token.as_deref() }, target, &action)?
+                from_mirror(
+                    &cx,
+                    &NetworkMirror {
+                        http: &cx.http,
+                        base,
+                        token: token.as_deref(),
+                    },
+                    target,
+                    &action,
+                )?
             }
         };
-        let is_listed = listing.await?.is_some_and(|listing| listing.versions.contains(&target.version));
-        let Some((release, unzipped)) = fetched.filter(|_| is_listed) else { return Ok(None) };
+        let is_listed = listing
+            .await?
+            .is_some_and(|listing| listing.versions.contains(&target.version));
+        let Some((release, unzipped)) = fetched.filter(|_| is_listed) else {
+            return Ok(None);
+        };
         cx.actions.save(&action, &release);
         if let Some((remote, record)) = cx.remote.as_ref().zip(serde_json::to_vec(&release).ok()) {
             remote.store_record(&cx.http, &cx.cache, action.key(), &record, None);
@@ -189,17 +244,35 @@ impl Task<Arc<Runtime>> for DownloadRelease {
 }
 
 pub fn open_zip<'a>(cx: &'a Context, url: &Url, transfer: Transfer) -> Result<Download<'a>> {
-    cx.http.download(Request::new(url.clone()).basic(credentials::netrc_login(url, &cx.settings.environment)), transfer)
+    cx.http.download(
+        Request::new(url.clone()).basic(credentials::netrc_login(url, &cx.settings.environment)),
+        transfer,
+    )
 }
 
 pub fn check_digest(expected: Digest, found: Digest) -> Result<()> {
-    if expected == found { Ok(()) } else { Err(checksums::mismatch(&expected.to_string(), &found.to_string())) }
+    if expected == found {
+        Ok(())
+    } else {
+        Err(checksums::mismatch(
+            &expected.to_string(),
+            &found.to_string(),
+        ))
+    }
 }
 
 /// `None` unless the remote cache has exactly this zip.
-pub fn receive_from_remote_cache(cx: &Context, zip: Digest, transfer: &Transfer) -> Option<Received> {
-    let mut stream = cx.remote_for_reading()?.open(&cx.http, zip, transfer.clone())?;
-    archive::receive_zip(&mut stream, &cx.cache).ok().filter(|received| received.digest == zip)
+pub fn receive_from_remote_cache(
+    cx: &Context,
+    zip: Digest,
+    transfer: &Transfer,
+) -> Option<Received> {
+    let mut stream = cx
+        .remote_for_reading()?
+        .open(&cx.http, zip, transfer.clone())?;
+    archive::receive_zip(&mut stream, &cx.cache)
+        .ok()
+        .filter(|received| received.digest == zip)
 }
 
 fn receive(cx: &Context, mut stream: impl Read) -> Result<Received> {
@@ -207,34 +280,50 @@ fn receive(cx: &Context, mut stream: impl Read) -> Result<Received> {
 }
 
 fn share(cx: &Context, received: &Received) {
-    cx.remote.as_ref().and_then(|remote| remote.store_blob(&cx.http, received.file.path()));
+    cx.remote
+        .as_ref()
+        .and_then(|remote| remote.store_blob(&cx.http, received.file.path()));
 }
 
 fn from_registry(cx: &Context, target: &Target, offer: &Offer) -> Result<(Release, Unzipped)> {
     let label = target.to_string();
     let authenticate = || {
-        let (signer, hashes) =
-            stage(cx, kind::VERIFY, &label, || offer.authenticate(&cx.http, signing_rules(cx, target)))?;
-        Ok(Release { zip: offer.zip, hashes, signer })
+        let (signer, hashes) = stage(cx, kind::VERIFY, &label, || {
+            offer.authenticate(&cx.http, signing_rules(cx, target))
+        })?;
+        Ok(Release {
+            zip: offer.zip,
+            hashes,
+            signer,
+        })
     };
-    let _lock = cx.cache.lock(offer.zip, &format!("another run to download {target}"))?;
+    let _lock = cx
+        .cache
+        .lock(offer.zip, &format!("another run to download {target}"))?;
     if let Some(unzipped) = Unzipped::from_store(cx, offer.zip, &target.platform) {
         return Ok((authenticate()?, unzipped));
     }
     let transfer = announce_transfer(cx, &label);
     let download = || match receive_from_remote_cache(cx, offer.zip, &transfer) {
         Some(received) => Ok((received, false)),
-        None => receive(cx, open_zip(cx, &offer.download_url, transfer.clone())?).map(|received| (received, true)),
+        None => receive(cx, open_zip(cx, &offer.download_url, transfer.clone())?)
+            .map(|received| (received, true)),
     };
     // The signature is checked while the zip arrives. Nothing is published before both are done.
-    let (release, downloaded) =
-        std::thread::scope(|scope| match std::thread::Builder::new().spawn_scoped(scope, authenticate) {
+    let (release, downloaded) = std::thread::scope(|scope| {
+        match std::thread::Builder::new().spawn_scoped(scope, authenticate) {
             Ok(thread) => {
                 let downloaded = download();
-                (thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), downloaded)
+                (
+                    thread
+                        .join()
+                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                    downloaded,
+                )
             }
             Err(_) => (authenticate(), download()),
-        });
+        }
+    });
     let (release, (mut received, is_new)): (Release, _) = (release?, downloaded?);
     check_digest(offer.zip, received.digest)?;
     let unzipped = Unzipped::store(cx, &mut received, target, |_| Ok(()))?;
@@ -250,29 +339,52 @@ fn from_mirror(
     target: &Target,
     action: &ReleaseAt,
 ) -> Result<Option<(Release, Unzipped)>> {
-    let Some(listed) = mirror.zip(target)? else { return Ok(None) };
-    let _lock = cx.cache.lock(action.key(), &format!("another run to download {target}"))?;
-    let stored = cx.recall(action).and_then(|release| Unzipped::from_store(cx, release.zip, &target.platform));
-    let unzipped = match stored.filter(|unzipped| listed.hashes.iter().any(|hash| unzipped.has_hash(hash))) {
-        Some(unzipped) => unzipped,
-        None => {
-            let mut received = receive(cx, open_zip(cx, &listed.url, announce_transfer(cx, &target.to_string()))?)?;
-            let unzipped = Unzipped::store(cx, &mut received, target, |unzipped| {
-                let error = || {
-                    Diagnostic::error("Checksum mismatch", "The zip matches none of the hashes in the mirror's index.")
-                        .hint("build the mirror again")
-                };
-                stage(cx, kind::VERIFY, &target.to_string(), || {
-                    unzipped.matches(&listed.hashes).then_some(()).ok_or_else(error)
-                })
-            })?;
-            share(cx, &received);
-            unzipped
-        }
+    let Some(listed) = mirror.zip(target)? else {
+        return Ok(None);
     };
-    let hashes =
-        listed.hashes.into_iter().filter(|hash| action.records_mirror_hashes && unzipped.has_hash(hash)).collect();
-    let release = Release { zip: unzipped.zip, hashes, signer: Signer::Nobody };
+    let _lock = cx
+        .cache
+        .lock(action.key(), &format!("another run to download {target}"))?;
+    let stored = cx
+        .recall(action)
+        .and_then(|release| Unzipped::from_store(cx, release.zip, &target.platform));
+    let unzipped =
+        match stored.filter(|unzipped| listed.hashes.iter().any(|hash| unzipped.has_hash(hash))) {
+            Some(unzipped) => unzipped,
+            None => {
+                let mut received = receive(
+                    cx,
+                    open_zip(cx, &listed.url, announce_transfer(cx, &target.to_string()))?,
+                )?;
+                let unzipped = Unzipped::store(cx, &mut received, target, |unzipped| {
+                    let error = || {
+                        Diagnostic::error(
+                            "Checksum mismatch",
+                            "The zip matches none of the hashes in the mirror's index.",
+                        )
+                        .hint("build the mirror again")
+                    };
+                    stage(cx, kind::VERIFY, &target.to_string(), || {
+                        unzipped
+                            .matches(&listed.hashes)
+                            .then_some(())
+                            .ok_or_else(error)
+                    })
+                })?;
+                share(cx, &received);
+                unzipped
+            }
+        };
+    let hashes = listed
+        .hashes
+        .into_iter()
+        .filter(|hash| action.records_mirror_hashes && unzipped.has_hash(hash))
+        .collect();
+    let release = Release {
+        zip: unzipped.zip,
+        hashes,
+        signer: Signer::Nobody,
+    };
     cx.actions.save(action, &release);
     Ok(Some((release, unzipped)))
 }

@@ -45,31 +45,34 @@ pub fn is_skipped(cx: &Context, address: &ProviderAddress) -> bool {
         .variable("TF_REATTACH_PROVIDERS")
         .and_then(|text| serde_json::from_str::<serde_json::Map<_, _>>(text).ok());
     (settings.cli.dev_overrides.contains_key(address) && !dialect.installs_dev_overrides)
-        || reattached
-            .iter()
-            .flatten()
-            .any(|(name, _)| ProviderAddress::parse(name, &dialect.registry()).is_ok_and(|named| named == *address))
+        || reattached.iter().flatten().any(|(name, _)| {
+            ProviderAddress::parse(name, &dialect.registry()).is_ok_and(|named| named == *address)
+        })
 }
 
 fn is_upgraded(cx: &Context, address: &ProviderAddress, needed_by: NeededBy) -> bool {
     let dialect = cx.settings.dialect();
     match &cx.settings.options.upgrade {
         Upgrade::Nothing => false,
-        Upgrade::Everything => needed_by == NeededBy::Configuration || dialect.upgrades_state_providers,
-        Upgrade::Only(named) => cx.note_upgrades(
-            named
-                .iter()
-                .filter(|name| ProviderAddress::parse(name, &dialect.registry()).is_ok_and(|named| named == *address)),
-        ),
+        Upgrade::Everything => {
+            needed_by == NeededBy::Configuration || dialect.upgrades_state_providers
+        }
+        Upgrade::Only(named) => cx.note_upgrades(named.iter().filter(|name| {
+            ProviderAddress::parse(name, &dialect.registry()).is_ok_and(|named| named == *address)
+        })),
     }
 }
 
 /// The address under which the other engine locked this provider, if this engine takes that entry over.
 pub fn predecessor(cx: &Context, address: &ProviderAddress) -> Option<ProviderAddress> {
     let dialect = cx.settings.dialect();
-    let host =
-        dialect.takes_over_from.filter(|_| address.host == dialect.registry() && address.namespace == "hashicorp")?;
-    Some(ProviderAddress { host: Host::known(host), ..address.clone() })
+    let host = dialect
+        .takes_over_from
+        .filter(|_| address.host == dialect.registry() && address.namespace == "hashicorp")?;
+    Some(ProviderAddress {
+        host: Host::known(host),
+        ..address.clone()
+    })
 }
 
 /// The version that the lock file holds the provider to.
@@ -90,7 +93,10 @@ pub fn locked_version<'a>(
         root.report_once(Diagnostic::warning("Lock entry taken over", detail));
         Some(entry)
     };
-    lock.0.get(address).or_else(taken_over).map(|entry| &entry.version)
+    lock.0
+        .get(address)
+        .or_else(taken_over)
+        .map(|entry| &entry.version)
 }
 
 pub fn spawn(
@@ -102,10 +108,17 @@ pub fn spawn(
     needed_by: NeededBy,
 ) -> Handle<Arc<Resolved>> {
     let (root, lock) = (root.clone(), lock.clone());
-    cx.step(kind::SELECT, format!("{} in {}", address.short(), root.label(".")), Pool::Cpu, move |cx| async move {
-        let resolved = resolve(&cx, &root, &lock, &address, &need, needed_by).await;
-        resolved.map(Arc::new).map_err(|error| need.locate(&address, error))
-    })
+    cx.step(
+        kind::SELECT,
+        format!("{} in {}", address.short(), root.label(".")),
+        Pool::Cpu,
+        move |cx| async move {
+            let resolved = resolve(&cx, &root, &lock, &address, &need, needed_by).await;
+            resolved
+                .map(Arc::new)
+                .map_err(|error| need.locate(&address, error))
+        },
+    )
 }
 
 async fn resolve(
@@ -117,14 +130,34 @@ async fn resolve(
     needed_by: NeededBy,
 ) -> Result<Resolved> {
     let sources = sources::allowed(cx, root, address)?;
-    let locked = locked_version(cx, root, lock, address).filter(|_| !is_upgraded(cx, address, needed_by));
+    let locked =
+        locked_version(cx, root, lock, address).filter(|_| !is_upgraded(cx, address, needed_by));
     let version = select::version(cx, &sources, address, need, locked).await?;
-    let target = Target { address: address.clone(), version, platform: Platform::current() };
-    let earlier = lock.0.get(address).filter(|entry| entry.version == target.version);
-    let resolved = settle(cx, root, &sources, &target, need, earlier).await.map_err(|error| error.about(&target))?;
-    if sources.iter().any(|source| matches!(source, Source::Server(Server::Registry))) {
-        for warning in cx.actions.load(&RegistryWarnings(address)).unwrap_or_default() {
-            root.report(Diagnostic::warning("Notice from the registry", format!("{}: {warning}", address.short())));
+    let target = Target {
+        address: address.clone(),
+        version,
+        platform: Platform::current(),
+    };
+    let earlier = lock
+        .0
+        .get(address)
+        .filter(|entry| entry.version == target.version);
+    let resolved = settle(cx, root, &sources, &target, need, earlier)
+        .await
+        .map_err(|error| error.about(&target))?;
+    if sources
+        .iter()
+        .any(|source| matches!(source, Source::Server(Server::Registry)))
+    {
+        for warning in cx
+            .actions
+            .load(&RegistryWarnings(address))
+            .unwrap_or_default()
+        {
+            root.report(Diagnostic::warning(
+                "Notice from the registry",
+                format!("{}: {warning}", address.short()),
+            ));
         }
     }
     Ok(resolved)
@@ -146,10 +179,22 @@ async fn settle(
             .filter(|found| locked.contains(&found.h1))
     {
         require_still_offered(cx, sources, target).await?;
-        let hashes = locked.iter().cloned().collect::<BTreeSet<_>>().into_iter().collect();
-        let constraints =
-            if cx.settings.dialect().renews_kept_constraints { &need.constraints } else { &earlier.constraints };
-        let entry = LockEntry { version: earlier.version.clone(), constraints: constraints.clone(), hashes };
+        let hashes = locked
+            .iter()
+            .cloned()
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect();
+        let constraints = if cx.settings.dialect().renews_kept_constraints {
+            &need.constraints
+        } else {
+            &earlier.constraints
+        };
+        let entry = LockEntry {
+            version: earlier.version.clone(),
+            constraints: constraints.clone(),
+            hashes,
+        };
         return Ok(Resolved {
             target: target.clone(),
             entry,
@@ -165,30 +210,65 @@ async fn settle(
             None => obtain::obtain(cx, root, sources, target, locked).await?,
         },
     };
-    let Obtained { content, h1, hashes, signer, hashed } = obtained;
+    let Obtained {
+        content,
+        h1,
+        hashes,
+        signer,
+        hashed,
+    } = obtained;
     let content = content.ok_or_else(|| obtain::unavailable(sources, target))?;
     let (files, observations) = match (&content, hashed) {
-        (Content::Stored(package), _) => {
-            (package.listings().remove(".").unwrap_or_default(), installed::observations_of(package))
-        }
-        (Content::Linked(_), hashed) => {
-            hashed.map(|hashed| (hashed.top_level_files, hashed.observations)).unwrap_or_default()
-        }
+        (Content::Stored(package), _) => (
+            package.listings().remove(".").unwrap_or_default(),
+            installed::observations_of(package),
+        ),
+        (Content::Linked(_), hashed) => hashed
+            .map(|hashed| (hashed.top_level_files, hashed.observations))
+            .unwrap_or_default(),
     };
     require_executable(&files, &target.address)?;
-    let kept: Vec<_> = locked.iter().filter(|hash| hash.is_known_scheme()).cloned().collect();
+    let kept: Vec<_> = locked
+        .iter()
+        .filter(|hash| hash.is_known_scheme())
+        .cloned()
+        .collect();
     let is_incomplete = hashes.is_empty() && kept.iter().all(|hash| *hash == h1);
-    let hashes = hashes.into_iter().chain(kept).chain([h1]).collect::<BTreeSet<_>>().into_iter().collect();
-    let entry = LockEntry { version: target.version.clone(), constraints: need.constraints.clone(), hashes };
-    let signer = if cx.settings.dialect().labels_signers { signer } else { signer.unclassed() };
-    Ok(Resolved { target: target.clone(), entry, install: Some((content, signer)), observations, is_incomplete })
+    let hashes = hashes
+        .into_iter()
+        .chain(kept)
+        .chain([h1])
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect();
+    let entry = LockEntry {
+        version: target.version.clone(),
+        constraints: need.constraints.clone(),
+        hashes,
+    };
+    let signer = if cx.settings.dialect().labels_signers {
+        signer
+    } else {
+        signer.unclassed()
+    };
+    Ok(Resolved {
+        target: target.clone(),
+        entry,
+        install: Some((content, signer)),
+        observations,
+        is_incomplete,
+    })
 }
 
 /// Mirrors on disk are always asked, as that is free. Servers are asked only under `-refresh`.
 async fn require_still_offered(cx: &Context, sources: &[Source], target: &Target) -> Result<()> {
     for source in sources {
         let is_trusted = matches!(source, Source::Server(_)) && !cx.settings.options.refreshes;
-        if is_trusted || select::listed(cx, source, &target.address).await?.contains(&target.version) {
+        if is_trusted
+            || select::listed(cx, source, &target.address)
+                .await?
+                .contains(&target.version)
+        {
             return Ok(());
         }
     }
@@ -197,12 +277,15 @@ async fn require_still_offered(cx: &Context, sources: &[Source], target: &Target
 
 fn require_executable(files: &[String], address: &ProviderAddress) -> Result<()> {
     let stem = format!("terraform-provider-{}", address.name);
-    if files
-        .iter()
-        .any(|name| name.strip_prefix(&stem).is_some_and(|rest| rest.is_empty() || rest.starts_with(['_', '.'])))
-    {
+    if files.iter().any(|name| {
+        name.strip_prefix(&stem)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(['_', '.']))
+    }) {
         return Ok(());
     }
-    Err(Diagnostic::error("Invalid provider package", format!("It has no file named {stem} at its top."))
-        .hint("report it to the provider's publisher"))
+    Err(Diagnostic::error(
+        "Invalid provider package",
+        format!("It has no file named {stem} at its top."),
+    )
+    .hint("report it to the provider's publisher"))
 }

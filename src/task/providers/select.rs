@@ -23,7 +23,14 @@ pub async fn version_for(
     need: &Need,
     locked: Option<&ProviderVersion>,
 ) -> Result<ProviderVersion> {
-    version(cx, &sources::allowed(cx, root, address)?, address, need, locked).await
+    version(
+        cx,
+        &sources::allowed(cx, root, address)?,
+        address,
+        need,
+        locked,
+    )
+    .await
 }
 
 pub(super) async fn version(
@@ -41,8 +48,11 @@ pub(super) async fn version(
                 "The lock file selects {name} {locked}, but the configuration asks for \"{constraints}\".{}",
                 askers(address, need)
             );
-            let error = Diagnostic::error("Locked provider version is outside the constraints", detail);
-            return Err(error.hint(format!("run `tfinit init -upgrade={name}` to select another version")));
+            let error =
+                Diagnostic::error("Locked provider version is outside the constraints", detail);
+            return Err(error.hint(format!(
+                "run `tfinit init -upgrade={name}` to select another version"
+            )));
         }
         None => {}
     }
@@ -70,11 +80,23 @@ pub(super) async fn version(
     })
 }
 
-pub(super) async fn listed(cx: &Context, source: &Source, address: &ProviderAddress) -> Result<Vec<ProviderVersion>> {
+pub(super) async fn listed(
+    cx: &Context,
+    source: &Source,
+    address: &ProviderAddress,
+) -> Result<Vec<ProviderVersion>> {
     Ok(match source {
-        Source::Folder(_, found) => found.iter().map(|package| package.version.clone()).collect(),
+        Source::Folder(_, found) => found
+            .iter()
+            .map(|package| package.version.clone())
+            .collect(),
         Source::Server(server) => {
-            let listing = cx.spawn(ProviderVersions { server: server.clone(), address: address.clone() }).await;
+            let listing = cx
+                .spawn(ProviderVersions {
+                    server: server.clone(),
+                    address: address.clone(),
+                })
+                .await;
             listing
                 .map_err(|error| error.about(address.short()))?
                 .map(|listing| listing.versions.clone())
@@ -87,10 +109,20 @@ pub(super) async fn listed(cx: &Context, source: &Source, address: &ProviderAddr
 fn askers(address: &ProviderAddress, need: &Need) -> String {
     const MOST: usize = 8;
     let line = |scope: &Arc<ModuleScope>| {
-        let Requirement { constraints, site, .. } = scope.module.requirements.get(address)?;
-        (!constraints.is_empty())
-            .then(|| format!("\n{} asks for \"{constraints}\"", scope.module.file_path(&scope.dir, *site)))
+        let Requirement {
+            constraints, site, ..
+        } = scope.module.requirements.get(address)?;
+        (!constraints.is_empty()).then(|| {
+            format!(
+                "\n{} asks for \"{constraints}\"",
+                scope.module.file_path(&scope.dir, *site)
+            )
+        })
     };
     let lines: BTreeSet<_> = need.askers.iter().filter_map(line).collect();
-    if lines.len() > 1 { lines.into_iter().take(MOST).collect() } else { String::new() }
+    if lines.len() > 1 {
+        lines.into_iter().take(MOST).collect()
+    } else {
+        String::new()
+    }
 }

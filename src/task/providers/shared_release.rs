@@ -35,7 +35,8 @@ impl Task<Arc<Runtime>> for StoredRelease {
         cx.answered_from_cache();
         let release = cx.recall(&ReleaseAt::new(&cx, &self.server, &self.target));
         Ok(release.and_then(|release| {
-            Unzipped::from_store(&cx, release.zip, &self.target.platform).map(|unzipped| Arc::new((release, unzipped)))
+            Unzipped::from_store(&cx, release.zip, &self.target.platform)
+                .map(|unzipped| Arc::new((release, unzipped)))
         }))
     }
 }
@@ -68,14 +69,25 @@ impl Task<Arc<Runtime>> for LockedRelease {
 
     async fn run(self, cx: Context) -> Result<Option<Fetched>> {
         let action = Hearsay(ReleaseAt::new(&cx, &self.server, &self.target));
-        let adds_nothing = |release: &Release| release.hashes.iter().all(|hash| self.locked.contains(hash));
+        let adds_nothing =
+            |release: &Release| release.hashes.iter().all(|hash| self.locked.contains(hash));
         let stored = |release: &Release| {
-            Unzipped::from_store(&cx, release.zip, &self.target.platform).filter(|unzipped| self.admits(unzipped))
+            Unzipped::from_store(&cx, release.zip, &self.target.platform)
+                .filter(|unzipped| self.admits(unzipped))
         };
-        let finish =
-            |release: Release, unzipped| Some(Arc::new((Release { signer: Signer::LockFile, ..release }, unzipped)));
-        if let Some((unzipped, release)) =
-            cx.recall(&action).filter(adds_nothing).and_then(|release| Some((stored(&release)?, release)))
+        let finish = |release: Release, unzipped| {
+            Some(Arc::new((
+                Release {
+                    signer: Signer::LockFile,
+                    ..release
+                },
+                unzipped,
+            )))
+        };
+        if let Some((unzipped, release)) = cx
+            .recall(&action)
+            .filter(adds_nothing)
+            .and_then(|release| Some((stored(&release)?, release)))
         {
             cx.answered_from_cache();
             return Ok(finish(release, unzipped));
@@ -89,11 +101,19 @@ impl Task<Arc<Runtime>> for LockedRelease {
         let record = remote
             .record(&cx.http, action.0.key())
             .and_then(|(record, _)| serde_json::from_slice::<Release>(&record).ok());
-        let Some(release) = record.filter(adds_nothing) else { return Ok(None) };
-        let _lock = cx.cache.lock(release.zip, &format!("another run to download {}", self.target))?;
+        let Some(release) = record.filter(adds_nothing) else {
+            return Ok(None);
+        };
+        let _lock = cx.cache.lock(
+            release.zip,
+            &format!("another run to download {}", self.target),
+        )?;
         let unzipped = stored(&release).or_else(|| {
-            let mut received =
-                receive_from_remote_cache(&cx, release.zip, &announce_transfer(&cx, &self.target.to_string()))?;
+            let mut received = receive_from_remote_cache(
+                &cx,
+                release.zip,
+                &announce_transfer(&cx, &self.target.to_string()),
+            )?;
             let refusal = || checksums::mismatch("in the lock file", &release.zip.to_string());
             Unzipped::store(&cx, &mut received, &self.target, |unzipped| {
                 self.admits(unzipped).then_some(()).ok_or_else(refusal)

@@ -38,16 +38,23 @@ impl Source {
             Origin::FilesystemMirror(folder) => {
                 let folder = slash_path::clean(&slash_path::from_native(folder.as_ref()));
                 if root.list_if_folder(&folder)?.is_none() {
-                    let error = Diagnostic::error("Mirror not found", format!("There is no folder {folder}."));
-                    return Err(error.hint("correct the mirror's path, which starts from the root if it is relative"));
+                    let error = Diagnostic::error(
+                        "Mirror not found",
+                        format!("There is no folder {folder}."),
+                    );
+                    return Err(error.hint(
+                        "correct the mirror's path, which starts from the root if it is relative",
+                    ));
                 }
-                let found = filesystem_mirror::find(&folder, address, &|path| root.list_if_folder(path))?;
+                let found =
+                    filesystem_mirror::find(&folder, address, &|path| root.list_if_folder(path))?;
                 Ok(Self::Folder(folder, found))
             }
-            Origin::OciMirror => {
-                Err(Diagnostic::error("Source not supported", "tfinit does not install providers from an oci_mirror.")
-                    .hint("run `tofu init` in this root, or exclude the provider in that block"))
-            }
+            Origin::OciMirror => Err(Diagnostic::error(
+                "Source not supported",
+                "tfinit does not install providers from an oci_mirror.",
+            )
+            .hint("run `tofu init` in this root, or exclude the provider in that block")),
         }
     }
 
@@ -67,9 +74,14 @@ impl Source {
 /// The installation methods that cover `address`, in order.
 pub fn allowed(cx: &Context, root: &Root, address: &ProviderAddress) -> Result<Vec<Source>> {
     let (cli, plugin_dirs) = (&cx.settings.cli, &cx.settings.options.shape.plugin_dirs);
-    let open_folder = |folder: &str| Source::open(root, &Origin::FilesystemMirror(folder.to_owned()), address);
+    let open_folder =
+        |folder: &str| Source::open(root, &Origin::FilesystemMirror(folder.to_owned()), address);
     if !plugin_dirs.is_empty() {
-        return plugin_dirs.iter().filter(|folder| !folder.is_empty()).map(|folder| open_folder(folder)).collect();
+        return plugin_dirs
+            .iter()
+            .filter(|folder| !folder.is_empty())
+            .map(|folder| open_folder(folder))
+            .collect();
     }
     if let Some(methods) = &cli.methods {
         return methods
@@ -86,7 +98,11 @@ pub fn allowed(cx: &Context, root: &Root, address: &ProviderAddress) -> Result<V
         .map(open_folder)
         .collect::<Result<_>>()?;
     implied.retain(|source| matches!(source, Source::Folder(_, found) if !found.is_empty()));
-    Ok(if implied.is_empty() { vec![Source::Server(Server::Registry)] } else { implied })
+    Ok(if implied.is_empty() {
+        vec![Source::Server(Server::Registry)]
+    } else {
+        implied
+    })
 }
 
 #[derive(Serialize)]
@@ -119,14 +135,27 @@ impl Task<Arc<Runtime>> for ProviderVersions {
         let listing = match &self.server {
             Server::Mirror(base) => {
                 let token = cx.spawn(FindToken(network_mirror::host_of(base)?)).await?;
-                NetworkMirror { http: &cx.http, base, token: token.as_deref() }.versions(&self.address)?
+                NetworkMirror {
+                    http: &cx.http,
+                    base,
+                    token: token.as_deref(),
+                }
+                .versions(&self.address)?
             }
             Server::Registry => {
                 let registry = cx.spawn(Discover(self.address.host.clone())).await?;
                 let listing = provider_registry::versions(&cx.http, &registry, &self.address)?;
-                let warnings: Vec<_> =
-                    listing.iter().flat_map(|listing| &listing.warnings).map(|text| redact::clean(text)).collect();
-                if cx.actions.load(&RegistryWarnings(&self.address)).unwrap_or_default() != warnings {
+                let warnings: Vec<_> = listing
+                    .iter()
+                    .flat_map(|listing| &listing.warnings)
+                    .map(|text| redact::clean(text))
+                    .collect();
+                if cx
+                    .actions
+                    .load(&RegistryWarnings(&self.address))
+                    .unwrap_or_default()
+                    != warnings
+                {
                     cx.actions.save(&RegistryWarnings(&self.address), &warnings);
                 }
                 listing

@@ -17,15 +17,26 @@ pub fn write(path: &Path, content: impl AsRef<[u8]>) {
 /// Removes a file or a folder, if there is one.
 pub fn remove(path: &Path) {
     if let Ok(found) = path.symlink_metadata() {
-        if found.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }.unwrap();
+        if found.is_dir() {
+            fs::remove_dir_all(path)
+        } else {
+            fs::remove_file(path)
+        }
+        .unwrap();
     }
 }
 
 /// Runs a helper program that must succeed, and gives what it printed.
 #[track_caller]
 pub fn execute(command: &mut Command) -> String {
-    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    let output = command
+        .output()
+        .unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(
+        output.status.success(),
+        "{command:?}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8_lossy(&output.stdout).trim().to_owned()
 }
 
@@ -46,8 +57,14 @@ pub fn write_script(path: &Path, body: &str) {
 
 /// The regular files below `folder`, sorted.
 pub fn below(folder: &Path) -> Vec<PathBuf> {
-    let entries = WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
-    entries.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect()
+    let entries = WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten();
+    entries
+        .filter(|entry| entry.file_type().is_file())
+        .map(|entry| entry.into_path())
+        .collect()
 }
 
 pub fn containing(folder: &Path, text: &str) -> Vec<PathBuf> {
@@ -73,13 +90,28 @@ impl Tree {
             } else {
                 let is_program = entry.metadata().unwrap().permissions().mode() & 0o100 != 0;
                 let bytes = fs::read(entry.path()).unwrap();
-                let content = if bytes.len() > 1000 { sha256(&bytes) } else { bytes.escape_ascii().to_string() };
+                let content = if bytes.len() > 1000 {
+                    sha256(&bytes)
+                } else {
+                    bytes.escape_ascii().to_string()
+                };
                 format!("{} {content}", if is_program { "program" } else { "file" })
             };
-            (entry.path().strip_prefix(folder).unwrap().to_owned(), description)
+            (
+                entry.path().strip_prefix(folder).unwrap().to_owned(),
+                description,
+            )
         };
-        let entries = WalkDir::new(folder).min_depth(1).into_iter().map(Result::unwrap);
-        Self(entries.filter(|entry| entry.file_name() != "tfinit.stamp").map(describe).collect())
+        let entries = WalkDir::new(folder)
+            .min_depth(1)
+            .into_iter()
+            .map(Result::unwrap);
+        Self(
+            entries
+                .filter(|entry| entry.file_name() != "tfinit.stamp")
+                .map(describe)
+                .collect(),
+        )
     }
 
     /// One line for each path that differs.
@@ -87,13 +119,18 @@ impl Tree {
         let paths: BTreeSet<_> = self.0.keys().chain(expected.0.keys()).collect();
         let line = |path: &PathBuf| {
             let (found, wanted) = (self.0.get(path), expected.0.get(path));
-            (found != wanted).then(|| format!("{}: {found:?}, expected {wanted:?}\n", path.display()))
+            (found != wanted)
+                .then(|| format!("{}: {found:?}, expected {wanted:?}\n", path.display()))
         };
         paths.into_iter().filter_map(line).collect()
     }
 
     #[track_caller]
     pub fn assert_is(&self, expected: &Self) {
-        assert!(self == expected, "the trees differ:\n{}", self.differences(expected));
+        assert!(
+            self == expected,
+            "the trees differ:\n{}",
+            self.differences(expected)
+        );
     }
 }

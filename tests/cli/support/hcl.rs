@@ -9,7 +9,9 @@ pub fn provider(name: &str, constraint: &str) -> String {
 }
 
 pub fn registry_module(name: &str, constraint: &str) -> String {
-    format!("module \"{name}\" {{\n  source  = \"{HOST}/acme/{name}/any\"\n  version = \"{constraint}\"\n}}\n")
+    format!(
+        "module \"{name}\" {{\n  source  = \"{HOST}/acme/{name}/any\"\n  version = \"{constraint}\"\n}}\n"
+    )
 }
 
 pub fn module(name: &str, source: &str) -> String {

@@ -52,12 +52,29 @@ impl Call {
     }
 
     pub fn spawn(self) -> Running {
-        let Self { mut command, log, registry, input } = self;
-        let [stdout, stderr] = ["out", "err"].map(|stream| File::create(log.with_extension(stream)).unwrap());
+        let Self {
+            mut command,
+            log,
+            registry,
+            input,
+        } = self;
+        let [stdout, stderr] =
+            ["out", "err"].map(|stream| File::create(log.with_extension(stream)).unwrap());
         let earlier_requests = registry.requests().len();
         restore_ctrl_c(&mut command);
-        let child = command.stdin(input).stdout(stdout).stderr(stderr).process_group(0).spawn().unwrap();
-        Running { child, log, registry, earlier_requests }
+        let child = command
+            .stdin(input)
+            .stdout(stdout)
+            .stderr(stderr)
+            .process_group(0)
+            .spawn()
+            .unwrap();
+        Running {
+            child,
+            log,
+            registry,
+            earlier_requests,
+        }
     }
 
     #[track_caller]
@@ -96,7 +113,8 @@ pub struct Running {
 
 impl Running {
     fn read(&self, extension: &str) -> String {
-        String::from_utf8_lossy(&fs::read(self.log.with_extension(extension)).unwrap_or_default()).into_owned()
+        String::from_utf8_lossy(&fs::read(self.log.with_extension(extension)).unwrap_or_default())
+            .into_owned()
     }
 
     fn has_ended(&mut self) -> bool {
@@ -106,18 +124,26 @@ impl Running {
     #[track_caller]
     fn wait_for(&mut self, what: &str, condition: impl Fn(&Self) -> bool) {
         wait_until(what, || self.has_ended() || condition(self));
-        assert!(condition(self), "tfinit ended before {what}:\n{}", self.read("err"));
+        assert!(
+            condition(self),
+            "tfinit ended before {what}:\n{}",
+            self.read("err")
+        );
     }
 
     #[track_caller]
     pub fn wait_for_message(&mut self, text: &str) {
-        self.wait_for(&format!("it says {text:?}"), |run| run.read("err").contains(text));
+        self.wait_for(&format!("it says {text:?}"), |run| {
+            run.read("err").contains(text)
+        });
     }
 
     #[track_caller]
     pub fn wait_for_request(&mut self, pattern: &str) {
         self.wait_for(&format!("it asks for {pattern:?}"), |run| {
-            run.registry.requests()[run.earlier_requests..].iter().any(|request| request.path.contains(pattern))
+            run.registry.requests()[run.earlier_requests..]
+                .iter()
+                .any(|request| request.path.contains(pattern))
         });
     }
 

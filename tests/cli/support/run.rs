@@ -19,19 +19,35 @@ pub struct Run {
 impl Run {
     #[track_caller]
     pub fn ok(self) -> Self {
-        assert_eq!(self.code, Some(0), "tfinit should have succeeded:\n{}{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.code,
+            Some(0),
+            "tfinit should have succeeded:\n{}{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
     #[track_caller]
     pub fn fails(self, message: &str) -> Self {
-        assert_eq!(self.code, Some(1), "tfinit should have failed with {message:?}:\n{}{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.code,
+            Some(1),
+            "tfinit should have failed with {message:?}:\n{}{}",
+            self.stdout,
+            self.stderr
+        );
         self.says(message)
     }
 
     #[track_caller]
     pub fn says(self, message: &str) -> Self {
-        assert!(self.stderr.contains(message), "{message:?} is not in:\n{}", self.stderr);
+        assert!(
+            self.stderr.contains(message),
+            "{message:?} is not in:\n{}",
+            self.stderr
+        );
         self
     }
 
@@ -58,12 +74,26 @@ impl Run {
 
     /// The sorted names of the tasks that ran, but for the search for roots, which any graph begins with.
     pub fn executed(&self) -> Vec<String> {
-        let trace: Value = serde_json::from_str(&self.trace).expect("the run should have written a trace");
-        let ran = trace["traceEvents"].as_array().unwrap().iter().filter(|event| event["args"]["outcome"] == "ran");
-        let by_task: BTreeMap<_, _> =
-            ran.map(|event| (event["args"]["task"].as_u64().unwrap(), event["name"].as_str().unwrap())).collect();
-        let mut names: Vec<_> =
-            by_task.into_iter().filter(|(task, _)| *task > 0).map(|(_, name)| name.to_owned()).collect();
+        let trace: Value =
+            serde_json::from_str(&self.trace).expect("the run should have written a trace");
+        let ran = trace["traceEvents"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|event| event["args"]["outcome"] == "ran");
+        let by_task: BTreeMap<_, _> = ran
+            .map(|event| {
+                (
+                    event["args"]["task"].as_u64().unwrap(),
+                    event["name"].as_str().unwrap(),
+                )
+            })
+            .collect();
+        let mut names: Vec<_> = by_task
+            .into_iter()
+            .filter(|(task, _)| *task > 0)
+            .map(|(_, name)| name.to_owned())
+            .collect();
         names.sort();
         names
     }
@@ -71,18 +101,29 @@ impl Run {
     /// What the tasks of one kind ran on.
     pub fn ran(&self, kind: &str) -> Vec<String> {
         let prefix = format!("{kind} ");
-        self.executed().iter().filter_map(|name| name.strip_prefix(&prefix)).map(str::to_owned).collect()
+        self.executed()
+            .iter()
+            .filter_map(|name| name.strip_prefix(&prefix))
+            .map(str::to_owned)
+            .collect()
     }
 
     /// The sorted paths of the requests.
     pub fn paths(&self) -> Vec<&str> {
-        let mut paths: Vec<_> = self.requests.iter().map(|request| request.path.as_str()).collect();
+        let mut paths: Vec<_> = self
+            .requests
+            .iter()
+            .map(|request| request.path.as_str())
+            .collect();
         paths.sort_unstable();
         paths
     }
 
     pub fn requests_for(&self, pattern: &str) -> usize {
-        self.requests.iter().filter(|request| request.path.contains(pattern)).count()
+        self.requests
+            .iter()
+            .filter(|request| request.path.contains(pattern))
+            .count()
     }
 
     pub fn lines(&self) -> Vec<&str> {

@@ -19,12 +19,16 @@ pub const MANIFEST: &str = ".terraform/modules/modules.json";
 pub const STAMP: &str = ".terraform/tfinit.stamp";
 
 /// All that is on the sandbox's `PATH`. git's own scripts need most of them.
-const PROGRAMS: [&str; 13] =
-    ["git", "sh", "rm", "cat", "cp", "basename", "dirname", "sed", "uname", "expr", "grep", "mkdir", "wc"];
+const PROGRAMS: [&str; 13] = [
+    "git", "sh", "rm", "cat", "cp", "basename", "dirname", "sed", "uname", "expr", "grep", "mkdir",
+    "wc",
+];
 
 pub fn find_program(name: &str) -> PathBuf {
     let folders = std::env::var_os("PATH").unwrap_or_default();
-    let found = std::env::split_paths(&folders).map(|folder| folder.join(name)).find(|path| path.is_file());
+    let found = std::env::split_paths(&folders)
+        .map(|folder| folder.join(name))
+        .find(|path| path.is_file());
     found.unwrap_or_else(|| panic!("this test needs {name} on PATH"))
 }
 
@@ -75,7 +79,13 @@ impl Sandbox {
             symlink(find_program(name), base.join("bin").join(name)).unwrap();
         }
         let program = env!("CARGO_BIN_EXE_tfinit").into();
-        let sandbox = Self { registry, program, base, calls: AtomicUsize::new(0), _folder: folder };
+        let sandbox = Self {
+            registry,
+            program,
+            base,
+            calls: AtomicUsize::new(0),
+            _folder: folder,
+        };
         sandbox.configure("");
         sandbox
     }
@@ -96,19 +106,35 @@ impl Sandbox {
         self.publish_provider_with(name, version, &ProviderOptions::default())
     }
 
-    pub fn publish_provider_with(&self, name: &str, version: &str, options: &ProviderOptions) -> ProviderPackage {
-        let packages = self.registry.publish_provider_with(&format!("acme/{name}"), version, options).unwrap();
-        packages.into_iter().find(|package| package.platform == this_platform()).unwrap()
+    pub fn publish_provider_with(
+        &self,
+        name: &str,
+        version: &str,
+        options: &ProviderOptions,
+    ) -> ProviderPackage {
+        let packages = self
+            .registry
+            .publish_provider_with(&format!("acme/{name}"), version, options)
+            .unwrap();
+        packages
+            .into_iter()
+            .find(|package| package.platform == this_platform())
+            .unwrap()
     }
 
     /// A zip whose mark is `NAME VERSION`.
     pub fn publish_module(&self, name: &str, version: &str) {
         let files = hcl::marked(&format!("{name} {version}"));
-        self.registry.publish_module(&format!("acme/{name}/any"), version, Delivery::Zip, &files).unwrap();
+        self.registry
+            .publish_module(&format!("acme/{name}/any"), version, Delivery::Zip, &files)
+            .unwrap();
     }
 
     pub fn git_source(&self, repository: &str, rest: &str) -> String {
-        format!("git::{}{rest}", self.registry.url(&format!("git/{repository}.git")))
+        format!(
+            "git::{}{rest}",
+            self.registry.url(&format!("git/{repository}.git"))
+        )
     }
 
     /// Makes the repository one root that calls `source` as the module `m`.
@@ -119,13 +145,18 @@ impl Sandbox {
     /// Puts an engine on `PATH` that prints `version` when asked, and otherwise runs `script`.
     pub fn install_engine(&self, name: &str, version: &str, script: &str) {
         let log = r#"echo "$*" >> "$HOME/engine.log""#;
-        let body = format!("{log}\nif [ \"$1\" = version ]; then echo '{version}'; exit; fi\n{script}");
+        let body =
+            format!("{log}\nif [ \"$1\" = version ]; then echo '{version}'; exit; fi\n{script}");
         files::write_script(&self.outside("bin").join(name), &body);
     }
 
     /// The arguments of each time that an engine ran.
     pub fn engine_calls(&self) -> Vec<String> {
-        fs::read_to_string(self.outside("home/engine.log")).unwrap_or_default().lines().map(str::to_owned).collect()
+        fs::read_to_string(self.outside("home/engine.log"))
+            .unwrap_or_default()
+            .lines()
+            .map(str::to_owned)
+            .collect()
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
@@ -182,16 +213,30 @@ impl Sandbox {
     /// The manifest's records by key, without the root's own.
     #[track_caller]
     pub fn modules(&self, root: &str) -> BTreeMap<String, serde_json::Value> {
-        let manifest: serde_json::Value = serde_json::from_str(&self.read(&format!("{root}/{MANIFEST}"))).unwrap();
-        let records = manifest["Modules"].as_array().unwrap().iter().filter(|record| record["Key"] != "");
-        records.map(|record| (record["Key"].as_str().unwrap().to_owned(), record.clone())).collect()
+        let manifest: serde_json::Value =
+            serde_json::from_str(&self.read(&format!("{root}/{MANIFEST}"))).unwrap();
+        let records = manifest["Modules"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|record| record["Key"] != "");
+        records
+            .map(|record| (record["Key"].as_str().unwrap().to_owned(), record.clone()))
+            .collect()
     }
 
     /// The mark of the module that the manifest leads to. See [`hcl::marked`].
     #[track_caller]
     pub fn mark(&self, root: &str, key: &str) -> String {
-        let text = self.read(&format!("{root}/{}/main.tf", self.modules(root)[key]["Dir"].as_str().unwrap()));
-        text.lines().next().unwrap_or_default().trim_start_matches("# ").to_owned()
+        let text = self.read(&format!(
+            "{root}/{}/main.tf",
+            self.modules(root)[key]["Dir"].as_str().unwrap()
+        ));
+        text.lines()
+            .next()
+            .unwrap_or_default()
+            .trim_start_matches("# ")
+            .to_owned()
     }
 
     /// `NAME VERSION` for each entry of the lock file.
@@ -208,22 +253,34 @@ impl Sandbox {
     /// Where a provider's program is installed, relative to its root.
     pub fn provider_program(name: &str, version: &str) -> String {
         let platform = this_platform();
-        format!(".terraform/providers/{HOST}/acme/{name}/{version}/{platform}/terraform-provider-{name}_v{version}")
+        format!(
+            ".terraform/providers/{HOST}/acme/{name}/{version}/{platform}/terraform-provider-{name}_v{version}"
+        )
     }
 
     /// A program in the sandbox's environment, and no other.
     pub fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
         command.env_clear().current_dir(self.path(""));
-        let places = [("HOME", "home"), ("TMPDIR", "tmp"), ("PATH", "bin"), ("XDG_DATA_DIRS", "home")];
-        for (name, path) in
-            places.into_iter().chain([("TFINIT_CACHE_DIR", "cache"), ("TF_CLI_CONFIG_FILE", "cli.tfrc")])
-        {
+        let places = [
+            ("HOME", "home"),
+            ("TMPDIR", "tmp"),
+            ("PATH", "bin"),
+            ("XDG_DATA_DIRS", "home"),
+        ];
+        for (name, path) in places.into_iter().chain([
+            ("TFINIT_CACHE_DIR", "cache"),
+            ("TF_CLI_CONFIG_FILE", "cli.tfrc"),
+        ]) {
             command.env(name, self.outside(path));
         }
-        command.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_TERMINAL_PROMPT", "0");
+        command
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .env("GIT_TERMINAL_PROMPT", "0");
         // Should an address ever stray from loopback, its request ends at the registry.
-        command.env("HTTPS_PROXY", self.registry.url("")).env("HTTP_PROXY", self.registry.url(""));
+        command
+            .env("HTTPS_PROXY", self.registry.url(""))
+            .env("HTTP_PROXY", self.registry.url(""));
         command
     }
 
@@ -237,14 +294,24 @@ impl Sandbox {
 
     /// `arguments` are split as a shell would. An `init` is given `-trace`.
     pub fn call(&self, program: &Path, arguments: &str) -> Call {
-        let log = self.outside("logs").join(self.calls.fetch_add(1, Ordering::Relaxed).to_string());
+        let log = self
+            .outside("logs")
+            .join(self.calls.fetch_add(1, Ordering::Relaxed).to_string());
         let mut words = shlex::split(arguments).unwrap();
         if let Some(at) = words.iter().position(|word| word == "init") {
-            words.insert(at + 1, format!("-trace={}", log.with_extension("trace").display()));
+            words.insert(
+                at + 1,
+                format!("-trace={}", log.with_extension("trace").display()),
+            );
         }
         let mut command = self.command(program);
         command.args(words);
-        Call { command, log, registry: self.registry.clone(), input: Stdio::null() }
+        Call {
+            command,
+            log,
+            registry: self.registry.clone(),
+            input: Stdio::null(),
+        }
     }
 
     pub fn tfinit(&self, arguments: &str) -> Call {
@@ -253,7 +320,10 @@ impl Sandbox {
 
     /// As `tfinit`, under the shell's `ulimit` with these options.
     pub fn limited(&self, limit: &str, arguments: &str) -> Call {
-        let script = format!(r#"-c 'ulimit {limit} && exec "$0" "$@"' '{}' {arguments}"#, self.program.display());
+        let script = format!(
+            r#"-c 'ulimit {limit} && exec "$0" "$@"' '{}' {arguments}"#,
+            self.program.display()
+        );
         self.call(&self.outside("bin/sh"), &script)
     }
 

@@ -20,12 +20,17 @@ impl DeadHost {
     pub fn new() -> Self {
         let listener = listen();
         let client = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
-        Self { address: client.local_addr().unwrap(), _ends: [client, listener.accept().unwrap().0] }
+        Self {
+            address: client.local_addr().unwrap(),
+            _ends: [client, listener.accept().unwrap().0],
+        }
     }
 }
 
 /// Answers one request on each connection, until the tests end. `answer` gets the lines of the request's head.
-fn serve(answer: impl Fn(Vec<String>, &mut TcpStream) -> io::Result<()> + Send + 'static) -> String {
+fn serve(
+    answer: impl Fn(Vec<String>, &mut TcpStream) -> io::Result<()> + Send + 'static,
+) -> String {
     let listener = listen();
     let url = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
@@ -55,11 +60,19 @@ impl Proxy {
         let seen = Arc::<Mutex<Vec<String>>>::default();
         let log = seen.clone();
         let url = serve(move |head, client| {
-            let target = head.first().and_then(|line| line.split(' ').nth(1)).unwrap_or_default();
+            let target = head
+                .first()
+                .and_then(|line| line.split(' ').nth(1))
+                .unwrap_or_default();
             log.lock().unwrap().push(target.to_owned());
             let target = url::Url::parse(target).map_err(io::Error::other)?;
             let mut server = TcpStream::connect(&upstream)?;
-            write!(server, "GET {} HTTP/1.0\r\n{}\r\n\r\n", target.path(), head[1..].join("\r\n"))?;
+            write!(
+                server,
+                "GET {} HTTP/1.0\r\n{}\r\n\r\n",
+                target.path(),
+                head[1..].join("\r\n")
+            )?;
             let (mut reply, mut status) = (BufReader::new(server), String::new());
             reply.read_line(&mut status)?;
             write!(client, "{status}Connection: close\r\n")?;

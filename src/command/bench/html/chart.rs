@@ -11,13 +11,22 @@ const BARS_WIDTH: f64 = 540.0;
 const ROW_HEIGHT: usize = 24;
 
 pub fn render(report: &Report) -> String {
-    Scenario::ALL.map(|scenario| panel(report, scenario)).concat()
+    Scenario::ALL
+        .map(|scenario| panel(report, scenario))
+        .concat()
 }
 
 fn panel(report: &Report, scenario: Scenario) -> String {
-    let longest = report.rows(scenario).map(|(_, figures)| figures.seconds.max).fold(1e-6, f64::max);
+    let longest = report
+        .rows(scenario)
+        .map(|(_, figures)| figures.seconds.max)
+        .fold(1e-6, f64::max);
     let x = |seconds: f64| BARS_LEFT + seconds / longest * BARS_WIDTH;
-    let (name, meaning, height) = (scenario.name(), scenario.meaning(), report.runners.len() * ROW_HEIGHT);
+    let (name, meaning, height) = (
+        scenario.name(),
+        scenario.meaning(),
+        report.runners.len() * ROW_HEIGHT,
+    );
     let mut svg = format!(
         r#"<h3>{name} <small>{meaning}</small></h3>
 <svg viewBox="0 0 {WIDTH} {height}" role="img" aria-label="Times of the {name} runs">
@@ -33,7 +42,11 @@ fn panel(report: &Report, scenario: Scenario) -> String {
             Some(ratio) => ("peer", format!(", {} tfinit's time", units::ratio(ratio))),
             None => (if row == 0 { "own" } else { "peer" }, String::new()),
         };
-        let (runner, median, label_left) = (escape(runner), units::duration(figures.seconds.median), high + 10.0);
+        let (runner, median, label_left) = (
+            escape(runner),
+            units::duration(figures.seconds.median),
+            high + 10.0,
+        );
         svg += &format!(
             r#"<text x="0" y="{middle}">{runner}</text>
 <rect class="{class}" x="{BARS_LEFT}" y="{top}" width="{length:.1}" height="16" rx="1"/>
@@ -42,7 +55,9 @@ fn panel(report: &Report, scenario: Scenario) -> String {
         );
         // A shorter whisker would only hide the end of its bar.
         if high - low >= 3.0 {
-            svg += &format!("<path class=\"whisker\" d=\"M{low:.1} {tick}v8m0 -4H{high:.1}m0 -4v8\"/>\n");
+            svg += &format!(
+                "<path class=\"whisker\" d=\"M{low:.1} {tick}v8m0 -4H{high:.1}m0 -4v8\"/>\n"
+            );
         }
     }
     svg + "</svg>\n"

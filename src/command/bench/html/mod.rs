@@ -11,13 +11,15 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 const STYLE: &str = include_str!("style.css");
 
 pub fn render(report: &Report) -> String {
-    let fact = |(label, text): (&str, String)| format!("<dt>{label}</dt><dd>{}</dd>\n", escape(&text));
+    let fact =
+        |(label, text): (&str, String)| format!("<dt>{label}</dt><dd>{}</dd>\n", escape(&text));
     let facts = table::facts(report).map(fact).concat();
     let verdict = each(table::verdict(report).as_slice(), "p", "verdict");
     let problems = each(&report.problems, "p", "problem");
     let chart = chart::render(report);
     let times = render_table(&table::times(report));
-    let tasks = table::tasks(report).map(|tasks| format!("<h2>{}</h2>\n{}", table::TASKS_TITLE, render_table(&tasks)));
+    let tasks = table::tasks(report)
+        .map(|tasks| format!("<h2>{}</h2>\n{}", table::TASKS_TITLE, render_table(&tasks)));
     let tasks = tasks.unwrap_or_default();
     let timelines = timeline::render(report.tfinit());
     let notes = each(&report.notes, "li", "note");
@@ -45,16 +47,27 @@ pub fn render(report: &Report) -> String {
 }
 
 fn each(texts: &[String], tag: &str, class: &str) -> String {
-    texts.iter().map(|text| format!("<{tag} class=\"{class}\">{}</{tag}>\n", escape(text))).collect()
+    texts
+        .iter()
+        .map(|text| format!("<{tag} class=\"{class}\">{}</{tag}>\n", escape(text)))
+        .collect()
 }
 
 fn render_table(table: &Table) -> String {
     let mut html = String::from("<div class=\"wide\"><table>\n");
     for (index, row) in table.rows.iter().enumerate() {
         let tag = if index == 0 { "th" } else { "td" };
-        html += if row.first().is_some_and(String::is_empty) { "<tr class=\"continued\">" } else { "<tr>" };
+        html += if row.first().is_some_and(String::is_empty) {
+            "<tr class=\"continued\">"
+        } else {
+            "<tr>"
+        };
         for (column, cell) in row.iter().enumerate() {
-            let class = if column < table.name_columns { "name" } else { "figure" };
+            let class = if column < table.name_columns {
+                "name"
+            } else {
+                "figure"
+            };
             html += &format!("<{tag} class=\"{class}\">{}</{tag}>", escape(cell));
         }
         html += "</tr>\n";
@@ -64,7 +77,11 @@ fn render_table(table: &Table) -> String {
 
 /// Safe between tags and in quoted attributes, in HTML and in SVG.
 fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;").replace('\'', "&#39;")
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+        .replace('\'', "&#39;")
 }
 
 #[cfg(test)]
@@ -76,7 +93,10 @@ mod tests {
     fn names_stay_text() {
         let plain = render(&example("PLAIN"));
         let marked_up = render(&example("<b class='a'>\"&"));
-        assert_eq!(marked_up, plain.replace("PLAIN", "&lt;b class=&#39;a&#39;&gt;&quot;&amp;"));
+        assert_eq!(
+            marked_up,
+            plain.replace("PLAIN", "&lt;b class=&#39;a&#39;&gt;&quot;&amp;")
+        );
     }
 
     #[test]
@@ -91,9 +111,21 @@ mod tests {
     #[test]
     fn runs_of_no_length_still_have_coordinates() {
         let mut report = example("x");
-        for figures in report.runners.iter_mut().flat_map(|runner| &mut runner.scenarios) {
-            (figures.seconds.median, figures.seconds.min, figures.seconds.max) = (0.0, 0.0, 0.0);
-            figures.trace.slices.iter_mut().for_each(|slice| slice.duration = 0.0);
+        for figures in report
+            .runners
+            .iter_mut()
+            .flat_map(|runner| &mut runner.scenarios)
+        {
+            (
+                figures.seconds.median,
+                figures.seconds.min,
+                figures.seconds.max,
+            ) = (0.0, 0.0, 0.0);
+            figures
+                .trace
+                .slices
+                .iter_mut()
+                .for_each(|slice| slice.duration = 0.0);
         }
         let page = render(&report);
         assert!(!page.contains("NaN") && !page.contains("\"inf"));

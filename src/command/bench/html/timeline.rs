@@ -30,13 +30,25 @@ const COLOURS: [(&str, &str); 11] = [
 ];
 
 fn colour(kind: &str) -> &'static str {
-    COLOURS.iter().find(|(known, _)| *known == kind).map_or("#9498a0", |(_, colour)| colour)
+    COLOURS
+        .iter()
+        .find(|(known, _)| *known == kind)
+        .map_or("#9498a0", |(_, colour)| colour)
 }
 
 pub fn render(scenarios: &[Figures]) -> String {
-    let mut html = String::from("<p class=\"note\">The run closest to the median. Point at a box for its task.</p>\n");
-    for Figures { scenario, trace, .. } in scenarios {
-        html += &format!("<h3>{} <small>{}</small></h3>\n", scenario.name(), scenario.meaning());
+    let mut html = String::from(
+        "<p class=\"note\">The run closest to the median. Point at a box for its task.</p>\n",
+    );
+    for Figures {
+        scenario, trace, ..
+    } in scenarios
+    {
+        html += &format!(
+            "<h3>{} <small>{}</small></h3>\n",
+            scenario.name(),
+            scenario.meaning()
+        );
         if trace.slices.is_empty() {
             html += "<p class=\"note\">No tasks were recorded.</p>\n";
         } else {
@@ -48,9 +60,23 @@ pub fn render(scenarios: &[Figures]) -> String {
 
 fn legend(trace: &Trace) -> String {
     let mut kinds: Vec<_> = trace.seconds_by_kind().into_keys().collect();
-    kinds.sort_by_key(|kind| COLOURS.iter().position(|(known, _)| known == kind).unwrap_or(COLOURS.len()));
-    let entry = |kind| format!("<span><i style=\"background:{}\"></i>{}</span> ", colour(kind), escape(kind));
-    format!("<p class=\"legend\">{}</p>\n", kinds.into_iter().map(entry).collect::<String>())
+    kinds.sort_by_key(|kind| {
+        COLOURS
+            .iter()
+            .position(|(known, _)| known == kind)
+            .unwrap_or(COLOURS.len())
+    });
+    let entry = |kind| {
+        format!(
+            "<span><i style=\"background:{}\"></i>{}</span> ",
+            colour(kind),
+            escape(kind)
+        )
+    };
+    format!(
+        "<p class=\"legend\">{}</p>\n",
+        kinds.into_iter().map(entry).collect::<String>()
+    )
 }
 
 fn lanes(trace: &Trace) -> String {
@@ -59,30 +85,54 @@ fn lanes(trace: &Trace) -> String {
     slices.sort_by(|a, b| b.duration.total_cmp(&a.duration));
     slices.truncate(MOST_SLICES);
     let threads = threads_by_name(trace, &slices);
-    let end = trace.slices.iter().map(|slice| slice.start + slice.duration).fold(1e-6, f64::max);
+    let end = trace
+        .slices
+        .iter()
+        .map(|slice| slice.start + slice.duration)
+        .fold(1e-6, f64::max);
     let scale = LANES_WIDTH / end;
     let height = AXIS_HEIGHT + threads.len() * LANE_HEIGHT;
 
     let mut svg = format!("<svg class=\"timeline\" viewBox=\"0 0 {WIDTH} {height}\">\n");
     for seconds in ticks(end) {
         let x = LANES_LEFT + seconds * scale;
-        let label = if seconds == 0.0 { "0".to_owned() } else { units::duration(seconds) };
+        let label = if seconds == 0.0 {
+            "0".to_owned()
+        } else {
+            units::duration(seconds)
+        };
         svg += &format!("<path class=\"grid\" d=\"M{x:.1} 15V{height}\"/>");
         svg += &format!("<text x=\"{x:.1}\" y=\"7\" text-anchor=\"middle\">{label}</text>\n");
     }
     for (lane, (name, thread)) in threads.iter().enumerate() {
         let top = AXIS_HEIGHT + lane * LANE_HEIGHT;
-        svg += &format!("<text x=\"0\" y=\"{}\">{}</text>\n", top + LANE_HEIGHT / 2, escape(name));
+        svg += &format!(
+            "<text x=\"0\" y=\"{}\">{}</text>\n",
+            top + LANE_HEIGHT / 2,
+            escape(name)
+        );
         for slice in slices.iter().filter(|slice| slice.thread == *thread) {
-            let (x, width) = (LANES_LEFT + slice.start * scale, (slice.duration * scale).max(0.6));
+            let (x, width) = (
+                LANES_LEFT + slice.start * scale,
+                (slice.duration * scale).max(0.6),
+            );
             let (fill, box_height) = (colour(&slice.kind), LANE_HEIGHT - 2);
-            svg += &format!(r#"<rect x="{x:.1}" y="{top}" width="{width:.1}" height="{box_height}" fill="{fill}">"#);
-            svg += &format!("<title>{}: {}</title></rect>\n", escape(&slice.name), units::duration(slice.duration));
+            svg += &format!(
+                r#"<rect x="{x:.1}" y="{top}" width="{width:.1}" height="{box_height}" fill="{fill}">"#
+            );
+            svg += &format!(
+                "<title>{}: {}</title></rect>\n",
+                escape(&slice.name),
+                units::duration(slice.duration)
+            );
         }
     }
     svg += "</svg>\n";
     if trace.slices.len() > MOST_SLICES {
-        svg += &format!("<p class=\"note\">Only the {MOST_SLICES} longest of {} are drawn.</p>\n", trace.slices.len());
+        svg += &format!(
+            "<p class=\"note\">Only the {MOST_SLICES} longest of {} are drawn.</p>\n",
+            trace.slices.len()
+        );
     }
     svg
 }
@@ -90,8 +140,17 @@ fn lanes(trace: &Trace) -> String {
 /// The threads that did some work, with `cpu-2` before `cpu-10`.
 fn threads_by_name(trace: &Trace, slices: &[&Slice]) -> Vec<(String, u64)> {
     let busy: BTreeSet<u64> = slices.iter().map(|slice| slice.thread).collect();
-    let name = |thread| trace.thread_names.get(&thread).cloned().unwrap_or_else(|| format!("thread {thread}"));
-    let mut threads: Vec<_> = busy.into_iter().map(|thread| (name(thread), thread)).collect();
+    let name = |thread| {
+        trace
+            .thread_names
+            .get(&thread)
+            .cloned()
+            .unwrap_or_else(|| format!("thread {thread}"))
+    };
+    let mut threads: Vec<_> = busy
+        .into_iter()
+        .map(|thread| (name(thread), thread))
+        .collect();
     threads.sort_by_cached_key(|(name, _)| {
         let pool = name.trim_end_matches(|character: char| character.is_ascii_digit());
         (pool.to_owned(), name.len(), name.clone())
@@ -102,8 +161,13 @@ fn threads_by_name(trace: &Trace, slices: &[&Slice]) -> Vec<(String, u64)> {
 /// Round times from zero to `end`, at most nine of them.
 fn ticks(end: f64) -> impl Iterator<Item = f64> {
     let power = 10f64.powf((end / 8.0).log10().floor());
-    let step = [1.0, 2.0, 5.0].map(|factor| factor * power).into_iter().find(|step| end / step <= 8.0);
-    (0..=8).map(move |index| f64::from(index) * step.unwrap_or(10.0 * power)).filter(move |tick| *tick <= end)
+    let step = [1.0, 2.0, 5.0]
+        .map(|factor| factor * power)
+        .into_iter()
+        .find(|step| end / step <= 8.0);
+    (0..=8)
+        .map(move |index| f64::from(index) * step.unwrap_or(10.0 * power))
+        .filter(move |tick| *tick <= end)
 }
 
 #[cfg(test)]
@@ -112,8 +176,14 @@ mod tests {
 
     #[test]
     fn ticks_are_round() {
-        assert_eq!(ticks(13.0).collect::<Vec<_>>(), [0.0, 2.0, 4.0, 6.0, 8.0, 10.0, 12.0]);
-        assert_eq!(ticks(45.0).collect::<Vec<_>>(), [0.0, 10.0, 20.0, 30.0, 40.0]);
+        assert_eq!(
+            ticks(13.0).collect::<Vec<_>>(),
+            [0.0, 2.0, 4.0, 6.0, 8.0, 10.0, 12.0]
+        );
+        assert_eq!(
+            ticks(45.0).collect::<Vec<_>>(),
+            [0.0, 10.0, 20.0, 30.0, 40.0]
+        );
     }
 
     #[test]
@@ -125,7 +195,10 @@ mod tests {
             start: 0.0,
             duration: index as f64,
         };
-        let svg = lanes(&Trace { slices: (0..=MOST_SLICES).map(slice).collect(), ..Trace::default() });
+        let svg = lanes(&Trace {
+            slices: (0..=MOST_SLICES).map(slice).collect(),
+            ..Trace::default()
+        });
         assert_eq!(svg.matches("<rect").count(), MOST_SLICES);
         assert!(!svg.contains("task 0:") && svg.contains("4000 longest of 4001"));
     }

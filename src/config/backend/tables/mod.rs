@@ -11,7 +11,11 @@ impl Schema {
     /// None for an unknown type, or an engine version (major, minor) whose table is not known to be exact.
     pub fn find(kind: &str, tofu: bool, version: (u64, u64)) -> Option<&'static Schema> {
         let (1, minor) = version else { return None };
-        if tofu { for_tofu(kind, minor) } else { for_terraform(kind, minor) }
+        if tofu {
+            for_tofu(kind, minor)
+        } else {
+            for_terraform(kind, minor)
+        }
     }
 }
 
@@ -50,7 +54,10 @@ fn for_tofu(kind: &str, minor: u64) -> Option<&'static Schema> {
 }
 
 const fn optional(groups: &'static [Group]) -> Schema {
-    Schema { groups, required: &[] }
+    Schema {
+        groups,
+        required: &[],
+    }
 }
 
 static LOCAL: Schema = optional(&[(Shape::String, &["path", "workspace_dir"])]);
@@ -73,11 +80,19 @@ const HTTP_STRINGS: Group = (
         "username",
     ],
 );
-const HTTP_RETRIES: Group = (Shape::Number, &["retry_max", "retry_wait_max", "retry_wait_min"]);
+const HTTP_RETRIES: Group = (
+    Shape::Number,
+    &["retry_max", "retry_wait_max", "retry_wait_min"],
+);
 const HTTP_SWITCHES: Group = (Shape::Bool, &["skip_cert_verification"]);
 
 static HTTP: Schema = optional(&[HTTP_STRINGS, HTTP_RETRIES, HTTP_SWITCHES]);
-static TOFU_HTTP: Schema = optional(&[HTTP_STRINGS, HTTP_RETRIES, HTTP_SWITCHES, (Shape::StringMap, &["headers"])]);
+static TOFU_HTTP: Schema = optional(&[
+    HTTP_STRINGS,
+    HTTP_RETRIES,
+    HTTP_SWITCHES,
+    (Shape::StringMap, &["headers"]),
+]);
 
 // gcs
 
@@ -94,16 +109,31 @@ const GCS_STRINGS: Group = (
         "storage_custom_endpoint",
     ],
 );
-const GCS_DELEGATES: Group = (Shape::StringList, &["impersonate_service_account_delegates"]);
+const GCS_DELEGATES: Group = (
+    Shape::StringList,
+    &["impersonate_service_account_delegates"],
+);
 
-static GCS: Schema = Schema { groups: &[GCS_STRINGS, GCS_DELEGATES], required: &["bucket"] };
-static TOFU_GCS_1_11: Schema =
-    Schema { groups: &[GCS_STRINGS, GCS_DELEGATES, (Shape::String, &["universe_domain"])], required: &["bucket"] };
+static GCS: Schema = Schema {
+    groups: &[GCS_STRINGS, GCS_DELEGATES],
+    required: &["bucket"],
+};
+static TOFU_GCS_1_11: Schema = Schema {
+    groups: &[
+        GCS_STRINGS,
+        GCS_DELEGATES,
+        (Shape::String, &["universe_domain"]),
+    ],
+    required: &["bucket"],
+};
 
 // azurerm
 
 const fn azure(groups: &'static [Group]) -> Schema {
-    Schema { groups, required: &["container_name", "key", "storage_account_name"] }
+    Schema {
+        groups,
+        required: &["container_name", "key", "storage_account_name"],
+    }
 }
 
 const AZURE_STRINGS: Group = (
@@ -131,9 +161,18 @@ const AZURE_STRINGS: Group = (
         "tenant_id",
     ],
 );
-const AZURE_SWITCHES: Group = (Shape::Bool, &["snapshot", "use_azuread_auth", "use_msi", "use_oidc"]);
-const AZURE_NEWER_STRINGS: Group =
-    (Shape::String, &["client_certificate", "client_id_file_path", "client_secret_file_path"]);
+const AZURE_SWITCHES: Group = (
+    Shape::Bool,
+    &["snapshot", "use_azuread_auth", "use_msi", "use_oidc"],
+);
+const AZURE_NEWER_STRINGS: Group = (
+    Shape::String,
+    &[
+        "client_certificate",
+        "client_id_file_path",
+        "client_secret_file_path",
+    ],
+);
 const AZURE_NEWER_SWITCHES: Group = (Shape::Bool, &["use_aks_workload_identity", "use_cli"]);
 const AZURE_TIMEOUT: Group = (Shape::Number, &["timeout_seconds"]);
 
@@ -147,17 +186,38 @@ static AZURE_1_12: Schema = azure(&[
     (Shape::Bool, &["lookup_blob_endpoint"]),
 ]);
 static TOFU_AZURE_1_9: Schema = azure(&[AZURE_STRINGS, AZURE_SWITCHES, AZURE_TIMEOUT]);
-static TOFU_AZURE_1_11: Schema =
-    azure(&[AZURE_STRINGS, AZURE_SWITCHES, AZURE_TIMEOUT, AZURE_NEWER_STRINGS, AZURE_NEWER_SWITCHES]);
+static TOFU_AZURE_1_11: Schema = azure(&[
+    AZURE_STRINGS,
+    AZURE_SWITCHES,
+    AZURE_TIMEOUT,
+    AZURE_NEWER_STRINGS,
+    AZURE_NEWER_SWITCHES,
+]);
 
 // cloud
 
 const CLOUD_STRINGS: Group = (Shape::String, &["hostname", "organization", "token"]);
 
-static CLOUD_1_5: Schema = optional(&[CLOUD_STRINGS, (Shape::Block(&WORKSPACES_1_5), &["workspaces"])]);
-static CLOUD_1_7: Schema = optional(&[CLOUD_STRINGS, (Shape::Block(&WORKSPACES_1_7), &["workspaces"])]);
-static CLOUD_1_10: Schema = optional(&[CLOUD_STRINGS, (Shape::Block(&WORKSPACES_1_10), &["workspaces"])]);
+static CLOUD_1_5: Schema = optional(&[
+    CLOUD_STRINGS,
+    (Shape::Block(&WORKSPACES_1_5), &["workspaces"]),
+]);
+static CLOUD_1_7: Schema = optional(&[
+    CLOUD_STRINGS,
+    (Shape::Block(&WORKSPACES_1_7), &["workspaces"]),
+]);
+static CLOUD_1_10: Schema = optional(&[
+    CLOUD_STRINGS,
+    (Shape::Block(&WORKSPACES_1_10), &["workspaces"]),
+]);
 
-static WORKSPACES_1_5: Schema = optional(&[(Shape::String, &["name"]), (Shape::StringSet, &["tags"])]);
-static WORKSPACES_1_7: Schema = optional(&[(Shape::String, &["name", "project"]), (Shape::StringSet, &["tags"])]);
-static WORKSPACES_1_10: Schema = optional(&[(Shape::String, &["name", "project"]), (Shape::Any, &["tags"])]);
+static WORKSPACES_1_5: Schema =
+    optional(&[(Shape::String, &["name"]), (Shape::StringSet, &["tags"])]);
+static WORKSPACES_1_7: Schema = optional(&[
+    (Shape::String, &["name", "project"]),
+    (Shape::StringSet, &["tags"]),
+]);
+static WORKSPACES_1_10: Schema = optional(&[
+    (Shape::String, &["name", "project"]),
+    (Shape::Any, &["tags"]),
+]);

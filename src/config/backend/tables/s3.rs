@@ -3,11 +3,21 @@
 use crate::config::backend::schema::{Group, Schema, Shape};
 
 const fn s3(groups: &'static [Group]) -> Schema {
-    Schema { groups, required: &["bucket", "key"] }
+    Schema {
+        groups,
+        required: &["bucket", "key"],
+    }
 }
 
-pub(super) static TERRAFORM_1_5: Schema =
-    s3(&[STRINGS, SWITCHES, RETRIES, FLAT_ROLE_STRINGS, FLAT_ROLE_DURATION, FLAT_ROLE_SETS, FLAT_ROLE_TAGS]);
+pub(super) static TERRAFORM_1_5: Schema = s3(&[
+    STRINGS,
+    SWITCHES,
+    RETRIES,
+    FLAT_ROLE_STRINGS,
+    FLAT_ROLE_DURATION,
+    FLAT_ROLE_SETS,
+    FLAT_ROLE_TAGS,
+]);
 pub(super) static TERRAFORM_1_7: Schema = s3(&[
     STRINGS,
     SWITCHES,
@@ -120,9 +130,20 @@ const RETRIES: Group = (Shape::Number, &["max_retries"]);
 const LOCK_FILE: Group = (Shape::Bool, &["use_lockfile"]);
 
 // What the `assume_role` object replaced.
-const FLAT_ROLE_STRINGS: Group = (Shape::String, &["assume_role_policy", "external_id", "role_arn", "session_name"]);
+const FLAT_ROLE_STRINGS: Group = (
+    Shape::String,
+    &[
+        "assume_role_policy",
+        "external_id",
+        "role_arn",
+        "session_name",
+    ],
+);
 const FLAT_ROLE_DURATION: Group = (Shape::Number, &["assume_role_duration_seconds"]);
-const FLAT_ROLE_SETS: Group = (Shape::StringSet, &["assume_role_policy_arns", "assume_role_transitive_tag_keys"]);
+const FLAT_ROLE_SETS: Group = (
+    Shape::StringSet,
+    &["assume_role_policy_arns", "assume_role_transitive_tag_keys"],
+);
 const FLAT_ROLE_TAGS: Group = (Shape::StringMap, &["assume_role_tags"]);
 
 const NEWER_STRINGS: Group = (
@@ -151,27 +172,56 @@ const NEWER_SWITCHES: Group = (
 );
 const NEWER_SETS: Group = (
     Shape::StringSet,
-    &["allowed_account_ids", "forbidden_account_ids", "shared_config_files", "shared_credentials_files"],
+    &[
+        "allowed_account_ids",
+        "forbidden_account_ids",
+        "shared_config_files",
+        "shared_credentials_files",
+    ],
 );
 
 const SERVICES: Group = (Shape::String, &["dynamodb", "iam", "s3", "sts"]);
-const ENDPOINTS: Group =
-    (Shape::Object(&Schema { groups: &[SERVICES, (Shape::String, &["sso"])], required: &[] }), &["endpoints"]);
-const TOFU_ENDPOINTS: Group = (Shape::Object(&Schema { groups: &[SERVICES], required: &[] }), &["endpoints"]);
+const ENDPOINTS: Group = (
+    Shape::Object(&Schema {
+        groups: &[SERVICES, (Shape::String, &["sso"])],
+        required: &[],
+    }),
+    &["endpoints"],
+);
+const TOFU_ENDPOINTS: Group = (
+    Shape::Object(&Schema {
+        groups: &[SERVICES],
+        required: &[],
+    }),
+    &["endpoints"],
+);
 
-const SESSION: Group = (Shape::String, &["duration", "policy", "role_arn", "session_name"]);
+const SESSION: Group = (
+    Shape::String,
+    &["duration", "policy", "role_arn", "session_name"],
+);
 const ROLE_SETS: Group = (Shape::StringSet, &["policy_arns", "transitive_tag_keys"]);
 const ROLE_TAGS: Group = (Shape::StringMap, &["tags"]);
 const ROLE: Group = (
     Shape::Object(&Schema {
-        groups: &[SESSION, ROLE_SETS, ROLE_TAGS, (Shape::String, &["external_id", "source_identity"])],
+        groups: &[
+            SESSION,
+            ROLE_SETS,
+            ROLE_TAGS,
+            (Shape::String, &["external_id", "source_identity"]),
+        ],
         required: &["role_arn"],
     }),
     &["assume_role"],
 );
 const TOFU_ROLE: Group = (
     Shape::Object(&Schema {
-        groups: &[SESSION, ROLE_SETS, ROLE_TAGS, (Shape::String, &["external_id"])],
+        groups: &[
+            SESSION,
+            ROLE_SETS,
+            ROLE_TAGS,
+            (Shape::String, &["external_id"]),
+        ],
         required: &["role_arn"],
     }),
     &["assume_role"],
@@ -180,11 +230,22 @@ const TOFU_ROLE: Group = (
 const WEB_IDENTITY_MEMBERS: &[Group] = &[
     SESSION,
     (Shape::StringSet, &["policy_arns"]),
-    (Shape::String, &["web_identity_token", "web_identity_token_file"]),
+    (
+        Shape::String,
+        &["web_identity_token", "web_identity_token_file"],
+    ),
 ];
 const WEB_IDENTITY: Group = (
-    Shape::Object(&Schema { groups: WEB_IDENTITY_MEMBERS, required: &["role_arn"] }),
+    Shape::Object(&Schema {
+        groups: WEB_IDENTITY_MEMBERS,
+        required: &["role_arn"],
+    }),
     &["assume_role_with_web_identity"],
 );
-const TOFU_WEB_IDENTITY: Group =
-    (Shape::Object(&Schema { groups: WEB_IDENTITY_MEMBERS, required: &[] }), &["assume_role_with_web_identity"]);
+const TOFU_WEB_IDENTITY: Group = (
+    Shape::Object(&Schema {
+        groups: WEB_IDENTITY_MEMBERS,
+        required: &[],
+    }),
+    &["assume_role_with_web_identity"],
+);

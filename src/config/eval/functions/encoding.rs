@@ -14,15 +14,31 @@ use crate::model::value::Value;
 
 pub(super) const FUNCTIONS: &[Function] = &[
     ("base64decode", 1..=1, base64_decode),
-    ("base64encode", 1..=1, |call| Ok(string(STANDARD.encode(call.text(0)?)))),
-    ("base64sha256", 1..=1, |call| Ok(string(STANDARD.encode(digest(&SHA256, call.text(0)?))))),
-    ("base64sha512", 1..=1, |call| Ok(string(STANDARD.encode(digest(&SHA512, call.text(0)?))))),
+    ("base64encode", 1..=1, |call| {
+        Ok(string(STANDARD.encode(call.text(0)?)))
+    }),
+    ("base64sha256", 1..=1, |call| {
+        Ok(string(STANDARD.encode(digest(&SHA256, call.text(0)?))))
+    }),
+    ("base64sha512", 1..=1, |call| {
+        Ok(string(STANDARD.encode(digest(&SHA512, call.text(0)?))))
+    }),
     ("jsondecode", 1..=1, json_decode),
-    ("jsonencode", 1..=1, |call| json_text(call.value(0)).map(string)),
-    ("md5", 1..=1, |call| Ok(string(hex::encode(Md5::digest(call.text(0)?))))),
-    ("sha1", 1..=1, |call| Ok(hex_digest(&SHA1_FOR_LEGACY_USE_ONLY, call.text(0)?))),
-    ("sha256", 1..=1, |call| Ok(hex_digest(&SHA256, call.text(0)?))),
-    ("sha512", 1..=1, |call| Ok(hex_digest(&SHA512, call.text(0)?))),
+    ("jsonencode", 1..=1, |call| {
+        json_text(call.value(0)).map(string)
+    }),
+    ("md5", 1..=1, |call| {
+        Ok(string(hex::encode(Md5::digest(call.text(0)?))))
+    }),
+    ("sha1", 1..=1, |call| {
+        Ok(hex_digest(&SHA1_FOR_LEGACY_USE_ONLY, call.text(0)?))
+    }),
+    ("sha256", 1..=1, |call| {
+        Ok(hex_digest(&SHA256, call.text(0)?))
+    }),
+    ("sha512", 1..=1, |call| {
+        Ok(hex_digest(&SHA512, call.text(0)?))
+    }),
     ("urlencode", 1..=1, url_encode),
 ];
 
@@ -40,14 +56,26 @@ fn base64_decode(call: &Call<'_>) -> Result<Value> {
         &base64::alphabet::STANDARD,
         GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
     );
-    let bytes =
-        LENIENT.decode(call.text(0)?.replace(['\r', '\n'], "")).map_err(|_| invalid("the text is not base64"))?;
-    String::from_utf8(bytes).map(string).map_err(|_| invalid("the decoded bytes are not UTF-8"))
+    let bytes = LENIENT
+        .decode(call.text(0)?.replace(['\r', '\n'], ""))
+        .map_err(|_| invalid("the text is not base64"))?;
+    String::from_utf8(bytes)
+        .map(string)
+        .map_err(|_| invalid("the decoded bytes are not UTF-8"))
 }
 
 fn url_encode(call: &Call<'_>) -> Result<Value> {
-    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~').remove(b' ');
-    Ok(string(utf8_percent_encode(&call.text(0)?, ESCAPED).to_string().replace(' ', "+")))
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'-')
+        .remove(b'_')
+        .remove(b'.')
+        .remove(b'~')
+        .remove(b' ');
+    Ok(string(
+        utf8_percent_encode(&call.text(0)?, ESCAPED)
+            .to_string()
+            .replace(' ', "+"),
+    ))
 }
 
 fn json_decode(call: &Call<'_>) -> Result<Value> {
@@ -56,7 +84,11 @@ fn json_decode(call: &Call<'_>) -> Result<Value> {
             let value = Value::from_json(&json);
             check_numbers(&value).map(|()| value)
         }
-        Err(error) if ["recursion limit", "out of range"].iter().any(|limit| error.to_string().contains(limit)) => {
+        Err(error)
+            if ["recursion limit", "out of range"]
+                .iter()
+                .any(|limit| error.to_string().contains(limit)) =>
+        {
             Err(unsupported(format!("jsondecode of this text ({error})")))
         }
         Err(error) => Err(invalid(error.to_string())),
@@ -78,9 +110,18 @@ pub(super) fn json_text(value: &Value) -> Result<String> {
         Value::Null => "null".to_owned(),
         Value::Bool(_) | Value::Number(_) => to_text(value)?,
         Value::String(text) => json_string(text),
-        Value::List(items) => format!("[{}]", items.iter().map(json_text).collect::<Result<Vec<_>>>()?.join(",")),
+        Value::List(items) => format!(
+            "[{}]",
+            items
+                .iter()
+                .map(json_text)
+                .collect::<Result<Vec<_>>>()?
+                .join(",")
+        ),
         Value::Object(members) => {
-            let pairs = members.iter().map(|(key, member)| Ok(format!("{}:{}", json_string(key), json_text(member)?)));
+            let pairs = members
+                .iter()
+                .map(|(key, member)| Ok(format!("{}:{}", json_string(key), json_text(member)?)));
             format!("{{{}}}", pairs.collect::<Result<Vec<_>>>()?.join(","))
         }
     })
@@ -90,7 +131,9 @@ fn json_string(text: &str) -> String {
     let mut output = String::new();
     for c in serde_json::Value::from(text).to_string().chars() {
         match c {
-            '<' | '>' | '&' | '\u{2028}' | '\u{2029}' => output.push_str(&format!("\\u{:04x}", u32::from(c))),
+            '<' | '>' | '&' | '\u{2028}' | '\u{2029}' => {
+                output.push_str(&format!("\\u{:04x}", u32::from(c)))
+            }
             _ => output.push(c),
         }
     }

@@ -14,21 +14,39 @@ use crate::model::value::Value;
 
 pub(super) const FUNCTIONS: &[Function] = &[
     ("abspath", 1..=1, absolute_path),
-    ("basename", 1..=1, |call| Ok(string(base_name(&call.text(0)?)))),
-    ("dirname", 1..=1, |call| Ok(string(clean(call.text(0)?.trim_end_matches(|c| c != '/'))))),
+    ("basename", 1..=1, |call| {
+        Ok(string(base_name(&call.text(0)?)))
+    }),
+    ("dirname", 1..=1, |call| {
+        Ok(string(clean(call.text(0)?.trim_end_matches(|c| c != '/'))))
+    }),
     ("file", 1..=1, |call| read_text(call).map(string)),
-    ("filebase64", 1..=1, |call| Ok(string(STANDARD.encode(read(call)?)))),
-    ("fileexists", 1..=1, |call| Ok(Value::Bool(try_read(call)?.is_some()))),
-    ("filemd5", 1..=1, |call| Ok(string(hex::encode(Md5::digest(read(call)?))))),
-    ("filesha1", 1..=1, |call| Ok(hex_digest(&SHA1_FOR_LEGACY_USE_ONLY, read(call)?))),
-    ("filesha256", 1..=1, |call| Ok(hex_digest(&SHA256, read(call)?))),
-    ("filesha512", 1..=1, |call| Ok(hex_digest(&SHA512, read(call)?))),
+    ("filebase64", 1..=1, |call| {
+        Ok(string(STANDARD.encode(read(call)?)))
+    }),
+    ("fileexists", 1..=1, |call| {
+        Ok(Value::Bool(try_read(call)?.is_some()))
+    }),
+    ("filemd5", 1..=1, |call| {
+        Ok(string(hex::encode(Md5::digest(read(call)?))))
+    }),
+    ("filesha1", 1..=1, |call| {
+        Ok(hex_digest(&SHA1_FOR_LEGACY_USE_ONLY, read(call)?))
+    }),
+    ("filesha256", 1..=1, |call| {
+        Ok(hex_digest(&SHA256, read(call)?))
+    }),
+    ("filesha512", 1..=1, |call| {
+        Ok(hex_digest(&SHA512, read(call)?))
+    }),
     ("templatefile", 2..=2, template_file),
 ];
 
 fn try_read(call: &Call<'_>) -> Result<Option<Vec<u8>>> {
     let bytes = call.caller.scope.read_file(&call.text(0)?)?;
-    call.caller.budget.spend(bytes.as_ref().map_or(0, Vec::len))?;
+    call.caller
+        .budget
+        .spend(bytes.as_ref().map_or(0, Vec::len))?;
     Ok(bytes)
 }
 
@@ -60,7 +78,9 @@ fn absolute_path(call: &Call<'_>) -> Result<Value> {
 }
 
 fn base_name(path: &str) -> &str {
-    path.rsplit('/').find(|part| !part.is_empty()).unwrap_or(if path.is_empty() { "." } else { "/" })
+    path.rsplit('/')
+        .find(|part| !part.is_empty())
+        .unwrap_or(if path.is_empty() { "." } else { "/" })
 }
 
 /// The shortest path that names the same file, going by the text alone.
@@ -70,7 +90,9 @@ fn clean(path: &str) -> String {
     for part in path.split('/') {
         match part {
             "" | "." => {}
-            ".." if is_absolute || parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            ".." if is_absolute || parts.last().is_some_and(|last| *last != "..") => {
+                drop(parts.pop())
+            }
             _ => parts.push(part),
         }
     }

@@ -3,13 +3,21 @@
 use super::encoding::json_text;
 use super::strings::graphemes;
 use super::{Call, Function, MANY};
-use crate::config::eval::convert::{EXACT_DIGITS, string, to_bool, to_integer, to_number, to_text, too_precise};
+use crate::config::eval::convert::{
+    EXACT_DIGITS, string, to_bool, to_integer, to_number, to_text, too_precise,
+};
 use crate::config::eval::limits::check_size;
 use crate::config::eval::{Result, invalid, unsupported};
 use crate::model::value::Value;
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    ("format", 1..=MANY, |call| format(&call.text(0)?, &call.after_first().iter().collect::<Vec<_>>()).map(string)),
+    ("format", 1..=MANY, |call| {
+        format(
+            &call.text(0)?,
+            &call.after_first().iter().collect::<Vec<_>>(),
+        )
+        .map(string)
+    }),
     ("formatlist", 1..=MANY, format_list),
 ];
 
@@ -25,10 +33,13 @@ struct Verb<'a> {
 
 fn format_list(call: &Call<'_>) -> Result<Value> {
     let pattern = call.text(0)?;
-    let mut lengths = call.after_first().iter().filter_map(|argument| match argument {
-        Value::List(items) => Some(items.len()),
-        _ => None,
-    });
+    let mut lengths = call
+        .after_first()
+        .iter()
+        .filter_map(|argument| match argument {
+            Value::List(items) => Some(items.len()),
+            _ => None,
+        });
     let rows = lengths.next().unwrap_or(1);
     if lengths.any(|length| length != rows) {
         return Err(invalid("the lists differ in length"));
@@ -39,10 +50,15 @@ fn format_list(call: &Call<'_>) -> Result<Value> {
             single => single,
         });
         let line = format(&pattern, &cells.collect::<Vec<_>>())?;
-        call.caller.budget.spend(pattern.len() + call.arguments.len() + line.len())?;
+        call.caller
+            .budget
+            .spend(pattern.len() + call.arguments.len() + line.len())?;
         Ok(string(line))
     };
-    (0..rows).map(format_row).collect::<Result<_>>().map(Value::List)
+    (0..rows)
+        .map(format_row)
+        .collect::<Result<_>>()
+        .map(Value::List)
 }
 
 fn format(pattern: &str, arguments: &[&Value]) -> Result<String> {
@@ -56,11 +72,16 @@ fn format(pattern: &str, arguments: &[&Value]) -> Result<String> {
             continue;
         }
         rest = after;
-        let verb = Verb::read(&mut rest).ok_or_else(|| invalid("the format has a malformed % sequence"))?;
+        let verb = Verb::read(&mut rest)
+            .ok_or_else(|| invalid("the format has a malformed % sequence"))?;
         last_used = verb.argument.unwrap_or(last_used + 1);
         highest_used = highest_used.max(last_used);
-        let argument = last_used.checked_sub(1).and_then(|position| arguments.get(position));
-        output.push_str(&verb.render(argument.ok_or_else(|| invalid("too few arguments for the format"))?)?);
+        let argument = last_used
+            .checked_sub(1)
+            .and_then(|position| arguments.get(position));
+        output.push_str(
+            &verb.render(argument.ok_or_else(|| invalid("too few arguments for the format"))?)?,
+        );
         check_size(output.len())?;
     }
     if highest_used < arguments.len() {
@@ -77,11 +98,17 @@ fn take_while<'a>(rest: &mut &'a str, wanted: fn(char) -> bool) -> &'a str {
 
 fn take_number(rest: &mut &str) -> usize {
     let digits = take_while(rest, |c| c.is_ascii_digit());
-    if digits.is_empty() { 0 } else { digits.parse().unwrap_or(usize::MAX) }
+    if digits.is_empty() {
+        0
+    } else {
+        digits.parse().unwrap_or(usize::MAX)
+    }
 }
 
 fn take_char(rest: &mut &str, wanted: char) -> bool {
-    rest.strip_prefix(wanted).map(|after| *rest = after).is_some()
+    rest.strip_prefix(wanted)
+        .map(|after| *rest = after)
+        .is_some()
 }
 
 impl<'a> Verb<'a> {
@@ -95,7 +122,13 @@ impl<'a> Verb<'a> {
         }
         let letter = rest.chars().next().filter(char::is_ascii_alphabetic)?;
         take_char(rest, letter);
-        Some(Verb { flags, width, precision, argument, letter })
+        Some(Verb {
+            flags,
+            width,
+            precision,
+            argument,
+            letter,
+        })
     }
 
     fn render(&self, value: &Value) -> Result<String> {
@@ -104,18 +137,25 @@ impl<'a> Verb<'a> {
             ('v', Value::String(text)) if !self.flags.contains('#') => self.pad(text.clone()),
             // Outside this range Go switches to an exponent.
             ('v', Value::Number(number))
-                if !self.flags.contains('#') && *number != 0.0 && !(1e-4..1e6).contains(&number.abs()) =>
+                if !self.flags.contains('#')
+                    && *number != 0.0
+                    && !(1e-4..1e6).contains(&number.abs()) =>
             {
                 to_text(value)?;
                 let scientific = format!("{number:e}");
                 let (digits, exponent) = scientific.split_once('e').unwrap_or((&scientific, "0"));
-                self.pad(format!("{digits}e{:+03}", exponent.parse::<i32>().unwrap_or(0)))
+                self.pad(format!(
+                    "{digits}e{:+03}",
+                    exponent.parse::<i32>().unwrap_or(0)
+                ))
             }
             ('v', _) => self.pad(json_text(value)?),
             ('t', _) => Ok(to_bool(value)?.to_string()),
             ('s', _) => self.pad(self.truncate(to_text(value)?)?),
             ('q', _) => self.pad(json_text(&Value::String(self.truncate(to_text(value)?)?))?),
-            ('d' | 'b' | 'o' | 'x' | 'X', _) if self.precision.is_none() && !self.flags.contains('#') => {
+            ('d' | 'b' | 'o' | 'x' | 'X', _)
+                if self.precision.is_none() && !self.flags.contains('#') =>
+            {
                 let integer = to_integer(value)?;
                 let magnitude = integer.unsigned_abs();
                 let digits = match self.letter {
@@ -129,11 +169,15 @@ impl<'a> Verb<'a> {
             }
             ('f', _) => {
                 let number = to_number(value)?;
-                Ok(self.pad_number(number < 0.0, &fixed_point(number.abs(), self.precision.unwrap_or(6))?))
+                Ok(self.pad_number(
+                    number < 0.0,
+                    &fixed_point(number.abs(), self.precision.unwrap_or(6))?,
+                ))
             }
-            ('d' | 'b' | 'o' | 'x' | 'X' | 'e' | 'E' | 'g' | 'G', _) => {
-                Err(unsupported(format!("format with this use of %{}", self.letter)))
-            }
+            ('d' | 'b' | 'o' | 'x' | 'X' | 'e' | 'E' | 'g' | 'G', _) => Err(unsupported(format!(
+                "format with this use of %{}",
+                self.letter
+            ))),
             (letter, _) => Err(invalid(format!("%{letter} is not a verb"))),
         }
     }
@@ -151,12 +195,22 @@ impl<'a> Verb<'a> {
         }
         let filler = if self.flags.contains('0') { "0" } else { " " };
         let padding = filler.repeat(self.width.saturating_sub(graphemes(&text)?.len()));
-        Ok(if self.flags.contains('-') { text + &padding } else { padding + &text })
+        Ok(if self.flags.contains('-') {
+            text + &padding
+        } else {
+            padding + &text
+        })
     }
 
     fn pad_number(&self, is_negative: bool, digits: &str) -> String {
-        let sign =
-            if is_negative { "-" } else { ["+", " "].into_iter().find(|s| self.flags.contains(s)).unwrap_or("") };
+        let sign = if is_negative {
+            "-"
+        } else {
+            ["+", " "]
+                .into_iter()
+                .find(|s| self.flags.contains(s))
+                .unwrap_or("")
+        };
         let missing = self.width.saturating_sub(sign.len() + digits.len());
         if self.flags.contains('-') {
             format!("{sign}{digits}{}", " ".repeat(missing))

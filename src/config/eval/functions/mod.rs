@@ -20,7 +20,11 @@ use super::{EvalError, Result, invalid, unsupported};
 use crate::model::value::Value;
 
 /// A name, how many arguments it takes, and what it does.
-type Function = (&'static str, RangeInclusive<usize>, fn(&Call<'_>) -> Result<Value>);
+type Function = (
+    &'static str,
+    RangeInclusive<usize>,
+    fn(&Call<'_>) -> Result<Value>,
+);
 
 const MANY: usize = usize::MAX;
 
@@ -76,7 +80,12 @@ impl Call<'_> {
 
 impl Evaluator<'_> {
     pub(super) fn call(&mut self, call: &FuncCall) -> Result<Value> {
-        let mut path: Vec<&str> = call.name.namespace.iter().map(|part| part.as_str()).collect();
+        let mut path: Vec<&str> = call
+            .name
+            .namespace
+            .iter()
+            .map(|part| part.as_str())
+            .collect();
         path.push(call.name.name.as_str());
         let name = match path.as_slice() {
             [name] | ["core", name] => *name,
@@ -84,7 +93,9 @@ impl Evaluator<'_> {
             _ => return Err(unsupported(path.join("::"))),
         };
         match name {
-            "try" | "can" if call.args.expand_final() => Err(unsupported(format!("{name} with expanded arguments"))),
+            "try" | "can" if call.args.expand_final() => {
+                Err(unsupported(format!("{name} with expanded arguments")))
+            }
             "try" => self.first_valid(call),
             "can" if call.args.len() != 1 => Err(invalid("can: wrong number of arguments")),
             "can" => match self.first_valid(call) {
@@ -104,23 +115,35 @@ impl Evaluator<'_> {
                 outcome => return outcome,
             }
         }
-        Err(invalid(format!("try: no argument succeeded: {last_reason}")))
+        Err(invalid(format!(
+            "try: no argument succeeded: {last_reason}"
+        )))
     }
 
     fn apply(&mut self, name: &str, call: &FuncCall) -> Result<Value> {
-        let found = FAMILIES.iter().copied().flatten().find(|(known, ..)| *known == name);
+        let found = FAMILIES
+            .iter()
+            .copied()
+            .flatten()
+            .find(|(known, ..)| *known == name);
         let (_, arity, function) = found.ok_or_else(|| unsupported(name))?;
         let mut arguments = self.values(call.args.iter())?;
         if call.args.expand_final() {
             let Some(Value::List(expanded)) = arguments.pop() else {
-                return Err(invalid(format!("{name}: only a list can be expanded into arguments")));
+                return Err(invalid(format!(
+                    "{name}: only a list can be expanded into arguments"
+                )));
             };
             arguments.extend(expanded);
         }
         if !arity.contains(&arguments.len()) {
             return Err(invalid(format!("{name}: wrong number of arguments")));
         }
-        function(&Call { arguments: &arguments, caller: self }).map_err(|error| match error {
+        function(&Call {
+            arguments: &arguments,
+            caller: self,
+        })
+        .map_err(|error| match error {
             EvalError::Invalid(reason) => invalid(format!("{name}: {reason}")),
             other => other,
         })
@@ -132,7 +155,10 @@ pub(super) fn returns_set(expression: &Expression) -> bool {
     match expression {
         Expression::Parenthesis(wrapper) => returns_set(wrapper.inner()),
         Expression::FuncCall(call) => {
-            matches!(call.name.name.as_str(), "toset" | "setunion" | "setintersection" | "setsubtract")
+            matches!(
+                call.name.name.as_str(),
+                "toset" | "setunion" | "setintersection" | "setsubtract"
+            )
         }
         _ => false,
     }

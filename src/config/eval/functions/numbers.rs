@@ -21,9 +21,13 @@ pub(super) const FUNCTIONS: &[Function] = &[
     ("max", 1..=MANY, |call| extreme(call, f64::max)),
     ("min", 1..=MANY, |call| extreme(call, f64::min)),
     ("parseint", 2..=2, parse_integer),
-    ("pow", 2..=2, |call| number(call.number(0)?.powf(call.number(1)?))),
+    ("pow", 2..=2, |call| {
+        number(call.number(0)?.powf(call.number(1)?))
+    }),
     ("range", 1..=3, range),
-    ("signum", 1..=1, |call| number(call.integer(0)?.signum() as f64)),
+    ("signum", 1..=1, |call| {
+        number(call.integer(0)?.signum() as f64)
+    }),
     ("sum", 1..=1, sum),
     ("tobool", 1..=1, |call| match call.value(0) {
         Value::Null => Ok(Value::Null),
@@ -36,7 +40,13 @@ pub(super) const FUNCTIONS: &[Function] = &[
 ];
 
 fn extreme(call: &Call<'_>, pick: fn(f64, f64) -> f64) -> Result<Value> {
-    number(call.after_first().iter().try_fold(call.number(0)?, |best, next| to_number(next).map(|n| pick(best, n)))?)
+    number(
+        call.after_first()
+            .iter()
+            .try_fold(call.number(0)?, |best, next| {
+                to_number(next).map(|n| pick(best, n))
+            })?,
+    )
 }
 
 fn add(left: f64, right: f64) -> Result<f64> {
@@ -46,12 +56,18 @@ fn add(left: f64, right: f64) -> Result<f64> {
 fn sum(call: &Call<'_>) -> Result<Value> {
     match call.list(0)? {
         [] => Err(invalid("the list is empty")),
-        items => number(items.iter().try_fold(0.0, |total, item| add(total, to_number(item)?))?),
+        items => number(
+            items
+                .iter()
+                .try_fold(0.0, |total, item| add(total, to_number(item)?))?,
+        ),
     }
 }
 
 fn parse_integer(call: &Call<'_>) -> Result<Value> {
-    let Value::String(digits) = call.value(0) else { return Err(mismatch("a string", call.value(0))) };
+    let Value::String(digits) = call.value(0) else {
+        return Err(mismatch("a string", call.value(0)));
+    };
     let base = match call.integer(1)? {
         base @ 2..=36 => base as u32,
         37..=62 => return Err(unsupported("parseint with a base above 36")),
@@ -59,25 +75,41 @@ fn parse_integer(call: &Call<'_>) -> Result<Value> {
     };
     match i64::from_str_radix(digits, base) {
         Ok(integer) => number(integer as f64),
-        Err(error) if matches!(error.kind(), IntErrorKind::PosOverflow | IntErrorKind::NegOverflow) => {
+        Err(error)
+            if matches!(
+                error.kind(),
+                IntErrorKind::PosOverflow | IntErrorKind::NegOverflow
+            ) =>
+        {
             Err(too_precise())
         }
-        Err(_) => Err(invalid(format!("the text is not an integer in base {base}"))),
+        Err(_) => Err(invalid(format!(
+            "the text is not an integer in base {base}"
+        ))),
     }
 }
 
 fn range(call: &Call<'_>) -> Result<Value> {
-    let (start, end) =
-        if call.arguments.len() == 1 { (0.0, call.number(0)?) } else { (call.number(0)?, call.number(1)?) };
+    let (start, end) = if call.arguments.len() == 1 {
+        (0.0, call.number(0)?)
+    } else {
+        (call.number(0)?, call.number(1)?)
+    };
     let direction = if end < start { -1.0 } else { 1.0 };
-    let step = if call.arguments.len() == 3 { call.number(2)? } else { direction };
+    let step = if call.arguments.len() == 3 {
+        call.number(2)?
+    } else {
+        direction
+    };
     if step == 0.0 || (end - start) * step < 0.0 {
         return Err(invalid("the step does not lead from the start to the end"));
     }
     let (mut items, mut next) = (Vec::new(), start);
     while (end - next) * step > 0.0 {
         if items.len() == MAX_RANGE_LENGTH {
-            return Err(invalid(format!("a range may have at most {MAX_RANGE_LENGTH} elements")));
+            return Err(invalid(format!(
+                "a range may have at most {MAX_RANGE_LENGTH} elements"
+            )));
         }
         items.push(Value::Number(next));
         next = add(next, step)?;

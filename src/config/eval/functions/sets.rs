@@ -12,7 +12,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
     ("setintersection", 1..=MANY, |call| filter_first(call, true)),
     ("setproduct", 2..=MANY, product),
     ("setsubtract", 2..=2, |call| filter_first(call, false)),
-    ("setunion", 1..=MANY, |call| into_set(operands(call)?.concat()).map(Value::List)),
+    ("setunion", 1..=MANY, |call| {
+        into_set(operands(call)?.concat()).map(Value::List)
+    }),
     ("toset", 1..=1, |call| match call.value(0) {
         Value::Null => Ok(Value::Null),
         other => into_set(to_list(other)?.to_vec()).map(Value::List),
@@ -21,7 +23,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
 
 /// The arguments, with all their elements converted to one type.
 fn operands(call: &Call<'_>) -> Result<Vec<Vec<Value>>> {
-    let mut lists = call.arguments.iter().map(|list| Ok(to_list(list)?.to_vec())).collect::<Result<Vec<_>>>()?;
+    let mut lists = call
+        .arguments
+        .iter()
+        .map(|list| Ok(to_list(list)?.to_vec()))
+        .collect::<Result<Vec<_>>>()?;
     unify(lists.iter_mut().flatten().collect())?;
     Ok(lists)
 }
@@ -42,11 +48,19 @@ fn product(call: &Call<'_>) -> Result<Value> {
     let mut rows = vec![Vec::new()];
     for argument in call.arguments {
         let items = unified(to_list(argument)?.to_vec())?;
-        check_size(rows.len().saturating_mul(items.len()).saturating_mul(NODE_SIZE))?;
+        check_size(
+            rows.len()
+                .saturating_mul(items.len())
+                .saturating_mul(NODE_SIZE),
+        )?;
         let mut longer = Vec::new();
-        for (row, item) in rows.iter().flat_map(|row| items.iter().map(move |item| (row, item))) {
+        for (row, item) in rows
+            .iter()
+            .flat_map(|row| items.iter().map(move |item| (row, item)))
+        {
             let row: Vec<Value> = row.iter().chain([item]).cloned().collect();
-            row.iter().try_for_each(|cell| call.caller.budget.charge(cell))?;
+            row.iter()
+                .try_for_each(|cell| call.caller.budget.charge(cell))?;
             longer.push(row);
         }
         rows = longer;

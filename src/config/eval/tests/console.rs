@@ -9,10 +9,16 @@ fn operators() {
         ("10 - 3 - 2", "5"),
         ("[7 % 3, -7 % 3, 5.5 % 2]", "[1,-1,1.5]"),
         (r#""1" + "2""#, "3"),
-        (r#""${0.1 + 0.2} ${0.3 / 0.1} ${1e3} ${1.50}""#, r#""0.3 3 1000 1.5""#),
+        (
+            r#""${0.1 + 0.2} ${0.3 / 0.1} ${1e3} ${1.50}""#,
+            r#""0.3 3 1000 1.5""#,
+        ),
         ("1 < 2 == true", "true"),
         ("true || false && false", "true"),
-        (r#"[1 == "1", null == null, [1] == [1], {a = 1} != {a = 2}]"#, "[false,true,true,true]"),
+        (
+            r#"[1 == "1", null == null, [1] == [1], {a = 1} != {a = 2}]"#,
+            "[false,true,true,true]",
+        ),
         (r#"[!"true", -"2", !"0"]"#, "[false,-2,true]"),
         ("false && [][0]", "false"),
         ("[][0] && false", "false"),
@@ -44,13 +50,25 @@ fn operators() {
 fn collections_and_calls() {
     assert_values(&[
         (r#"{a = 1, a = 2, "a" = 3, "a" = 4}"#, r#"{"a":4}"#),
-        (r#"{null = 1, true = 2, 3 = 4, ("a") = 5}"#, r#"{"3":4,"a":5,"null":1,"true":2}"#),
-        (r#"[["a", "b"]["1"], ["a"].0, {"1" = 2}[1]]"#, r#"["b","a",2]"#),
+        (
+            r#"{null = 1, true = 2, 3 = 4, ("a") = 5}"#,
+            r#"{"3":4,"a":5,"null":1,"true":2}"#,
+        ),
+        (
+            r#"[["a", "b"]["1"], ["a"].0, {"1" = 2}[1]]"#,
+            r#"["b","a",2]"#,
+        ),
         ("[{a = [1, 2]}, {a = [3]}][*].a[0]", "[1,3]"),
         ("[{a = [1, 2]}, {a = [3]}].*.a[0]", "[1,2]"),
         (r#"[null[*], "a"[*], {a = 1}[*].a]"#, r#"[[],["a"],[1]]"#),
-        (r#"[for i, v in ["a", "b", "c"] : "${i}${v}" if v != "b"]"#, r#"["0a","2c"]"#),
-        ("{for k, v in {b = 1, a = 1, c = 2} : v => k...}", r#"{"1":["a","b"],"2":["c"]}"#),
+        (
+            r#"[for i, v in ["a", "b", "c"] : "${i}${v}" if v != "b"]"#,
+            r#"["0a","2c"]"#,
+        ),
+        (
+            "{for k, v in {b = 1, a = 1, c = 2} : v => k...}",
+            r#"{"1":["a","b"],"2":["c"]}"#,
+        ),
         (r#"[for k, v in toset(["b", "a"]) : k]"#, r#"["a","b"]"#),
         ("[for x in [1] : [for x in [2] : x]]", "[[2]]"),
         ("max([1, 3, 2]...)", "3"),
@@ -81,9 +99,15 @@ fn quoted_templates() {
         (r#""e\u0301" == "\u00e9""#, "true"),
         (r#""e${"\u0301"}" == "\u00e9""#, "true"),
         (r#""a \n ${~ "b" ~} \n c""#, r#""abc""#),
-        (r#""%{ if true }a\n\"$${%{ else }b%{ endif }""#, r#""a\n\"${""#),
+        (
+            r#""%{ if true }a\n\"$${%{ else }b%{ endif }""#,
+            r#""a\n\"${""#,
+        ),
         (r#""%{ if false } a %{~ else ~} b %{ endif }""#, r#""b ""#),
-        (r#""%{ for k, v in {a = 1, b = 2} }${k}=${v},%{ endfor }""#, r#""a=1,b=2,""#),
+        (
+            r#""%{ for k, v in {a = 1, b = 2} }${k}=${v},%{ endfor }""#,
+            r#""a=1,b=2,""#,
+        ),
         (r#""%{ if true }${1}%{ endif }""#, r#""1""#),
     ]);
     assert_invalid(&[r#""a${null}""#, r#""a${[]}""#]);
@@ -92,13 +116,22 @@ fn quoted_templates() {
 #[test]
 fn string_functions() {
     assert_values(&[
-        (r#"format("%s-%d-%v-%t-%q-%%", "a", "2", 1.5, true, "<\"")"#, r#""a-2-1.5-true-\"\\u003c\\\"\"-%""#),
+        (
+            r#"format("%s-%d-%v-%t-%q-%%", "a", "2", 1.5, true, "<\"")"#,
+            r#""a-2-1.5-true-\"\\u003c\\\"\"-%""#,
+        ),
         (
             r#"format("%5s|%-5s|%05s|%.2s|%3d|%-3d|%03d|%+d", "a", "b", "c", "xyz", 1, 2, -3, 4)"#,
             r#""    a|b    |0000c|xy|  1|2  |-03|+4""#,
         ),
-        (r#"format("%x %X %o %b", 255, 255, 8, 5)"#, r#""ff FF 10 101""#),
-        (r#"format("%f %.2f %6.1f %.0f", 1.5, 3.14159, -2.26, 2.5)"#, r#""1.500000 3.14   -2.3 2""#),
+        (
+            r#"format("%x %X %o %b", 255, 255, 8, 5)"#,
+            r#""ff FF 10 101""#,
+        ),
+        (
+            r#"format("%f %.2f %6.1f %.0f", 1.5, 3.14159, -2.26, 2.5)"#,
+            r#""1.500000 3.14   -2.3 2""#,
+        ),
         (r#"format("%[2]s %[1]s %s", "a", "b")"#, r#""b a b""#),
         (
             r#"format("%v %v %#v %v %v", [1, "a"], {a = null}, "s", null, 999999)"#,
@@ -107,15 +140,24 @@ fn string_functions() {
         (r#"format("%v", 1000000)"#, r#""1e+06""#),
         (r#"format("%v", 123456789012)"#, r#""1.23456789012e+11""#),
         (r#"format("%v", 0.00001)"#, r#""1e-05""#),
-        (r#"format("%6t|%.0s|%-03d", true, "abc", 1)"#, r#""true|abc|1  ""#),
+        (
+            r#"format("%6t|%.0s|%-03d", true, "abc", 1)"#,
+            r#""true|abc|1  ""#,
+        ),
         (r#"formatlist("%s=%s", ["a", "b"], 1)"#, r#"["a=1","b=1"]"#),
-        (r#"[formatlist("%s", []), formatlist("a")]"#, r#"[[],["a"]]"#),
+        (
+            r#"[formatlist("%s", []), formatlist("a")]"#,
+            r#"[[],["a"]]"#,
+        ),
         (r#"join("-", ["a", 1], [true])"#, r#""a-1-true""#),
         (
             r#"[split(",", "a,,b"), split(",", ""), split("", "ab"), split("", "")]"#,
             r#"[["a","","b"],[""],["a","b"],[]]"#,
         ),
-        (r#"[lower("ÀB"), upper("éß"), title("hello wor-ld a_b it's")]"#, r#"["àb","Éß","Hello Wor-Ld A_b It'S"]"#),
+        (
+            r#"[lower("ÀB"), upper("éß"), title("hello wor-ld a_b it's")]"#,
+            r#"["àb","Éß","Hello Wor-Ld A_b It'S"]"#,
+        ),
         (
             r#"[trim("?!a!", "!?"), trimprefix("aab", "a"), trimsuffix("a", "b"), trimspace(" a\n"), chomp("a\r\n\n\r")]"#,
             r#"["a","ab","a","a","a"]"#,
@@ -128,8 +170,14 @@ fn string_functions() {
             r#"[substr("hello", -9, 2), substr("hello", -2, 0), substr("hello", 3, 9), substr("hello", -5, 0)]"#,
             r#"["he","lo","lo","hello"]"#,
         ),
-        (r#"[startswith("ab", "a"), endswith("ab", "a"), strcontains("ab", "")]"#, "[true,false,true]"),
-        (r#"[strrev("abq\u0301"), length("q\u0301\r\né")]"#, "[\"q\u{301}ba\",3]"),
+        (
+            r#"[startswith("ab", "a"), endswith("ab", "a"), strcontains("ab", "")]"#,
+            "[true,false,true]",
+        ),
+        (
+            r#"[strrev("abq\u0301"), length("q\u0301\r\né")]"#,
+            "[\"q\u{301}ba\",3]",
+        ),
         (r#"indent(2, "a\nb\n")"#, r#""a\n  b\n  ""#),
         (
             r#"[replace("a.b", ".", "$1"), replace("ab", "", "-"), replace("a/b", "/", "-")]"#,
@@ -143,7 +191,10 @@ fn string_functions() {
             r#"[regex("[a-z]+", "12ab"), regex("(a)(b)?", "a"), regex("(?P<x>a)(?P<y>b)", "ab")]"#,
             r#"["ab",["a",null],{"x":"a","y":"b"}]"#,
         ),
-        (r#"[regexall("\\d", "1a2"), regexall("(a)", "aa"), regexall("x", "")]"#, r#"[["1","2"],[["a"],["a"]],[]]"#),
+        (
+            r#"[regexall("\\d", "1a2"), regexall("(a)", "aa"), regexall("x", "")]"#,
+            r#"[["1","2"],[["a"],["a"]],[]]"#,
+        ),
         (
             r#"[regex("^[\\w-.]+$", "a-b.c"), regex("[[a&&]+", "[&"), regex("\\<{a}", "<{a}"), regex("[]a]+", "]a")]"#,
             r#"["a-b.c","[\u0026","\u003c{a}","]a"]"#,
@@ -178,15 +229,33 @@ fn other_functions() {
         ),
         ("[element([1, 2], 3), element([1, 2, 3], -1)]", "[2,3]"),
         (r#"[length([]), length({a = 1}), length("")]"#, "[0,1,0]"),
-        ("[merge({a = 1}, null, {a = 2, b = 3}), merge()]", r#"[{"a":2,"b":3},{}]"#),
+        (
+            "[merge({a = 1}, null, {a = 2, b = 3}), merge()]",
+            r#"[{"a":2,"b":3},{}]"#,
+        ),
         (r#"concat([1], [], ["a"])"#, r#"[1,"a"]"#),
-        (r#"[coalesce(null, "", "a"), coalesce(1, "a"), coalescelist([], [1])]"#, r#"["a","1",[1]]"#),
+        (
+            r#"[coalesce(null, "", "a"), coalesce(1, "a"), coalescelist([], [1])]"#,
+            r#"["a","1",[1]]"#,
+        ),
         (r#"compact(["a", "", null, 1])"#, r#"["a","1"]"#),
-        (r#"[contains(["a"], "a"), contains([1], "1"), contains([], 1)]"#, "[true,false,false]"),
+        (
+            r#"[contains(["a"], "a"), contains([1], "1"), contains([], 1)]"#,
+            "[true,false,false]",
+        ),
         (r#"distinct([2, 1, "2"])"#, r#"["2","1"]"#),
-        ("flatten([1, [2, [3]], {a = [4]}, null])", r#"[1,2,3,{"a":[4]},null]"#),
-        ("[keys({b = 1, a = 2}), values({b = 1, a = 2})]", r#"[["a","b"],[2,1]]"#),
-        (r#"[one([]), one([1]), index(["a", "b"], "b")]"#, "[null,1,1]"),
+        (
+            "flatten([1, [2, [3]], {a = [4]}, null])",
+            r#"[1,2,3,{"a":[4]},null]"#,
+        ),
+        (
+            "[keys({b = 1, a = 2}), values({b = 1, a = 2})]",
+            r#"[["a","b"],[2,1]]"#,
+        ),
+        (
+            r#"[one([]), one([1]), index(["a", "b"], "b")]"#,
+            "[null,1,1]",
+        ),
         (
             r#"[slice([1, 2, 3], 1, 2), sort([10, 9, "a"]), reverse([1, "a"]), chunklist([1, 2, 3], 2)]"#,
             r#"[[2],["10","9","a"],["a",1],[[1,2],[3]]]"#,
@@ -212,7 +281,10 @@ fn other_functions() {
             r#"[setunion([2], ["1"]), setintersection([1, 2], [2, 3], [2]), setsubtract([3, 1, 2], [2])]"#,
             r#"[["1","2"],[2],[1,3]]"#,
         ),
-        (r#"setproduct(["b", "a"], [1, 2])"#, r#"[["b",1],["b",2],["a",1],["a",2]]"#),
+        (
+            r#"setproduct(["b", "a"], [1, 2])"#,
+            r#"[["b",1],["b",2],["a",1],["a",2]]"#,
+        ),
         (
             r#"[tolist([1, "a"]), tomap({a = true, b = "x"}), tolist(null), tolist([{a = 1}, {a = "x"}])]"#,
             r#"[["1","a"],{"a":"true","b":"x"},null,[{"a":"1"},{"a":"x"}]]"#,
@@ -225,7 +297,10 @@ fn other_functions() {
             r#"jsonencode({b = [1.5, null, 1e-7], a = "<é>&\n\u0008"})"#,
             r#""{\"a\":\"\\u003cé\\u003e\\u0026\\n\\b\",\"b\":[1.5,null,0.0000001]}""#,
         ),
-        (r#"jsondecode("{\"a\": [1, true, null]}")"#, r#"{"a":[1,true,null]}"#),
+        (
+            r#"jsondecode("{\"a\": [1, true, null]}")"#,
+            r#"{"a":[1,true,null]}"#,
+        ),
         (
             r#"[base64encode("é"), base64decode("w6\nk="), urlencode("a b/é~*+")]"#,
             r#"["w6k=","é","a+b%2F%C3%A9~%2A%2B"]"#,
@@ -277,13 +352,25 @@ fn heredocs_comments_and_line_breaks() {
     assert_values(&[
         ("<<E\n a\n  ${1}\nE", r#"" a\n  1\n""#),
         ("<<E\nE", r#""""#),
-        ("<<-E\n    a\n\n \n      b ${1} c\n    E", r#""a\n\n \n  b 1 c\n""#),
+        (
+            "<<-E\n    a\n\n \n      b ${1} c\n    E",
+            r#""a\n\n \n  b 1 c\n""#,
+        ),
         ("<<-E\n  a\nb${1}\n  c\n  E", r#""  a\nb1\n  c\n""#),
         ("<<-E\n${1}\n  c\n  E", r#""1\n  c\n""#),
         ("<<-E\r\n  a\r\n   b\r\n  E", r#""a\r\n b\r\n""#),
-        ("<<-E\n  %{ for x in [1, 2] }\n    ${x}\n  %{ endfor }\n  E", r#""\n  1\n\n  2\n\n""#),
-        ("<<-E\n  a\n  %{ for x in [1, 2] ~}\n    ${x}\n  %{ endfor ~}\n  b\n  E", r#""a\n    1\n    2\n  b\n""#),
-        ("<<E\na\n\n  ${~ 1 ~}  \n\n b\\n $${c}\nE", r#""a\n\n1\n b\\n ${c}\n""#),
+        (
+            "<<-E\n  %{ for x in [1, 2] }\n    ${x}\n  %{ endfor }\n  E",
+            r#""\n  1\n\n  2\n\n""#,
+        ),
+        (
+            "<<-E\n  a\n  %{ for x in [1, 2] ~}\n    ${x}\n  %{ endfor ~}\n  b\n  E",
+            r#""a\n    1\n    2\n  b\n""#,
+        ),
+        (
+            "<<E\na\n\n  ${~ 1 ~}  \n\n b\\n $${c}\nE",
+            r#""a\n\n1\n b\\n ${c}\n""#,
+        ),
         ("upper(<<-E\n\ta\n\tE\n)", r#""A\n""#),
         ("# one\n1 /* two */ +\n2 // three", "3"),
         ("{for k in [1] : k => true\n? 1\n: 2}", r#"{"1":1}"#),

@@ -15,9 +15,14 @@ impl Scope for Module {
             ("path", "cwd") => evaluate(r#""/repo/root""#, self),
             ("local", "tags") => evaluate(r#"{ env = ["prod"] }"#, self),
             ("local", "endless") => evaluate(r#"upper("a${local.endless}")"#, self),
-            ("local", "endless_and_nested") => {
-                evaluate(&format!("{}local.endless_and_nested{}", "upper(".repeat(60), ")".repeat(60)), self)
-            }
+            ("local", "endless_and_nested") => evaluate(
+                &format!(
+                    "{}local.endless_and_nested{}",
+                    "upper(".repeat(60),
+                    ")".repeat(60)
+                ),
+                self,
+            ),
             _ => Err(EvalError::Unknown(format!("{root}.{name}"))),
         }
     }
@@ -47,22 +52,47 @@ fn assert_values(cases: &[(&str, &str)]) {
 fn assert_invalid(expressions: &[&str]) {
     for expression in expressions {
         let outcome = evaluate(expression, &Module);
-        assert!(matches!(outcome, Err(EvalError::Invalid(_))), "{expression}: {outcome:?}");
+        assert!(
+            matches!(outcome, Err(EvalError::Invalid(_))),
+            "{expression}: {outcome:?}"
+        );
     }
 }
 
 #[test]
 fn references_and_files_go_through_the_scope() {
     assert_values(&[
-        (r#"[local.tags.env[0], local["tags"]["env"].0]"#, r#"["prod", "prod"]"#),
+        (
+            r#"[local.tags.env[0], local["tags"]["env"].0]"#,
+            r#"["prod", "prod"]"#,
+        ),
         ("[for local in [{ tags = 1 }] : local.tags]", "[1]"),
-        ("[true ? 1 : var.x, try(1, var.x), false && var.x]", "[1, 1, false]"),
+        (
+            "[true ? 1 : var.x, try(1, var.x), false && var.x]",
+            "[1, 1, false]",
+        ),
         (r#"abspath("../x")"#, r#""/repo/x""#),
-        (r#"[file("greeting"), fileexists("greeting"), fileexists("x")]"#, r#"["hi ${who.name}\n", true, false]"#),
-        (r#"templatefile("greeting", { who = { name = "you" } })"#, r#""hi you\n""#),
+        (
+            r#"[file("greeting"), fileexists("greeting"), fileexists("x")]"#,
+            r#"["hi ${who.name}\n", true, false]"#,
+        ),
+        (
+            r#"templatefile("greeting", { who = { name = "you" } })"#,
+            r#""hi you\n""#,
+        ),
     ]);
-    assert_invalid(&["local", r#"file("x")"#, r#"templatefile("greeting", {})"#, "1) + (2", "", "1 +"]);
-    assert!(matches!(evaluate("local.tags", &Constants), Err(EvalError::Invalid(_))));
+    assert_invalid(&[
+        "local",
+        r#"file("x")"#,
+        r#"templatefile("greeting", {})"#,
+        "1) + (2",
+        "",
+        "1 +",
+    ]);
+    assert!(matches!(
+        evaluate("local.tags", &Constants),
+        Err(EvalError::Invalid(_))
+    ));
 }
 
 #[test]
@@ -70,19 +100,42 @@ fn try_and_can_do_not_hide_what_tfinit_cannot_tell() {
     for (expression, message) in [
         ("try(var.x, 1)", "var.x is not known during init"),
         ("can(timestamp())", "timestamp() is not known during init"),
-        ("provider::aws::arn_parse(1)", "provider::aws::arn_parse() is not known during init"),
-        (r#"try(yamldecode("a"), 1)"#, "tfinit does not implement yamldecode"),
-        (r#"can(format("%e", 1))"#, "tfinit does not implement format with this use of %e"),
-        ("can(tostring(1 / 3))", "tfinit does not implement numbers of more than 15 digits"),
-        ("can(9007199254740993)", "tfinit does not implement numbers of more than 15 digits"),
+        (
+            "provider::aws::arn_parse(1)",
+            "provider::aws::arn_parse() is not known during init",
+        ),
+        (
+            r#"try(yamldecode("a"), 1)"#,
+            "tfinit does not implement yamldecode",
+        ),
+        (
+            r#"can(format("%e", 1))"#,
+            "tfinit does not implement format with this use of %e",
+        ),
+        (
+            "can(tostring(1 / 3))",
+            "tfinit does not implement numbers of more than 15 digits",
+        ),
+        (
+            "can(9007199254740993)",
+            "tfinit does not implement numbers of more than 15 digits",
+        ),
     ] {
-        assert_eq!(evaluate(expression, &Module).unwrap_err().to_string(), message);
+        assert_eq!(
+            evaluate(expression, &Module).unwrap_err().to_string(),
+            message
+        );
     }
 }
 
 #[test]
 fn errors_do_not_quote_values() {
-    for expression in [r#""hunter2" +"#, r#""hunter2" + 1"#, r#"jsondecode("hunter2")"#, r#"regex("x", "hunter2")"#] {
+    for expression in [
+        r#""hunter2" +"#,
+        r#""hunter2" + 1"#,
+        r#"jsondecode("hunter2")"#,
+        r#"regex("x", "hunter2")"#,
+    ] {
         let message = evaluate(expression, &Constants).unwrap_err().to_string();
         assert!(!message.contains("hunter2"), "{message}");
     }
@@ -90,10 +143,16 @@ fn errors_do_not_quote_values() {
 
 #[test]
 fn json_strings_are_templates_without_escapes() {
-    for (template, expected) in
-        [("", r#""""#), (r#"a\n"${1}$${"#, r#""a\\n\"1${""#), ("${local.tags.env}", r#"["prod"]"#)]
-    {
-        assert_eq!(evaluate_template(template, &Module).unwrap(), json(expected), "{template}");
+    for (template, expected) in [
+        ("", r#""""#),
+        (r#"a\n"${1}$${"#, r#""a\\n\"1${""#),
+        ("${local.tags.env}", r#"["prod"]"#),
+    ] {
+        assert_eq!(
+            evaluate_template(template, &Module).unwrap(),
+            json(expected),
+            "{template}"
+        );
     }
 }
 
@@ -112,7 +171,10 @@ fn runaway_expressions_are_stopped() {
         r#"[for a in range(999) : [for b in range(999) : indent(999999, "\n")]]"#.to_owned(),
     ] {
         let outcome = evaluate(&format!("try({expression}, 1)"), &Module);
-        assert!(matches!(outcome, Err(EvalError::Unsupported(_))), "{expression:.60}: {outcome:?}");
+        assert!(
+            matches!(outcome, Err(EvalError::Unsupported(_))),
+            "{expression:.60}: {outcome:?}"
+        );
     }
 }
 
@@ -128,15 +190,37 @@ fn values_convert_to_types() {
         ("map(bool)", r#"{"a": "true"}"#, Some(r#"{"a": true}"#)),
         ("tuple([string, any])", "[1, 2]", Some(r#"["1", 2]"#)),
         ("tuple([string])", "[]", None),
-        ("object({ a = string })", r#"{"a": 1, "extra": 2}"#, Some(r#"{"a": "1"}"#)),
+        (
+            "object({ a = string })",
+            r#"{"a": 1, "extra": 2}"#,
+            Some(r#"{"a": "1"}"#),
+        ),
         ("object({ a = string })", "{}", None),
-        ("object({ a = optional(string, 1), b = optional(bool) })", r#"{"a": null}"#, Some(r#"{"a": "1", "b": null}"#)),
-        ("object({ a = optional(object({ b = optional(number, 2) }), {}) })", "{}", Some(r#"{"a": {"b": 2}}"#)),
+        (
+            "object({ a = optional(string, 1), b = optional(bool) })",
+            r#"{"a": null}"#,
+            Some(r#"{"a": "1", "b": null}"#),
+        ),
+        (
+            "object({ a = optional(object({ b = optional(number, 2) }), {}) })",
+            "{}",
+            Some(r#"{"a": {"b": 2}}"#),
+        ),
     ] {
         let converted = Type::parse(constraint).unwrap().convert(json(given));
-        assert_eq!(converted.ok(), expected.map(json), "{constraint} of {given}");
+        assert_eq!(
+            converted.ok(),
+            expected.map(json),
+            "{constraint} of {given}"
+        );
     }
-    for constraint in [r#""string""#, "set", "list(list)", "optional(string)", "object({ a = optional(number, []) })"] {
+    for constraint in [
+        r#""string""#,
+        "set",
+        "list(list)",
+        "optional(string)",
+        "object({ a = optional(number, []) })",
+    ] {
         assert!(Type::parse(constraint).is_err(), "{constraint}");
     }
 }

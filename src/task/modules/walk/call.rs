@@ -44,7 +44,13 @@ impl Walk {
             let (scope, module) = (&frame.scope, &frame.scope.module);
             scope.check_const_variables()?;
             self.note_needs(&frame, source, version);
-            let children = join_all(module.calls.iter().map(|(name, call)| self.call(&frame, name, call))).await;
+            let children = join_all(
+                module
+                    .calls
+                    .iter()
+                    .map(|(name, call)| self.call(&frame, name, call)),
+            )
+            .await;
             Ok(self.root.gather(children)?.contains(&true) || module.configures_providers)
         }
         .boxed()
@@ -68,13 +74,29 @@ impl Walk {
         });
     }
 
-    async fn call(&self, parent: &Arc<Frame>, name: &str, call: &Call) -> Result<ConfiguresProviders> {
+    async fn call(
+        &self,
+        parent: &Arc<Frame>,
+        name: &str,
+        call: &Call,
+    ) -> Result<ConfiguresProviders> {
         let scope = &parent.scope;
-        let key = if parent.key.is_empty() { name.to_owned() } else { format!("{}.{name}", parent.key) };
+        let key = if parent.key.is_empty() {
+            name.to_owned()
+        } else {
+            format!("{}.{name}", parent.key)
+        };
         self.count(&key, parent.depth)?;
-        let source_site = call.source.as_ref().map_or(call.site, |setting| setting.site);
+        let source_site = call
+            .source
+            .as_ref()
+            .map_or(call.site, |setting| setting.site);
         let at_source = |error: Diagnostic| {
-            if error.place.is_some() { error } else { error.at(scope.locate(source_site, &["source"])) }
+            if error.place.is_some() {
+                error
+            } else {
+                error.at(scope.locate(source_site, &["source"]))
+            }
         };
         let source = call
             .source
@@ -83,21 +105,39 @@ impl Walk {
             .transpose()?
             .flatten()
             .unwrap_or_default();
-        let version = call.version.as_ref().map(|setting| scope.setting(setting, "version")).transpose()?.flatten();
-        let wanted = Wanted::parse(key, &source, version.as_deref(), scope.context.dialect).map_err(at_source)?;
+        let version = call
+            .version
+            .as_ref()
+            .map(|setting| scope.setting(setting, "version"))
+            .transpose()?
+            .flatten();
+        let wanted = Wanted::parse(key, &source, version.as_deref(), scope.context.dialect)
+            .map_err(at_source)?;
 
-        let caller = Caller::Call { parent: scope.clone(), name: name.to_owned() };
-        let (child, version) = self.descend(parent, &wanted, caller).await.map_err(at_source)?;
-        self.root.gather(call_checks::check(scope, name, call, &child.scope.module).into_iter().map(Err::<(), _>))?;
-        let configures_providers = self.enter(child, redact::clean(&wanted.source.to_string()), version).await?;
+        let caller = Caller::Call {
+            parent: scope.clone(),
+            name: name.to_owned(),
+        };
+        let (child, version) = self
+            .descend(parent, &wanted, caller)
+            .await
+            .map_err(at_source)?;
+        self.root.gather(
+            call_checks::check(scope, name, call, &child.scope.module)
+                .into_iter()
+                .map(Err::<(), _>),
+        )?;
+        let configures_providers = self
+            .enter(child, redact::clean(&wanted.source.to_string()), version)
+            .await?;
         match call.repetition.as_ref().filter(|_| configures_providers) {
             None => Ok(configures_providers),
             Some(argument) => {
                 let detail = format!(
                     "The module called as {name:?} configures a provider itself, so it cannot take {argument}."
                 );
-                let error =
-                    Diagnostic::error("Module cannot be repeated", detail).at(scope.locate(call.site, &[argument]));
+                let error = Diagnostic::error("Module cannot be repeated", detail)
+                    .at(scope.locate(call.site, &[argument]));
                 Err(error.hint("move the provider block to the root, and pass the provider in"))
             }
         }
@@ -124,17 +164,25 @@ impl Walk {
                 .hint("correct the source"));
             }
             let (child, version) = self.descend(root, &wanted, Caller::Test).await?;
-            self.enter(child, redact::clean(&wanted.source.to_string()), version).await
+            self.enter(child, redact::clean(&wanted.source.to_string()), version)
+                .await
         };
-        enter.map(|result| result.map_err(|error| error.at(module.place.clone()))).boxed()
+        enter
+            .map(|result| result.map_err(|error| error.at(module.place.clone())))
+            .boxed()
     }
 
     fn count(&self, key: &str, depth: u64) -> Result<()> {
         let mut plan = self.plan();
         plan.calls += 1;
         limits::MODULE_COUNT.check(plan.calls, "The module tree")?;
-        limits::MODULE_DEPTH
-            .check(depth + 1, format_args!("The module tree below {:?}", key.split('.').next().unwrap_or(key)))
+        limits::MODULE_DEPTH.check(
+            depth + 1,
+            format_args!(
+                "The module tree below {:?}",
+                key.split('.').next().unwrap_or(key)
+            ),
+        )
     }
 
     async fn descend(
@@ -143,21 +191,31 @@ impl Walk {
         wanted: &Wanted,
         caller: Caller,
     ) -> Result<(Arc<Frame>, Option<ModuleVersion>)> {
-        let record = self
-            .decide(parent, wanted)
-            .await
-            .map_err(|error| error.about(format_args!("Module {:?} from {}", wanted.key, wanted.source)))?;
-        let (parsed, folder) = (self.root.parse(&self.cx, &record.dir).await?, self.root.physical(&record.dir));
+        let record = self.decide(parent, wanted).await.map_err(|error| {
+            error.about(format_args!(
+                "Module {:?} from {}",
+                wanted.key, wanted.source
+            ))
+        })?;
+        let (parsed, folder) = (
+            self.root.parse(&self.cx, &record.dir).await?,
+            self.root.physical(&record.dir),
+        );
         let is_test = matches!(caller, Caller::Test);
-        let scope = ModuleScope::new(parsed.module.clone(), record.dir, parent.scope.context.clone(), caller);
+        let scope = ModuleScope::new(
+            parsed.module.clone(),
+            record.dir,
+            parent.scope.context.clone(),
+            caller,
+        );
         self.check(&scope)?;
         // A test may run the root itself. A computed source may end the recursion, and the depth limit covers that.
         if !is_test
-            && scope
-                .module
-                .calls
-                .values()
-                .all(|call| call.source.as_ref().is_some_and(|source| source.literal.is_some()))
+            && scope.module.calls.values().all(|call| {
+                call.source
+                    .as_ref()
+                    .is_some_and(|source| source.literal.is_some())
+            })
         {
             refuse_cycle(parent, &folder, wanted)?;
         }
@@ -179,10 +237,25 @@ impl Walk {
 
 fn refuse_cycle(parent: &Frame, folder: &PathBuf, wanted: &Wanted) -> Result<()> {
     let ancestors = || std::iter::successors(Some(parent), |frame| frame.parent.as_deref());
-    let Some(length) = ancestors().position(|frame| frame.folder == *folder) else { return Ok(()) };
-    let mut names: Vec<_> =
-        ancestors().take(length + 1).map(|frame| if frame.key.is_empty() { "the root" } else { &frame.key }).collect();
+    let Some(length) = ancestors().position(|frame| frame.folder == *folder) else {
+        return Ok(());
+    };
+    let mut names: Vec<_> = ancestors()
+        .take(length + 1)
+        .map(|frame| {
+            if frame.key.is_empty() {
+                "the root"
+            } else {
+                &frame.key
+            }
+        })
+        .collect();
     names.reverse();
-    let detail = format!("A module calls itself: {} -> {} (from {}).", names.join(" -> "), wanted.key, wanted.source);
+    let detail = format!(
+        "A module calls itself: {} -> {} (from {}).",
+        names.join(" -> "),
+        wanted.key,
+        wanted.source
+    );
     Err(Diagnostic::error("Module cycle", detail).hint("remove one of the calls"))
 }

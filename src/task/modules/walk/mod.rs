@@ -60,12 +60,21 @@ pub struct Need {
 impl Need {
     /// Adds to an error the most telling place: one with a constraint, and near the root.
     pub fn locate(&self, address: &ProviderAddress, error: Diagnostic) -> Diagnostic {
-        let asked = self.askers.iter().filter_map(|scope| Some((scope, scope.module.requirements.get(address)?)));
-        match asked.min_by_key(|(scope, requirement)| (requirement.constraints.is_empty(), scope.dir.len(), &scope.dir))
-        {
-            Some((scope, requirement)) => {
-                error.at(scope.locate(requirement.site, &["required_providers", &requirement.local_name]))
-            }
+        let asked = self
+            .askers
+            .iter()
+            .filter_map(|scope| Some((scope, scope.module.requirements.get(address)?)));
+        match asked.min_by_key(|(scope, requirement)| {
+            (
+                requirement.constraints.is_empty(),
+                scope.dir.len(),
+                &scope.dir,
+            )
+        }) {
+            Some((scope, requirement)) => error.at(scope.locate(
+                requirement.site,
+                &["required_providers", &requirement.local_name],
+            )),
             None => error,
         }
     }
@@ -117,15 +126,27 @@ pub async fn plan(
     {
         return Ok(None);
     }
-    let earlier = Manifest::parse(manifest.bytes().unwrap_or_default(), &dialect.registry()).map_err(|detail| {
-        Diagnostic::error("Invalid module manifest", detail)
-            .at(Place::file(&manifest_path(cx)))
-            .hint("delete it, and run again to install the modules afresh")
-    })?;
-    let plan = Mutex::new(Plan { manifest: earlier.clone(), ..Plan::default() });
+    let earlier = Manifest::parse(manifest.bytes().unwrap_or_default(), &dialect.registry())
+        .map_err(|detail| {
+            Diagnostic::error("Invalid module manifest", detail)
+                .at(Place::file(&manifest_path(cx)))
+                .hint("delete it, and run again to install the modules afresh")
+        })?;
+    let plan = Mutex::new(Plan {
+        manifest: earlier.clone(),
+        ..Plan::default()
+    });
     let modules_dir = cx.settings.in_data_dir("modules");
     let real_modules_dir = root.resolve_links(&modules_dir)?;
-    let walk = Walk { cx: cx.clone(), root: root.clone(), request, earlier, modules_dir, real_modules_dir, plan };
+    let walk = Walk {
+        cx: cx.clone(),
+        root: root.clone(),
+        request,
+        earlier,
+        modules_dir,
+        real_modules_dir,
+        plan,
+    };
 
     let context = Arc::new(RootContext {
         files: root.clone(),
@@ -136,9 +157,18 @@ pub async fn plan(
         located: 0.into(),
     });
     // The module's own errors come first: with those, what its variables are is in doubt.
-    walk.check(&ModuleScope::new(parsed.module.clone(), ".".to_owned(), context.clone(), Caller::Test))?;
-    let scope =
-        ModuleScope::new(parsed.module.clone(), ".".to_owned(), context, Caller::Root(values(cx, root, parsed)?));
+    walk.check(&ModuleScope::new(
+        parsed.module.clone(),
+        ".".to_owned(),
+        context.clone(),
+        Caller::Test,
+    ))?;
+    let scope = ModuleScope::new(
+        parsed.module.clone(),
+        ".".to_owned(),
+        context,
+        Caller::Root(values(cx, root, parsed)?),
+    );
     let frame = Arc::new(Frame {
         scope: scope.clone(),
         key: String::new(),
@@ -148,8 +178,16 @@ pub async fn plan(
         depth: 0,
     });
     let tests = tests?;
-    let test_modules = tests.iter().flat_map(|file| &file.modules).map(|module| walk.test_module(&frame, module));
-    let results = join_all([walk.enter(frame.clone(), String::new(), None)].into_iter().chain(test_modules)).await;
+    let test_modules = tests
+        .iter()
+        .flat_map(|file| &file.modules)
+        .map(|module| walk.test_module(&frame, module));
+    let results = join_all(
+        [walk.enter(frame.clone(), String::new(), None)]
+            .into_iter()
+            .chain(test_modules),
+    )
+    .await;
     let mut plan = std::mem::take(&mut *walk.plan());
     if let Err(error) = root.gather(results) {
         // Copies that were staged for nothing are removed now, as the run may end before they are dropped.
@@ -157,12 +195,27 @@ pub async fn plan(
         return Err(error);
     }
     for (name, constraints) in tests.iter().flat_map(|file| &file.providers) {
-        if let Some(address) = parsed.module.provider_named(name, dialect).ok().filter(|address| !address.is_built_in())
+        if let Some(address) = parsed
+            .module
+            .provider_named(name, dialect)
+            .ok()
+            .filter(|address| !address.is_built_in())
         {
-            plan.needs.entry(address).or_default().constraints.extend(constraints);
+            plan.needs
+                .entry(address)
+                .or_default()
+                .constraints
+                .extend(constraints);
         }
     }
-    plan.manifest.0.insert(String::new(), ModuleRecord { source: String::new(), version: None, dir: ".".to_owned() });
+    plan.manifest.0.insert(
+        String::new(),
+        ModuleRecord {
+            source: String::new(),
+            version: None,
+            dir: ".".to_owned(),
+        },
+    );
     Ok(Some(Tree { scope, plan }))
 }
 
@@ -175,11 +228,22 @@ impl Plan {
 
 fn values(cx: &Context, root: &Root, parsed: &Parsed) -> Result<BTreeMap<String, Deferred>> {
     let names: Vec<_> = parsed.names.iter().map(String::as_str).collect();
-    let files = file_names::variable_files(&names).into_iter().map(|name| ValueSource::File(name.to_owned()));
-    let sources =
-        cx.settings.values_from_environment().chain(files).chain(cx.settings.options.shape.values.iter().cloned());
+    let files = file_names::variable_files(&names)
+        .into_iter()
+        .map(|name| ValueSource::File(name.to_owned()));
+    let sources = cx
+        .settings
+        .values_from_environment()
+        .chain(files)
+        .chain(cx.settings.options.shape.values.iter().cloned());
     let mut warnings = Vec::new();
-    let values = root_values::collect(sources, &parsed.module, root, cx.settings.dialect(), &mut warnings);
+    let values = root_values::collect(
+        sources,
+        &parsed.module,
+        root,
+        cx.settings.dialect(),
+        &mut warnings,
+    );
     root.ledger().diagnostics.extend(warnings);
     values
 }
@@ -187,11 +251,16 @@ fn values(cx: &Context, root: &Root, parsed: &Parsed) -> Result<BTreeMap<String,
 fn workspace(cx: &Context, root: &Root) -> Result<String> {
     let name = match cx.settings.variable("TF_WORKSPACE") {
         Some(name) => name.to_owned(),
-        None => String::from_utf8_lossy(&root.read(&cx.settings.in_data_dir("environment"))?.unwrap_or_default())
-            .trim()
-            .to_owned(),
+        None => String::from_utf8_lossy(
+            &root
+                .read(&cx.settings.in_data_dir("environment"))?
+                .unwrap_or_default(),
+        )
+        .trim()
+        .to_owned(),
     };
-    let is_allowed = |character: char| character.is_ascii_alphanumeric() || "-_.~$&+:=@".contains(character);
+    let is_allowed =
+        |character: char| character.is_ascii_alphanumeric() || "-_.~$&+:=@".contains(character);
     match name.as_str() {
         "" => Ok("default".to_owned()),
         _ if name.chars().all(is_allowed) && slash_path::is_plain_name(&name) => Ok(name),
@@ -213,18 +282,27 @@ impl Walk {
         let (engine, product) = (&self.cx.settings.engine, self.cx.settings.dialect().product);
         let required = &scope.module.required_versions;
         if engine.version.is_none() && !required.is_empty() {
-            let detail = format!("No engine was found, so tfinit acts as {product} {} would.", engine.release());
+            let detail = format!(
+                "No engine was found, so tfinit acts as {product} {} would.",
+                engine.release()
+            );
             self.root.report(
                 Diagnostic::warning("required_version went unchecked", detail)
                     .hint("put terraform or tofu on PATH, or set TFINIT_ENGINE"),
             );
-        } else if let Some((constraints, site)) =
-            required.iter().find(|(constraints, _)| !constraints.admits(&engine.release()))
+        } else if let Some((constraints, site)) = required
+            .iter()
+            .find(|(constraints, _)| !constraints.admits(&engine.release()))
         {
-            let detail = format!("This module needs version \"{constraints}\", but {product} is {}.", engine.release());
-            let error =
-                Diagnostic::error("Unsupported engine version", detail).at(scope.locate(*site, &["required_version"]));
-            return Err(error.hint("use another engine (TFINIT_ENGINE), or change required_version"));
+            let detail = format!(
+                "This module needs version \"{constraints}\", but {product} is {}.",
+                engine.release()
+            );
+            let error = Diagnostic::error("Unsupported engine version", detail)
+                .at(scope.locate(*site, &["required_version"]));
+            return Err(
+                error.hint("use another engine (TFINIT_ENGINE), or change required_version")
+            );
         }
         let (errors, warnings): (Vec<_>, Vec<_>) = scope
             .module
@@ -233,6 +311,8 @@ impl Walk {
             .map(|found| found.clone().within(&scope.dir))
             .partition(Diagnostic::is_error);
         self.root.ledger().diagnostics.extend(warnings);
-        self.root.gather(errors.into_iter().map(Err::<(), _>)).map(drop)
+        self.root
+            .gather(errors.into_iter().map(Err::<(), _>))
+            .map(drop)
     }
 }
