@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::model::diagnostic::{Diagnostic, IoContext, Result};
+use crate::model::diagnostic::{Diagnostic, Result};
+use crate::model::file_error::IoContext;
 use crate::report::print_message;
 use crate::sample::{Monorepo, MonorepoOptions, Registry};
 

@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use super::{Invocation, succeeded};
 use crate::init::selection::Selection;
-use crate::model::diagnostic::{IoContext, Result};
+use crate::model::diagnostic::Result;
+use crate::model::file_error::IoContext;
 use crate::report::json::JsonReport;
 use crate::report::text::{Detail, TextReport};
 use crate::report::{explain, print_message, trace};

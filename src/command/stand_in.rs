@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::process::{Command, ExitCode};
 
 use super::Invocation;
-use crate::model::diagnostic::{Diagnostic, IoContext, Result};
+use crate::model::diagnostic::{Diagnostic, Result};
+use crate::model::file_error::IoContext;
 use crate::source::engine;
 
 pub fn run(invocation: &Invocation, arguments: &[OsString]) -> Result<ExitCode> {
@@ -21,7 +22,7 @@ pub fn run(invocation: &Invocation, arguments: &[OsString]) -> Result<ExitCode> 
         Diagnostic::error("Engine not found", detail)
             .hint("put it on PATH behind the link, or set TFINIT_ENGINE to its path")
     })?;
-    become_engine(binary.command().args(arguments)).context("run", &binary.path)
+    Ok(become_engine(binary.command().args(arguments)).context("run", &binary.path)?)
 }
 
 /// Replacing the process keeps streams, signals and the exit status intact by construction.

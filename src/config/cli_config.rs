@@ -80,7 +80,11 @@ impl CliConfig {
             let mut problems = Vec::new();
             let mut changed = config.clone();
             let outcome = std::fs::read(&path)
-                .map_err(|error| Diagnostic::io("read", &path, &error))
+                .map_err(|error| {
+                    Diagnostic::from(crate::model::file_error::FileError::new(
+                        "read", &path, error,
+                    ))
+                })
                 .and_then(|source| {
                     let tree =
                         hcl1::parse(&source).map_err(|error| error.in_file(&name, &source))?;

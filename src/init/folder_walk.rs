@@ -9,8 +9,9 @@ use rayon::prelude::*;
 
 use crate::config::file_names;
 use crate::format::lock_file;
-use crate::model::diagnostic::{IoContext, Result};
+use crate::model::diagnostic::Result;
 use crate::model::engine::Dialect;
+use crate::model::file_error::IoContext;
 use crate::model::slash_path;
 use crate::store::disk;
 

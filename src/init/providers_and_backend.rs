@@ -152,7 +152,7 @@ async fn note_plugin_dirs(cx: &Context, root: &Root) -> Result<()> {
     let path = cx.settings.in_data_dir("plugin_path");
     match &cx.settings.options.shape.plugin_dirs[..] {
         [] => Ok(()),
-        [only] if only.is_empty() => disk::remove(&root.on_disk(&path)),
+        [only] if only.is_empty() => Ok(disk::remove(&root.on_disk(&path))?),
         folders => {
             let lines: Vec<_> = folders
                 .iter()

@@ -306,7 +306,7 @@ impl Stamp {
     }
 
     pub fn remove(root: &Root, settings: &Settings) -> Result<()> {
-        disk::remove(&root.on_disk(&settings.in_data_dir(NAME)))
+        Ok(disk::remove(&root.on_disk(&settings.in_data_dir(NAME)))?)
     }
 
     /// A stamp that cannot be written costs the next run time, and nothing else.

@@ -1,9 +1,8 @@
 //! Errors and warnings: a fixed summary, a place, the particulars and a way forward.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::ops::Range;
-use std::path::Path;
-use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
 
@@ -42,6 +41,17 @@ pub struct Snippet {
     pub text: String,
     pub start: usize,
     pub end: usize,
+}
+
+/// A typed error that can be put into words. Code decides by the error's type, never by those words.
+pub trait Diagnose: std::error::Error + 'static {
+    fn diagnostic(&self) -> Diagnostic;
+}
+
+impl<E: Diagnose> From<E> for Diagnostic {
+    fn from(error: E) -> Self {
+        error.diagnostic()
+    }
 }
 
 impl Diagnostic {
@@ -90,24 +100,6 @@ impl Diagnostic {
 
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
-    }
-
-    pub fn io(action: &str, path: &Path, error: &io::Error) -> Self {
-        let hint = match error.kind() {
-            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
-                "free some space (`tfinit cache prune` may help) and run again"
-            }
-            io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
-                "check the permissions of that path and its folder"
-            }
-            io::ErrorKind::NotFound => "check the path, and the target if it is a link",
-            _ => "mend that path and run again",
-        };
-        Self::error(
-            "File operation failed",
-            format!("Cannot {action} {}: {error}.", path.display()),
-        )
-        .hint(hint)
     }
 }
 
@@ -174,16 +166,5 @@ impl Place {
             snippet: None,
             ..self
         }
-    }
-}
-
-/// Gives an I/O error its path.
-pub trait IoContext<T> {
-    fn context(self, action: &str, path: &Path) -> Result<T>;
-}
-
-impl<T> IoContext<T> for io::Result<T> {
-    fn context(self, action: &str, path: &Path) -> Result<T> {
-        self.map_err(|error| Diagnostic::io(action, path, &error))
     }
 }

@@ -1,6 +1,6 @@
 //! Bounds on untrusted input, far above real use. `docs/security.md` lists them for users.
 
-use super::diagnostic::Diagnostic;
+use super::diagnostic::{Diagnose, Diagnostic};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limit {
@@ -62,7 +62,7 @@ pub const LINKS: Limit = Limit {
 };
 
 impl Limit {
-    pub fn check(self, amount: u64, subject: impl std::fmt::Display) -> Result<(), Diagnostic> {
+    pub fn check(self, amount: u64, subject: impl std::fmt::Display) -> Result<(), LimitExceeded> {
         if amount > self.most {
             Err(self.exceeded(subject))
         } else {
@@ -70,12 +70,26 @@ impl Limit {
         }
     }
 
-    pub fn exceeded(self, subject: impl std::fmt::Display) -> Diagnostic {
-        Diagnostic::error(
-            "Limit exceeded",
-            format!("{subject} is past the limit of {self}."),
+    pub fn exceeded(self, subject: impl std::fmt::Display) -> LimitExceeded {
+        LimitExceeded {
+            subject: subject.to_string(),
+            limit: self,
+        }
+    }
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{subject} is past the limit of {limit}.")]
+pub struct LimitExceeded {
+    subject: String,
+    limit: Limit,
+}
+
+impl Diagnose for LimitExceeded {
+    fn diagnostic(&self) -> Diagnostic {
+        Diagnostic::error("Limit exceeded", self).hint(
+            "the limits are far above real use: look for a mistake in that input, or split it",
         )
-        .hint("the limits are far above real use: look for a mistake in that input, or split it")
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod diagnostic;
 pub mod digest;
 pub mod engine;
+pub mod file_error;
 pub mod host;
 pub mod limits;
 pub mod module_source;
@@ -12,5 +13,6 @@ pub mod provider;
 pub mod provider_version;
 pub mod query;
 pub mod redact;
+pub mod secret_url;
 pub mod slash_path;
 pub mod value;

@@ -52,7 +52,8 @@ pub fn urls(text: &str) -> String {
     masked
 }
 
-fn address(word: &str) -> String {
+/// Masks one whole address, whatever characters its secrets hold.
+pub(super) fn address(word: &str) -> String {
     let (location, query) = word
         .split_once('?')
         .map_or((word, None), |(location, query)| (location, Some(query)));

@@ -7,8 +7,9 @@ use std::path::Path;
 use md5::Digest as _;
 use serde::Serialize;
 
-use crate::model::diagnostic::{Diagnostic, IoContext, Result};
+use crate::model::diagnostic::{Diagnostic, Result};
 use crate::model::digest::Digest;
+use crate::model::file_error::IoContext;
 
 /// What `sha256sum` prints: each line's fields.
 pub struct ChecksumFile(Vec<Vec<String>>);

@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::Sender;
 use tempfile::TempDir;
 
-use crate::model::diagnostic::{Diagnostic, IoContext, Result};
+use crate::model::diagnostic::{Diagnostic, Result};
+use crate::model::file_error::IoContext;
 
 /// Reads lists of live children until its input ends, which it does however tfinit dies, `kill -9` included.
 const GUARDIAN: &str = r#"while read -r line; do live=$line; done; [ -z "$live" ] || kill -s TERM -- $live; [ ! -d "$1" ] || rm -rf -- "$1""#;
@@ -65,7 +66,7 @@ impl Children {
     /// A folder for files that hold secrets. It is removed even if tfinit is killed.
     pub fn private_folder(&self) -> Result<TempDir> {
         let parent = self.guard()?.private.path();
-        tempfile::tempdir_in(parent).context("create a folder in", parent)
+        Ok(tempfile::tempdir_in(parent).context("create a folder in", parent)?)
     }
 
     /// Stops the child after `silence` without output, unless it may be waiting for a password.
@@ -81,8 +82,10 @@ impl Children {
             .stderr(Stdio::piped())
             .spawn();
         let mut child = child.map_err(|error| {
-            Diagnostic::io("run", &program, &error)
-                .hint(format!("install {} and put it on PATH", program.display()))
+            Diagnostic::from(crate::model::file_error::FileError::new(
+                "run", &program, error,
+            ))
+            .hint(format!("install {} and put it on PATH", program.display()))
         })?;
         let target = if guard.may_prompt {
             i64::from(child.id())
@@ -98,7 +101,7 @@ impl Children {
             stop(&mut child);
         }
         guard.update(|live| live.remove(&target));
-        output.context("run", &program)
+        Ok(output.context("run", &program)?)
     }
 }
 

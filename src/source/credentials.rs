@@ -8,7 +8,8 @@ use url::Url;
 use crate::config::cli_config::CliConfig;
 use crate::config::environment::Environment;
 use crate::format::netrc;
-use crate::model::diagnostic::{Diagnostic, IoContext, Result};
+use crate::model::diagnostic::{Diagnostic, Result};
+use crate::model::file_error::IoContext;
 use crate::model::host::Host;
 use crate::model::provider::Platform;
 

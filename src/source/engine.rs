@@ -9,8 +9,9 @@ use serde::Serialize;
 
 use crate::config::environment::Environment;
 use crate::config::load::Grammar;
-use crate::model::diagnostic::{Diagnostic, IoContext, Result};
+use crate::model::diagnostic::{Diagnostic, Result};
 use crate::model::engine::{Dialect, Flavor};
+use crate::model::file_error::IoContext;
 use crate::model::module_version::ModuleVersion;
 
 /// The engines that led to this process. A wrapper script among them may have taken the link for the engine.

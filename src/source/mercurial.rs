@@ -62,5 +62,5 @@ pub fn check_out(
         }
     })?;
     disk::remove(&clone.join(".hg"))?;
-    builder.add_tree(&clone, Links::Keep)
+    Ok(builder.add_tree(&clone, Links::Keep)?)
 }

@@ -14,8 +14,9 @@ use super::archive::save;
 use super::http::{Download, Http, Progress, Request, parse_url};
 use crate::config::environment::Environment;
 use crate::format::bazel;
-use crate::model::diagnostic::{Diagnostic, IoContext, Result};
+use crate::model::diagnostic::{Diagnostic, Result};
 use crate::model::digest::Digest;
+use crate::model::file_error::IoContext;
 use crate::store::observation::hash_file;
 use crate::store::{Cache, Scratch, disk};
 

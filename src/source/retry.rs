@@ -23,9 +23,9 @@ pub enum Failure {
     Passing(Diagnostic, Option<Duration>),
 }
 
-impl From<Diagnostic> for Failure {
-    fn from(error: Diagnostic) -> Self {
-        Self::Final(error)
+impl<E: Into<Diagnostic>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::Final(error.into())
     }
 }
 

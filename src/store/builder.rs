@@ -9,12 +9,13 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::error::{EntryFault, PackageError};
 use super::observation::hash_file;
 use super::package::{Entry, FILES, FileFacts, INDEX, Kind, Package, Scrutiny, native_path};
 use super::{Bucket, Cache, Scratch, disk, stream};
 use crate::format::record::{self, Format};
-use crate::model::diagnostic::{Diagnostic, IoContext, Result};
 use crate::model::digest::Digest;
+use crate::model::file_error::IoContext;
 use crate::model::limits::{self, Limit};
 use crate::model::package_hash::PackageHash;
 use crate::model::slash_path;
@@ -38,7 +39,7 @@ pub enum Links {
 }
 
 impl PackageBuilder {
-    pub fn new(cache: &Cache, limit: Limit) -> Result<Self> {
+    pub fn new(cache: &Cache, limit: Limit) -> Result<Self, PackageError> {
         let folder = cache.scratch()?;
         let files = folder.path().join(FILES);
         disk::create_folder(folder.path())?;
@@ -59,30 +60,43 @@ impl PackageBuilder {
         &self.files
     }
 
-    pub fn add_folder(&mut self, name: &[u8]) -> Result<()> {
+    pub fn add_folder(&mut self, name: &[u8]) -> Result<(), PackageError> {
         let name = self.admit(name)?;
         self.make_folder(&name)
     }
 
-    pub fn add_link(&mut self, name: &[u8], target: &[u8]) -> Result<()> {
+    pub fn add_link(&mut self, name: &[u8], target: &[u8]) -> Result<(), PackageError> {
         let name = self.admit(name)?;
         match self
             .entries
             .insert(name.clone(), Kind::Link(target.to_vec()))
         {
             None if !name.is_empty() => Ok(()),
-            _ => Err(unsafe_entry(&name, "is both a link and something else")),
+            _ => Err(PackageError::unsafe_entry(
+                &name,
+                EntryFault::Clashes("link"),
+            )),
         }
     }
 
     /// A later file of the same name wins. Gives the digest of the content.
-    pub fn add_file(&mut self, name: &[u8], mode: u32, content: &mut dyn Read) -> Result<Digest> {
+    pub fn add_file(
+        &mut self,
+        name: &[u8],
+        mode: u32,
+        content: &mut dyn Read,
+    ) -> Result<Digest, PackageError> {
         let name = self.admit(name)?;
         let path = self.files.join(native_path(&name));
         match self.entries.get(&name) {
             None if !name.is_empty() => {}
             Some(Kind::File(_)) => disk::remove(&path)?,
-            _ => return Err(unsafe_entry(&name, "is both a file and something else")),
+            _ => {
+                return Err(PackageError::unsafe_entry(
+                    &name,
+                    EntryFault::Clashes("file"),
+                ));
+            }
         }
         let Self {
             bytes,
@@ -93,7 +107,7 @@ impl PackageBuilder {
         let before = *bytes;
         let digest = stream::write_and_hash(content, &path, buffer, |length| {
             *bytes += length as u64;
-            limit.check(*bytes, "The package")
+            Ok(limit.check(*bytes, "The package")?)
         })?;
         self.entries.insert(
             name,
@@ -117,7 +131,7 @@ impl PackageBuilder {
     }
 
     /// Copies in a folder from elsewhere.
-    pub fn add_tree(&mut self, folder: &Path, links: Links) -> Result<()> {
+    pub fn add_tree(&mut self, folder: &Path, links: Links) -> Result<(), PackageError> {
         for found in walk(folder, links) {
             let (name, path, metadata) = found?;
             if metadata.is_dir() {
@@ -142,7 +156,7 @@ impl PackageBuilder {
     }
 
     /// Takes in the checkout in `files()`, less the folders and files named `bookkeeping`.
-    pub fn adopt(&mut self, bookkeeping: &str) -> Result<()> {
+    pub fn adopt(&mut self, bookkeeping: &str) -> Result<(), PackageError> {
         let mut unwanted = Vec::new();
         for found in walk(&self.files.clone(), Links::Keep) {
             let (name, path, metadata) = found?;
@@ -175,7 +189,7 @@ impl PackageBuilder {
             };
             self.entries.insert(name, kind);
         }
-        unwanted.iter().try_for_each(|path| disk::remove(path))
+        Ok(unwanted.iter().try_for_each(|path| disk::remove(path))?)
     }
 
     /// The `h1:` that the package has as a folder.
@@ -195,7 +209,7 @@ impl PackageBuilder {
         PackageHash::of_files(files.iter().map(|(name, digest)| (&**name, *digest)))
     }
 
-    pub fn publish(self, cache: &Cache) -> Result<Package> {
+    pub fn publish(self, cache: &Cache) -> Result<Package, PackageError> {
         let entries: Vec<Entry> = self
             .entries
             .into_iter()
@@ -234,7 +248,7 @@ impl PackageBuilder {
     }
 
     /// Checks a name, and makes the folders above it.
-    fn admit(&mut self, written: &[u8]) -> Result<Vec<u8>> {
+    fn admit(&mut self, written: &[u8]) -> Result<Vec<u8>, PackageError> {
         self.count(0)?;
         let name = normalise(written)?;
         for (end, _) in name.iter().enumerate().filter(|(_, byte)| **byte == b'/') {
@@ -243,23 +257,26 @@ impl PackageBuilder {
         Ok(name)
     }
 
-    fn make_folder(&mut self, name: &[u8]) -> Result<()> {
+    fn make_folder(&mut self, name: &[u8]) -> Result<(), PackageError> {
         match self.entries.get(name) {
             Some(Kind::Folder) => Ok(()),
-            Some(_) => Err(unsafe_entry(name, "is both a folder and something else")),
+            Some(_) => Err(PackageError::unsafe_entry(
+                name,
+                EntryFault::Clashes("folder"),
+            )),
             None if name.is_empty() => Ok(()),
             None => {
                 self.entries.insert(name.to_vec(), Kind::Folder);
                 limits::ENTRIES.check(self.entries.len() as u64, "The package")?;
-                disk::create_folders(&self.files.join(native_path(name)))
+                Ok(disk::create_folders(&self.files.join(native_path(name)))?)
             }
         }
     }
 
-    fn count(&mut self, bytes: u64) -> Result<()> {
+    fn count(&mut self, bytes: u64) -> Result<(), PackageError> {
         (self.count, self.bytes) = (self.count + 1, self.bytes + bytes);
         limits::ENTRIES.check(self.count, "The package")?;
-        self.limit.check(self.bytes, "The package")
+        Ok(self.limit.check(self.bytes, "The package")?)
     }
 }
 
@@ -273,12 +290,12 @@ fn usable(mode: u32) -> u32 {
 }
 
 /// An absolute name lands inside the package, as it does with the engines.
-fn normalise(written: &[u8]) -> Result<Vec<u8>> {
+fn normalise(written: &[u8]) -> Result<Vec<u8>, PackageError> {
     if written
         .split(|byte| b"/\\".contains(byte))
         .any(|part| part == b"..")
     {
-        return Err(unsafe_entry(written, "leads outside the package"));
+        return Err(PackageError::unsafe_entry(written, EntryFault::Escapes));
     }
     let is_separator = |byte: &u8| *byte == b'/' || (cfg!(windows) && *byte == b'\\');
     let parts: Vec<&[u8]> = written
@@ -289,7 +306,7 @@ fn normalise(written: &[u8]) -> Result<Vec<u8>> {
         .iter()
         .all(|part| slash_path::is_plain_name(&String::from_utf8_lossy(part)))
     {
-        return Err(unsafe_entry(written, "is no valid file name"));
+        return Err(PackageError::unsafe_entry(written, EntryFault::InvalidName));
     }
     Ok(parts.join(&b'/'))
 }
@@ -297,7 +314,7 @@ fn normalise(written: &[u8]) -> Result<Vec<u8>> {
 fn walk(
     folder: &Path,
     links: Links,
-) -> impl Iterator<Item = Result<(Vec<u8>, PathBuf, fs::Metadata)>> {
+) -> impl Iterator<Item = Result<(Vec<u8>, PathBuf, fs::Metadata), PackageError>> {
     WalkDir::new(folder)
         .min_depth(1)
         .follow_links(links == Links::Follow)
@@ -315,12 +332,4 @@ fn walk(
                 .collect();
             Ok((parts.join(&b'/'), path, metadata))
         })
-}
-
-fn unsafe_entry(name: &[u8], problem: &str) -> Diagnostic {
-    Diagnostic::error(
-        "Unsafe package",
-        format!("The entry {:?} {problem}.", String::from_utf8_lossy(name)),
-    )
-    .hint("report it to the package's publisher")
 }

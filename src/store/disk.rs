@@ -6,16 +6,16 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use super::Scratch;
-use crate::model::diagnostic::{Diagnostic, IoContext, Result};
+use crate::model::file_error::{FileError, IoContext};
 use crate::model::limits::Limit;
 
 const UNFINISHED: &str = "tfinit-new";
 
 pub(super) fn change<T>(
-    action: &str,
+    action: &'static str,
     path: &Path,
     work: impl FnOnce() -> io::Result<T>,
-) -> Result<T> {
+) -> Result<T, FileError> {
     #[cfg(feature = "internals")]
     super::faults::step().context(action, path)?;
     work().context(action, path)
@@ -25,16 +25,16 @@ pub fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
-pub fn create_folder(path: &Path) -> Result<()> {
+pub fn create_folder(path: &Path) -> Result<(), FileError> {
     change("create", path, || fs::create_dir(path))
 }
 
-pub fn create_folders(path: &Path) -> Result<()> {
+pub fn create_folders(path: &Path) -> Result<(), FileError> {
     change("create", path, || fs::create_dir_all(path))
 }
 
 /// Never writes through a link: the file must be new.
-pub fn create_file(path: &Path, mode: u32) -> Result<File> {
+pub fn create_file(path: &Path, mode: u32) -> Result<File, FileError> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode);
@@ -45,15 +45,15 @@ pub fn create_file(path: &Path, mode: u32) -> Result<File> {
     })
 }
 
-pub fn append(file: &mut File, path: &Path, bytes: &[u8]) -> Result<()> {
+pub fn append(file: &mut File, path: &Path, bytes: &[u8]) -> Result<(), FileError> {
     change("write", path, || file.write_all(bytes))
 }
 
-pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
+pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<(), FileError> {
     append(&mut create_file(path, mode)?, path, bytes)
 }
 
-pub(super) fn open_lock_file(path: &Path) -> Result<File> {
+pub(super) fn open_lock_file(path: &Path) -> Result<File, FileError> {
     // In a cache that users share, another's lock file can still be locked for reading.
     let options = OpenOptions::new()
         .read(true)
@@ -68,12 +68,12 @@ pub(super) fn open_lock_file(path: &Path) -> Result<File> {
     })
 }
 
-pub fn rename(from: &Path, to: &Path) -> Result<()> {
+pub fn rename(from: &Path, to: &Path) -> Result<(), FileError> {
     change("replace", to, || fs::rename(from, to))
 }
 
 /// Removes a file, a link or a whole folder, if there is one.
-pub fn remove(path: &Path) -> Result<()> {
+pub fn remove(path: &Path) -> Result<(), FileError> {
     let found = match fs::symlink_metadata(path) {
         Err(error) if is_absent(&error) => return Ok(()),
         found => found.context("remove", path)?,
@@ -91,7 +91,7 @@ pub fn remove(path: &Path) -> Result<()> {
     })
 }
 
-pub fn symlink(target: &Path, path: &Path) -> Result<()> {
+pub fn symlink(target: &Path, path: &Path) -> Result<(), FileError> {
     #[cfg(unix)]
     let link = || std::os::unix::fs::symlink(target, path);
     #[cfg(windows)]
@@ -105,7 +105,7 @@ pub fn symlink(target: &Path, path: &Path) -> Result<()> {
     change("link", path, link)
 }
 
-pub fn set_modified(path: &Path, time: SystemTime) -> Result<()> {
+pub fn set_modified(path: &Path, time: SystemTime) -> Result<(), FileError> {
     change("set the time of", path, || {
         OpenOptions::new()
             .read(true)
@@ -116,7 +116,7 @@ pub fn set_modified(path: &Path, time: SystemTime) -> Result<()> {
 }
 
 /// Exactly `mode`, whatever the umask. Windows has no modes.
-pub fn set_mode(path: &Path, mode: u32) -> Result<()> {
+pub fn set_mode(path: &Path, mode: u32) -> Result<(), FileError> {
     #[cfg(unix)]
     return change("set the mode of", path, || {
         fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode))
@@ -152,7 +152,12 @@ pub enum Access {
 
 /// Replaces a file whole. The caller must hold the root's lock, because the temporary name is fixed:
 /// that way the next run overwrites what a killed one left.
-pub fn replace(path: &Path, bytes: &[u8], access: Access, durability: Durability) -> Result<()> {
+pub fn replace(
+    path: &Path,
+    bytes: &[u8],
+    access: Access,
+    durability: Durability,
+) -> Result<(), FileError> {
     remove_unfinished(path)?;
     let temporary = Scratch::at(path.with_added_extension(UNFINISHED));
     let mut file = create_file(
@@ -178,22 +183,22 @@ pub fn replace(path: &Path, bytes: &[u8], access: Access, durability: Durability
 }
 
 /// Removes what a run that was killed in `replace` left beside `path`.
-pub fn remove_unfinished(path: &Path) -> Result<()> {
+pub fn remove_unfinished(path: &Path) -> Result<(), FileError> {
     remove(&path.with_added_extension(UNFINISHED))
 }
 
 /// The content, and the metadata from before it was read. `None` if there is no such file.
-pub fn read(path: &Path, limit: Limit) -> Result<Option<(Vec<u8>, Metadata)>> {
+pub fn read(path: &Path, limit: Limit) -> Result<Option<(Vec<u8>, Metadata)>, FileError> {
     let metadata = match fs::metadata(path) {
         Err(error) if is_absent(&error) => return Ok(None),
         found => found.context("read", path)?,
     };
     // Opening a pipe or a device could block for ever.
     if !metadata.is_file() {
-        return Err(Diagnostic::io(
+        return Err(FileError::new(
             "read",
             path,
-            &io::Error::other("it is not a regular file"),
+            io::Error::other("it is not a regular file"),
         ));
     }
     limit.check(metadata.len(), path.display())?;

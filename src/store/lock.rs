@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::disk;
-use crate::model::diagnostic::{Diagnostic, IoContext, Result};
+use crate::model::file_error::{FileError, IoContext};
 
 /// Told what a process is about to wait for.
 pub type Waiting = fn(&str);
@@ -16,7 +16,7 @@ pub struct FileLock {
 }
 
 impl FileLock {
-    pub(super) fn open(path: &Path) -> Result<Self> {
+    pub(super) fn open(path: &Path) -> Result<Self, FileError> {
         Ok(Self {
             file: disk::open_lock_file(path)?,
             path: path.to_owned(),
@@ -44,10 +44,10 @@ impl FileLock {
         self.file.try_lock_shared().is_ok()
     }
 
-    pub fn exclusive(self, subject: &str, waiting: Waiting) -> Result<Self> {
+    pub fn exclusive(self, subject: &str, waiting: Waiting) -> Result<Self, FileError> {
         if !self
             .try_exclusive()
-            .map_err(|error| self.unsupported(&error))?
+            .map_err(|error| self.unsupported(error))?
         {
             waiting(subject);
             self.file.lock().context("lock", &self.path)?;
@@ -55,19 +55,21 @@ impl FileLock {
         Ok(self)
     }
 
-    pub(super) fn shared(self, subject: &str, waiting: Waiting) -> Result<Self> {
+    pub(super) fn shared(self, subject: &str, waiting: Waiting) -> Result<Self, FileError> {
         if !self.try_shared() {
             waiting(subject);
             self.file
                 .lock_shared()
-                .map_err(|error| self.unsupported(&error))?;
+                .map_err(|error| self.unsupported(error))?;
         }
         Ok(self)
     }
 
-    fn unsupported(&self, error: &io::Error) -> Diagnostic {
-        Diagnostic::io("lock", &self.path, error)
-            .hint("keep the cache on a filesystem with file locks")
+    fn unsupported(&self, cause: io::Error) -> FileError {
+        FileError::LocksUnsupported {
+            path: self.path.clone(),
+            cause: cause.into(),
+        }
     }
 }
 

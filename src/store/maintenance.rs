@@ -12,8 +12,8 @@ use super::package::{INDEX, Package, Scrutiny};
 use super::session::{IN_USE, sweep_runs};
 use super::{Bucket, Cache, disk};
 use crate::format::record::{self, Format};
-use crate::model::diagnostic::Result;
 use crate::model::digest::Digest;
+use crate::model::file_error::FileError;
 
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
@@ -64,7 +64,7 @@ impl Cache {
     }
 
     /// Hashes everything again. Gives what was checked, and what was damaged and has been removed.
-    pub fn verify(&self) -> Result<(Tally, Tally)> {
+    pub fn verify(&self) -> Result<(Tally, Tally), FileError> {
         let items = self.items();
         let mut damaged: Vec<&Item> = items.par_iter().filter(|item| !item.is_whole()).collect();
         if !damaged.is_empty() {
@@ -77,7 +77,7 @@ impl Cache {
     }
 
     /// Removes what has been unused for too long, then the least recently used until the rest fits.
-    pub fn prune(&self, rule: PruneRule) -> Result<Tally> {
+    pub fn prune(&self, rule: PruneRule) -> Result<Tally, FileError> {
         if !self.base.is_dir() {
             return Ok(Tally::default());
         }
@@ -104,7 +104,7 @@ impl Cache {
         Ok(tally(removed))
     }
 
-    fn exclude_runs(&self) -> Result<FileLock> {
+    fn exclude_runs(&self) -> Result<FileLock, FileError> {
         FileLock::open(&self.base.join(IN_USE))?
             .exclusive("other runs to finish with the cache", self.waiting)
     }
@@ -154,7 +154,7 @@ impl Cache {
 }
 
 /// The index goes first, so that a package cut off halfway is a miss.
-fn remove(item: &Item) -> Result<()> {
+fn remove(item: &Item) -> Result<(), FileError> {
     if item.bucket == Bucket::Packages && !item.path.is_symlink() {
         disk::remove(&item.path.join(INDEX))?;
     }

@@ -2,6 +2,7 @@
 
 pub mod builder;
 pub mod disk;
+pub mod error;
 #[cfg(feature = "internals")]
 mod faults;
 pub mod lock;
@@ -22,8 +23,9 @@ use self::lock::{FileLock, Waiting};
 pub use self::session::Scratch;
 use self::session::Session;
 use crate::config::environment::Environment;
-use crate::model::diagnostic::{Diagnostic, Result};
+use crate::model::diagnostic::{Diagnose, Diagnostic};
 use crate::model::digest::Digest;
+use crate::model::file_error::FileError;
 
 /// The one folder that tfinit makes in the cache. Its number is the layout's version.
 const LAYOUT: &str = "tfinit-v1";
@@ -52,16 +54,29 @@ impl Bucket {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("There is no home folder to keep the cache in.")]
+pub struct NoCacheFolder;
+
+impl Diagnose for NoCacheFolder {
+    fn diagnostic(&self) -> Diagnostic {
+        Diagnostic::error("No cache folder", self).hint("set TFINIT_CACHE_DIR")
+    }
+}
+
 pub struct Cache {
     base: PathBuf,
     /// Begun on first need: a run that finds every stamp fresh creates nothing.
-    session: OnceLock<Result<Session>>,
+    session: OnceLock<Result<Session, FileError>>,
     pub waiting: Waiting,
 }
 
 impl Cache {
     /// `TFINIT_CACHE_DIR`, or `tfinit` in the platform's cache folder.
-    pub fn location(environment: &Environment, started_in: &Path) -> Result<PathBuf> {
+    pub fn location(
+        environment: &Environment,
+        started_in: &Path,
+    ) -> Result<PathBuf, NoCacheFolder> {
         let platform = || match std::env::consts::OS {
             "windows" => environment.get("LOCALAPPDATA").map(PathBuf::from),
             "macos" => Some(environment.home()?.join("Library/Caches")),
@@ -71,14 +86,7 @@ impl Cache {
             .get("TFINIT_CACHE_DIR")
             .map(PathBuf::from)
             .or_else(|| Some(platform()?.join("tfinit")));
-        let homeless = || {
-            Diagnostic::error(
-                "No cache folder",
-                "There is no home folder to keep the cache in.",
-            )
-            .hint("set TFINIT_CACHE_DIR")
-        };
-        Ok(started_in.join(folder.ok_or_else(homeless)?))
+        Ok(started_in.join(folder.ok_or(NoCacheFolder)?))
     }
 
     pub fn new(location: &Path, waiting: Waiting) -> Self {
@@ -89,7 +97,7 @@ impl Cache {
         }
     }
 
-    fn session(&self) -> Result<&Session> {
+    fn session(&self) -> Result<&Session, FileError> {
         self.session
             .get_or_init(|| Session::begin(&self.base, self.waiting))
             .as_ref()
@@ -97,7 +105,7 @@ impl Cache {
     }
 
     /// Keeps pruning out until `leave`. Gives a warning if the cache can only be read.
-    pub fn enter(&self) -> Result<Option<Diagnostic>> {
+    pub fn enter(&self) -> Result<Option<Diagnostic>, FileError> {
         self.session().map(|session| session.read_only.clone())
     }
 
@@ -126,25 +134,25 @@ impl Cache {
             .find_map(|base| read_and_mark_used(&bucket.entry(base, key)))
     }
 
-    pub fn write(&self, bucket: Bucket, key: Digest, bytes: &[u8]) -> Result<()> {
+    pub fn write(&self, bucket: Bucket, key: Digest, bytes: &[u8]) -> Result<(), FileError> {
         let (session, temporary) = (self.session()?, self.scratch()?);
         disk::write(temporary.path(), bytes, 0o666)?;
         temporary.rename_to(&bucket.entry(&session.base, key))
     }
 
     /// Keeps other processes from doing the work that `key` names. A holder must not wait for a task.
-    pub fn lock(&self, key: Digest, subject: &str) -> Result<FileLock> {
+    pub fn lock(&self, key: Digest, subject: &str) -> Result<FileLock, FileError> {
         FileLock::open(&Bucket::Locks.entry(&self.session()?.base, key))?
             .exclusive(subject, self.waiting)
     }
 
     /// An unused path on the cache's filesystem.
-    pub fn scratch(&self) -> Result<Scratch> {
+    pub fn scratch(&self) -> Result<Scratch, FileError> {
         self.session().map(Session::scratch)
     }
 
     /// An unused path in `folder`, named so that `sweep` can tell when its run is over.
-    pub fn staging(&self, folder: &Path) -> Result<Scratch> {
+    pub fn staging(&self, folder: &Path) -> Result<Scratch, FileError> {
         self.session().map(|session| session.staging(folder))
     }
 

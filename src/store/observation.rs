@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::disk;
 use super::package::FileFacts;
 use crate::config::file_names;
-use crate::model::diagnostic::{IoContext, Result};
 use crate::model::digest::Digest;
+use crate::model::file_error::{FileError, IoContext};
 
 /// Size, times and inode.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -247,14 +247,14 @@ impl Seen {
     }
 }
 
-pub fn hash_file(path: &Path) -> Result<Digest> {
+pub fn hash_file(path: &Path) -> Result<Digest, FileError> {
     File::open(path)
         .and_then(Digest::of_reader)
         .context("read", path)
 }
 
 /// The sorted names in a folder, or `None` if there is no such folder.
-pub fn list(path: &Path, names: Names) -> Result<(Option<Vec<String>>, Seen)> {
+pub fn list(path: &Path, names: Names) -> Result<(Option<Vec<String>>, Seen), FileError> {
     let now = SystemTime::now();
     match fs::metadata(path) {
         Err(error) if disk::is_absent(&error) => Ok((None, Seen::Absent)),
@@ -267,7 +267,7 @@ pub fn list(path: &Path, names: Names) -> Result<(Option<Vec<String>>, Seen)> {
     }
 }
 
-fn read_names(path: &Path, names: Names) -> Result<Vec<String>> {
+fn read_names(path: &Path, names: Names) -> Result<Vec<String>, FileError> {
     let mut found = Vec::new();
     for entry in fs::read_dir(path).context("read", path)? {
         let entry = entry.context("read", path)?;

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::observation::hash_file;
 use super::{Bucket, Cache, disk, read_and_mark_used};
 use crate::format::record::{self, Format};
-use crate::model::diagnostic::Result;
 use crate::model::digest::Digest;
+use crate::model::file_error::FileError;
 
 pub(super) const INDEX: &str = "index";
 pub(super) const FILES: &str = "files";
@@ -75,7 +75,7 @@ impl FileFacts {
     }
 
     /// Only for a file that is known to have this content.
-    pub(super) fn seal(&self, path: &Path) -> Result<()> {
+    pub(super) fn seal(&self, path: &Path) -> Result<(), FileError> {
         disk::set_mode(path, self.mode)?;
         disk::set_modified(path, self.seal_time())
     }

@@ -8,8 +8,9 @@ use std::time::Duration;
 
 use super::lock::{FileLock, Waiting};
 use super::{Bucket, disk};
-use crate::model::diagnostic::{Diagnostic, IoContext, Result};
+use crate::model::diagnostic::Diagnostic;
 use crate::model::digest::Digest;
+use crate::model::file_error::{FileError, IoContext};
 
 /// Every run holds this file shared, and pruning holds it exclusively.
 pub(super) const IN_USE: &str = "in-use.lock";
@@ -29,7 +30,7 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn begin(base: &Path, waiting: Waiting) -> Result<Self> {
+    pub fn begin(base: &Path, waiting: Waiting) -> Result<Self, FileError> {
         Self::begin_in(base, waiting).or_else(|refusal| {
             let in_use = FileLock::open_existing(&base.join(IN_USE))
                 .and_then(|lock| lock.shared("the cache to be pruned", waiting).ok());
@@ -43,7 +44,7 @@ impl Session {
             }
             let warning = Diagnostic::warning(
                 "The cache cannot be written",
-                format!("{} Downloads are kept for this run only.", refusal.detail),
+                format!("{refusal} Downloads are kept for this run only."),
             );
             session.read_only =
                 Some(warning.hint("set TFINIT_CACHE_DIR to a folder that can be written"));
@@ -52,7 +53,7 @@ impl Session {
         })
     }
 
-    fn begin_in(base: &Path, waiting: Waiting) -> Result<Self> {
+    fn begin_in(base: &Path, waiting: Waiting) -> Result<Self, FileError> {
         let temporary = base.join(TEMPORARY);
         for folder in Bucket::ALL
             .map(|bucket| bucket.folder(base))
@@ -192,7 +193,7 @@ impl Scratch {
         self.0.as_deref().unwrap_or(Path::new(""))
     }
 
-    pub fn rename_to(mut self, target: &Path) -> Result<()> {
+    pub fn rename_to(mut self, target: &Path) -> Result<(), FileError> {
         disk::rename(self.path(), target)?;
         self.0 = None;
         Ok(())

@@ -4,8 +4,9 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use super::disk;
-use crate::model::diagnostic::{Diagnostic, IoContext, Result};
+use super::error::PackageError;
 use crate::model::digest::{Digest, Hasher};
+use crate::model::file_error::IoContext;
 
 const CHUNK: usize = 256 << 10;
 /// Chunks that may wait for each thread.
@@ -18,11 +19,11 @@ pub(super) fn write_and_hash(
     content: &mut dyn Read,
     path: &Path,
     buffer: &mut Vec<u8>,
-    mut admit: impl FnMut(usize) -> Result<()>,
-) -> Result<Digest> {
+    mut admit: impl FnMut(usize) -> Result<(), PackageError>,
+) -> Result<Digest, PackageError> {
     let mut next = |chunk: &mut Vec<u8>| {
         chunk.resize(CHUNK, 0);
-        let length = fill(content, chunk).map_err(damaged)?;
+        let length = fill(content, chunk).map_err(PackageError::unreadable)?;
         admit(length).map(|()| length)
     };
     let (mut file, mut hasher, length) = (
@@ -72,7 +73,7 @@ pub(super) fn write_and_hash(
         let joined = hashing
             .join()
             .and_then(|digest| Ok(writing.join()?.map(|()| digest)));
-        joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        Ok(joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?)
     })
 }
 
@@ -86,15 +87,4 @@ pub fn fill(content: &mut dyn Read, chunk: &mut [u8]) -> io::Result<usize> {
         }
     }
     Ok(length)
-}
-
-/// For an error in reading a package's bytes. A download's own diagnostic passes through.
-pub fn damaged(error: io::Error) -> Diagnostic {
-    error.downcast::<Diagnostic>().unwrap_or_else(|error| {
-        Diagnostic::error(
-            "Damaged package",
-            format!("It cannot be unpacked, or fails its own checksum: {error}."),
-        )
-        .hint("run again; if it stays so, the published file or a proxy is at fault")
-    })
 }

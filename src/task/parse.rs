@@ -77,6 +77,7 @@ impl Parse {
                 .hint("mend or remove the link")
         };
         let found = disk::read(&self.path.join(name), limits::CONFIG_FILE)
+            .map_err(Diagnostic::from)
             .and_then(|found| found.ok_or_else(dangling));
         found
             .map(|(bytes, metadata)| (bytes, Stat::settled(&metadata, now)))

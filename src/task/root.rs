@@ -284,12 +284,12 @@ impl Root {
         cx.move_to(Pool::Io).await;
         let subject = format!("another run in {}", self.label("."));
         match FileLock::open_existing(&self.path).filter(|_| can_lock_folder) {
-            Some(folder) => folder.exclusive(&subject, cx.cache.waiting),
+            Some(folder) => Ok(folder.exclusive(&subject, cx.cache.waiting)?),
             // Windows and NFS cannot lock a folder.
-            None => cx.cache.lock(
+            None => Ok(cx.cache.lock(
                 Digest::of(self.path.as_os_str().as_encoded_bytes()),
                 &subject,
-            ),
+            )?),
         }
     }
 }

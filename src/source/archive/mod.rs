@@ -11,12 +11,14 @@ use std::path::Path;
 use serde::Serialize;
 
 pub use self::zip_stream::{Received, receive_zip};
-use crate::model::diagnostic::{Diagnostic, IoContext, Result};
+use crate::model::diagnostic::{Diagnostic, Result};
 use crate::model::digest::{Digest, Hasher};
 use crate::model::engine::Dialect;
+use crate::model::file_error::IoContext;
 use crate::store::builder::PackageBuilder;
 use crate::store::disk;
-use crate::store::stream::{damaged, fill};
+use crate::store::error::PackageError;
+use crate::store::stream::fill;
 
 /// The most that an xz header may ask for, in KiB. `xz -9` needs 65 MiB.
 const XZ_MEMORY: u32 = 256 << 10;
@@ -87,7 +89,7 @@ pub fn save(stream: &mut dyn Read, path: &Path, mut written: impl FnMut(usize)) 
     );
     loop {
         // TLS hands over 16 KiB at a time, which is too little for one write and one wake-up.
-        let length = fill(stream, &mut chunk).map_err(damaged)?;
+        let length = fill(stream, &mut chunk).map_err(PackageError::unreadable)?;
         disk::append(&mut file, path, &chunk[..length])?;
         written(length);
         hasher.update(&chunk[..length]);

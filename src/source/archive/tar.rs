@@ -8,8 +8,8 @@ use tar::{EntryType, Header};
 use crate::model::diagnostic::Result;
 use crate::model::limits;
 use crate::store::builder::PackageBuilder;
+use crate::store::error::PackageError;
 use crate::store::package::{Kind, Package, native_path};
-use crate::store::stream::damaged;
 
 /// The tar crate reads a long name or an extended header whole, so the bytes between entries are bounded.
 const BETWEEN_ENTRIES: u64 = 4 << 20;
@@ -28,8 +28,8 @@ pub fn unpack(stream: impl Read, builder: &mut PackageBuilder, links: TarLinks) 
         allowance: &allowance,
     });
     let mut count = 0;
-    for entry in archive.entries().map_err(damaged)? {
-        let mut entry = entry.map_err(damaged)?;
+    for entry in archive.entries().map_err(PackageError::unreadable)? {
+        let mut entry = entry.map_err(PackageError::unreadable)?;
         count += 1;
         limits::ENTRIES.check(count, "The package")?;
         let (name, mode) = (
@@ -53,9 +53,9 @@ pub fn unpack(stream: impl Read, builder: &mut PackageBuilder, links: TarLinks) 
     }
     // The compression's checksum lies beyond tar's end marker. Stopping short of it would miss a corrupted file.
     allowance.set(limits::REPLY.most);
-    io::copy(&mut archive.into_inner(), &mut io::sink()).map_err(damaged)?;
+    io::copy(&mut archive.into_inner(), &mut io::sink()).map_err(PackageError::unreadable)?;
     if count == 0 {
-        Err(damaged(io::Error::other("the archive is empty")))
+        Err(PackageError::unreadable(io::Error::other("the archive is empty")).into())
     } else {
         Ok(())
     }

@@ -6,16 +6,17 @@ use std::path::Path;
 
 use zip::ZipArchive;
 
-use crate::model::diagnostic::{IoContext, Result};
+use crate::model::diagnostic::Result;
 use crate::model::digest::Digest;
+use crate::model::file_error::IoContext;
 use crate::model::limits;
 use crate::model::package_hash::PackageHash;
 use crate::store::builder::PackageBuilder;
-use crate::store::stream::damaged;
+use crate::store::error::PackageError;
 
 pub(super) fn open(path: &Path) -> Result<ZipArchive<BufReader<File>>> {
     let archive = ZipArchive::new(BufReader::new(File::open(path).context("read", path)?))
-        .map_err(|error| damaged(error.into()))?;
+        .map_err(|error| PackageError::unreadable(error.into()))?;
     limits::ENTRIES.check(archive.len() as u64, "The package")?;
     Ok(archive)
 }
@@ -26,7 +27,7 @@ pub fn unpack(path: &Path, builder: &mut PackageBuilder) -> Result<PackageHash> 
     for index in 0..archive.len() {
         let mut entry = archive
             .by_index(index)
-            .map_err(|error| damaged(error.into()))?;
+            .map_err(|error| PackageError::unreadable(error.into()))?;
         let (name, mode) = (entry.name_raw().to_vec(), entry.unix_mode().unwrap_or(0));
         let digest = add_entry(builder, &name, mode, &mut entry)?;
         listed.push((name, digest));
@@ -41,9 +42,9 @@ pub(super) fn add_entry(
     content: &mut dyn io::Read,
 ) -> Result<Digest> {
     if name.ends_with(b"/") {
-        builder.add_folder(name).map(|()| Digest::of(b""))
+        Ok(builder.add_folder(name).map(|()| Digest::of(b""))?)
     } else {
-        builder.add_file(name, mode, content)
+        Ok(builder.add_file(name, mode, content)?)
     }
 }
 
@@ -61,11 +62,11 @@ pub fn hash(path: &Path) -> Result<PackageHash> {
     for index in 0..archive.len() {
         let entry = archive
             .by_index(index)
-            .map_err(|error| damaged(error.into()))?;
+            .map_err(|error| PackageError::unreadable(error.into()))?;
         listed.push((
             entry.name_raw().to_vec(),
             Digest::of_reader(io::Read::take(entry, limits::UNPACKED_PROVIDER.most))
-                .map_err(damaged)?,
+                .map_err(PackageError::unreadable)?,
         ));
     }
     Ok(h1(listed.iter().map(|(name, digest)| (&name[..], *digest))))

@@ -15,8 +15,9 @@ use flate2::CrcReader;
 use flate2::bufread::DeflateDecoder;
 
 use super::{save, zip};
-use crate::model::diagnostic::{IoContext, Result};
+use crate::model::diagnostic::Result;
 use crate::model::digest::Digest;
+use crate::model::file_error::IoContext;
 use crate::model::limits;
 use crate::model::package_hash::PackageHash;
 use crate::store::builder::PackageBuilder;

@@ -206,7 +206,7 @@ impl Objects<'_> {
                 "--progress",
             ])?;
         }
-        builder.adopt(".git")
+        Ok(builder.adopt(".git")?)
     }
 }
 

@@ -135,8 +135,20 @@ impl Read for Download<'_> {
         loop {
             match self.attempt(buffer) {
                 Ok(count) => return Ok(count),
-                Err(failure) => self.pause(failure).map_err(io::Error::other)?,
+                Err(failure) => self.pause(failure).map_err(|error| {
+                    crate::store::error::TransferError::wrap(Interrupted(error))
+                })?,
             }
         }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Interrupted(Diagnostic);
+
+impl crate::model::diagnostic::Diagnose for Interrupted {
+    fn diagnostic(&self) -> Diagnostic {
+        self.0.clone()
     }
 }

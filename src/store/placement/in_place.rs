@@ -9,8 +9,8 @@ use std::path::Path;
 use walkdir::WalkDir;
 
 use super::{build, copier};
-use crate::model::diagnostic::{IoContext, Result};
 use crate::model::digest::Digest;
+use crate::model::file_error::{FileError, IoContext};
 use crate::store::disk;
 use crate::store::package::{FileFacts, Kind, Package};
 
@@ -18,7 +18,7 @@ use crate::store::package::{FileFacts, Kind, Package};
 const LARGEST_COMPARED: u64 = 4 << 20;
 
 /// `folder` must be a real folder, which no manifest names meanwhile. Links in it are removed, never followed.
-pub fn update_module(package: &Package, folder: &Path) -> Result<()> {
+pub fn update_module(package: &Package, folder: &Path) -> Result<(), FileError> {
     let (mut kept, mut walk) = (
         HashSet::new(),
         WalkDir::new(folder).min_depth(1).into_iter(),

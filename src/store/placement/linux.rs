@@ -6,7 +6,7 @@ use std::path::Path;
 
 use rustix::fs::{AtFlags, Mode, OFlags, copy_file_range, linkat, openat};
 
-use crate::model::diagnostic::{IoContext, Result};
+use crate::model::file_error::{FileError, IoContext};
 use crate::store::disk;
 use crate::store::package::FileFacts;
 
@@ -17,7 +17,7 @@ pub struct Folders<'a> {
 }
 
 impl<'a> Folders<'a> {
-    pub fn open(source: &'a Path, target_path: &'a Path) -> Result<Self> {
+    pub fn open(source: &'a Path, target_path: &'a Path) -> Result<Self, FileError> {
         let open = |path| File::open(path).context("open", path);
         Ok(Self {
             source: open(source)?,
@@ -37,7 +37,7 @@ impl<'a> Folders<'a> {
     }
 
     /// `copy_file_range` makes a reflink where the filesystem has them.
-    pub fn copy(&self, name: &Path, facts: FileFacts) -> Result<()> {
+    pub fn copy(&self, name: &Path, facts: FileFacts) -> Result<(), FileError> {
         disk::change(
             "copy a stored file to",
             &self.target_path.join(name),

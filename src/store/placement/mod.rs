@@ -16,8 +16,8 @@ use serde::Serialize;
 pub use self::in_place::update_module;
 use super::package::{Entry, FileFacts, Kind, Package, native_path};
 use super::{Scratch, disk};
-use crate::model::diagnostic::Result;
 use crate::model::digest::Digest;
+use crate::model::file_error::FileError;
 
 /// How a stored module file reaches a root.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -33,8 +33,8 @@ pub enum Placement {
 fn build<'a>(
     mut entries: impl Iterator<Item = &'a Entry> + Clone,
     target: &Path,
-    mut place_file: impl FnMut(&Entry, FileFacts) -> Result<()>,
-) -> Result<()> {
+    mut place_file: impl FnMut(&Entry, FileFacts) -> Result<(), FileError>,
+) -> Result<(), FileError> {
     for entry in entries.clone() {
         match &entry.kind {
             Kind::Folder => disk::create_folder(&target.join(entry.path()))?,
@@ -48,7 +48,11 @@ fn build<'a>(
     })
 }
 
-pub fn place_module(package: &Package, target: &Path, mut placement: Placement) -> Result<()> {
+pub fn place_module(
+    package: &Package,
+    target: &Path,
+    mut placement: Placement,
+) -> Result<(), FileError> {
     disk::create_folders(target)?;
     let folders = copier::Folders::open(&package.files, target)?;
 
@@ -76,8 +80,8 @@ impl ProviderPlacer {
         package: &Package,
         staged: Scratch,
         target: &Path,
-        install: impl FnOnce(Scratch) -> Result<()>,
-    ) -> Result<()> {
+        install: impl FnOnce(Scratch) -> Result<(), FileError>,
+    ) -> Result<(), FileError> {
         if self.share(package, &package.files, staged.path()).is_ok() {
             return install(staged);
         }
@@ -101,7 +105,7 @@ impl ProviderPlacer {
         Ok(())
     }
 
-    fn share(&self, package: &Package, source: &Path, target: &Path) -> Result<()> {
+    fn share(&self, package: &Package, source: &Path, target: &Path) -> Result<(), FileError> {
         disk::remove(target)?;
         disk::create_folders(target)?;
         build(package.entries.iter(), target, |entry, facts| {

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::SystemTime;
 
-use crate::model::diagnostic::Result;
+use crate::model::file_error::FileError;
 use crate::store::disk;
 use crate::store::package::FileFacts;
 
@@ -13,7 +13,7 @@ pub struct Folders<'a> {
 }
 
 impl<'a> Folders<'a> {
-    pub fn open(source: &'a Path, target: &'a Path) -> Result<Self> {
+    pub fn open(source: &'a Path, target: &'a Path) -> Result<Self, FileError> {
         Ok(Self { source, target })
     }
 
@@ -21,7 +21,7 @@ impl<'a> Folders<'a> {
         std::fs::hard_link(self.source.join(name), self.target.join(name))
     }
 
-    pub fn copy(&self, name: &Path, _: FileFacts) -> Result<()> {
+    pub fn copy(&self, name: &Path, _: FileFacts) -> Result<(), FileError> {
         let to = self.target.join(name);
         disk::change("copy a stored file to", &to, || {
             reflink_copy::reflink_or_copy(self.source.join(name), &to)

@@ -4,7 +4,8 @@ use std::process::Stdio;
 use std::sync::{Arc, PoisonError};
 
 use crate::format::lock_file;
-use crate::model::diagnostic::{Diagnostic, IoContext, Result};
+use crate::model::diagnostic::{Diagnostic, Result};
+use crate::model::file_error::IoContext;
 use crate::scheduler::Pool;
 use crate::store::disk::{self, Access, Durability};
 use crate::task::event::{Change, Event};

@@ -8,8 +8,9 @@ use serde::Serialize;
 
 use super::pinned::{Pin, fetch_unless_pinned};
 use super::{Fetched, git, subdir};
-use crate::model::diagnostic::{Diagnostic, IoContext, Result};
+use crate::model::diagnostic::{Diagnostic, Result};
 use crate::model::digest::Digest;
+use crate::model::file_error::IoContext;
 use crate::model::module_source::{scheme, split_getter};
 use crate::model::query::Query;
 use crate::model::{limits, redact};

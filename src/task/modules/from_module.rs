@@ -6,7 +6,8 @@ use std::path::Path;
 use walkdir::WalkDir;
 
 use super::{select, subdir};
-use crate::model::diagnostic::{Diagnostic, IoContext, Result};
+use crate::model::diagnostic::{Diagnostic, Result};
+use crate::model::file_error::IoContext;
 use crate::model::module_source::ModuleSource;
 use crate::model::module_version::ModuleConstraints;
 use crate::model::{redact, slash_path};

@@ -7,8 +7,9 @@ use std::time::SystemTime;
 
 use serde::Serialize;
 
-use crate::model::diagnostic::{IoContext, Result};
+use crate::model::diagnostic::Result;
 use crate::model::digest::Digest;
+use crate::model::file_error::IoContext;
 use crate::model::package_hash::PackageHash;
 use crate::model::{limits, redact, slash_path};
 use crate::scheduler::action_cache::Action;
@@ -226,10 +227,10 @@ impl Task<Arc<Runtime>> for HashFile {
             return Ok(digest);
         }
         cx.because("tfinit did not put this file here, or it has changed since");
-        observation::hash_file(&self.path).inspect(|digest| {
+        Ok(observation::hash_file(&self.path).inspect(|digest| {
             known
                 .iter()
                 .for_each(|known| cx.actions.save(known, digest))
-        })
+        })?)
     }
 }

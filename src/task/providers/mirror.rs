@@ -120,7 +120,7 @@ impl Task<Arc<Runtime>> for MirrorZip {
             )?,
         );
         check_digest(offer.zip, archive::save(&mut stream, staged.path(), drop)?)?;
-        staged.rename_to(&path).map(|()| true)
+        Ok(staged.rename_to(&path).map(|()| true)?)
     }
 }
 
@@ -186,6 +186,6 @@ fn index_provider(cx: &Context, folder: &Path) -> Result<()> {
     if listed.is_empty() {
         Ok(())
     } else {
-        write("index", json!({ "versions": listed }))
+        Ok(write("index", json!({ "versions": listed }))?)
     }
 }

@@ -291,7 +291,7 @@ fn from_registry(cx: &Context, target: &Target, offer: &Offer) -> Result<(Releas
         let (signer, hashes) = stage(cx, kind::VERIFY, &label, || {
             offer.authenticate(&cx.http, signing_rules(cx, target))
         })?;
-        Ok(Release {
+        Ok::<_, Diagnostic>(Release {
             zip: offer.zip,
             hashes,
             signer,

@@ -176,13 +176,13 @@ impl Walk {
         let mut plan = self.plan();
         plan.calls += 1;
         limits::MODULE_COUNT.check(plan.calls, "The module tree")?;
-        limits::MODULE_DEPTH.check(
+        Ok(limits::MODULE_DEPTH.check(
             depth + 1,
             format_args!(
                 "The module tree below {:?}",
                 key.split('.').next().unwrap_or(key)
             ),
-        )
+        )?)
     }
 
     async fn descend(
