@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use super::child::Children;
-use super::retry::{Failure, Patience};
+use super::retry::{Failure, RetryPolicy};
 use crate::model::diagnostic::{Diagnostic, Result};
 use crate::model::query::Query;
 use crate::store::builder::{Links, PackageBuilder};
@@ -11,7 +11,7 @@ use crate::store::disk;
 
 pub fn check_out(
     children: &Children,
-    patience: Patience,
+    patience: RetryPolicy,
     address: &str,
     builder: &mut PackageBuilder,
 ) -> Result<()> {
@@ -24,7 +24,7 @@ pub fn check_out(
     let private = children.private_folder()?;
     let clone = private.path().join("clone");
     patience.persist(|| {
-        disk::remove(&clone)?;
+        disk::remove(&clone).map_err(Diagnostic::from)?;
         let mut command = Command::new("hg");
         command
             .env("HGPLAIN", "1")

@@ -1,61 +1,79 @@
 //! How long to wait for the network, and how often to try again.
 
+use std::fmt::Display;
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
 use crate::config::environment::Environment;
-use crate::model::diagnostic::{Diagnostic, Result};
+use crate::model::diagnostic::{Diagnose, Diagnostic};
 
 /// A server that asks for a longer wait is taken to be down.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy)]
-pub struct Patience {
+pub struct RetryPolicy {
     pub retries: u32,
     /// How long a connection may stay silent.
     pub stall: Duration,
     pub is_offline: bool,
 }
 
-pub enum Failure {
-    Final(Diagnostic),
-    /// With the wait that the server asked for.
-    Passing(Diagnostic, Option<Duration>),
+/// The outcome of one attempt that failed.
+pub enum Failure<E> {
+    /// Another attempt would fail in the same way.
+    Final(E),
+    /// Another attempt may succeed. The duration is the wait that the server asked for.
+    Passing(E, Option<Duration>),
 }
 
-impl<E: Into<Diagnostic>> From<E> for Failure {
+impl<E> From<E> for Failure<E> {
     fn from(error: E) -> Self {
-        Self::Final(error.into())
+        Self::Final(error)
     }
 }
 
-impl Patience {
+/// Something needs the network, and `-offline` forbids it.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("The cache has no answer for {subject} and the network is off.")]
+pub struct Offline {
+    subject: String,
+}
+
+impl Diagnose for Offline {
+    fn diagnostic(&self) -> Diagnostic {
+        Diagnostic::error("Not available offline", self).hint(
+            "run once without -offline; what is locked, or pinned to an exact version or a commit, \
+             then stays available",
+        )
+    }
+}
+
+impl RetryPolicy {
     pub fn new(environment: &Environment, is_offline: bool) -> Self {
-        let number = |name| {
-            environment
-                .get(name)
-                .and_then(|text| text.parse::<u32>().ok())
-                .filter(|&number| number > 0)
+        let positive_number = |name| {
+            let number = environment.get(name)?.parse::<u32>().ok()?;
+            (number > 0).then_some(number)
         };
-        let stall = Duration::from_secs(number("TF_REGISTRY_CLIENT_TIMEOUT").unwrap_or(10).into());
+        let retries = positive_number("TF_REGISTRY_DISCOVERY_RETRY").unwrap_or(0);
+        let stall_seconds = positive_number("TF_REGISTRY_CLIENT_TIMEOUT").unwrap_or(10);
         Self {
-            retries: number("TF_REGISTRY_DISCOVERY_RETRY")
-                .unwrap_or(0)
-                .clamp(3, 100),
-            stall,
+            retries: retries.clamp(3, 100),
+            stall: Duration::from_secs(stall_seconds.into()),
             is_offline,
         }
     }
 
-    pub fn require_network(self, address: &str) -> Result<()> {
-        if !self.is_offline {
-            return Ok(());
+    /// The error keeps `subject` as it prints, so an address must come as a `SecretUrl`.
+    pub fn require_network(self, subject: impl Display) -> Result<(), Offline> {
+        if self.is_offline {
+            let subject = subject.to_string();
+            return Err(Offline { subject });
         }
-        Err(Diagnostic::error("Not available offline", format!("The cache has no answer for {address} and the network is off."))
-            .hint("run once without -offline; what is locked, or pinned to an exact version or a commit, then stays available"))
+        Ok(())
     }
 
-    pub fn persist<T>(self, mut attempt: impl FnMut() -> Result<T, Failure>) -> Result<T> {
+    /// Repeats `attempt` until it succeeds, fails for good, or has used up the retries.
+    pub fn persist<T, E>(self, mut attempt: impl FnMut() -> Result<T, Failure<E>>) -> Result<T, E> {
         let mut failures = 0;
         loop {
             match attempt() {
@@ -66,20 +84,23 @@ impl Patience {
     }
 
     /// Waits before another attempt, or gives up with the failure's error.
-    pub fn pause(self, failures: &mut u32, failure: Failure) -> Result<()> {
-        match failure {
-            Failure::Passing(_, asked)
-                if *failures < self.retries && asked.is_none_or(|wait| wait <= LONGEST_WAIT) =>
-            {
-                // Jitter keeps a fleet of jobs from coming back all at once.
-                let jitter = RandomState::new().hash_one(*failures) % 100;
-                std::thread::sleep(
-                    asked.unwrap_or(Duration::from_millis((200 + jitter) << (*failures).min(5))),
-                );
-                *failures += 1;
-                Ok(())
-            }
-            Failure::Final(error) | Failure::Passing(error, _) => Err(error),
+    pub fn pause<E>(self, failures: &mut u32, failure: Failure<E>) -> Result<(), E> {
+        let (error, requested_wait) = match failure {
+            Failure::Final(error) => return Err(error),
+            Failure::Passing(error, requested_wait) => (error, requested_wait),
+        };
+        let wait = requested_wait.unwrap_or_else(|| backoff(*failures));
+        if *failures >= self.retries || wait > LONGEST_WAIT {
+            return Err(error);
         }
+        std::thread::sleep(wait);
+        *failures += 1;
+        Ok(())
     }
+}
+
+/// The wait doubles with each failure. Jitter keeps a fleet of jobs from coming back all at once.
+pub(super) fn backoff(failures: u32) -> Duration {
+    let jitter = RandomState::new().hash_one(failures) % 100;
+    Duration::from_millis((200 + jitter) << failures.min(5))
 }

@@ -23,7 +23,7 @@ use crate::scheduler::{self, World};
 use crate::source::child::Children;
 use crate::source::http::Http;
 use crate::source::remote_cache::RemoteCache;
-use crate::source::retry::Patience;
+use crate::source::retry::RetryPolicy;
 use crate::source::slots::Slots;
 use crate::store::Cache;
 use crate::store::package::Scrutiny;
@@ -57,7 +57,7 @@ pub struct Runtime {
     /// The `-upgrade=ADDRESS` values that some root had a use for.
     pub upgrades_matched: Mutex<BTreeSet<String>>,
     actions: ActionCache,
-    patience: Patience,
+    patience: RetryPolicy,
     children: Children,
     child_slots: Slots,
     git_batches: GitBatches,
@@ -83,7 +83,7 @@ impl World for Arc<Runtime> {
 impl Runtime {
     pub fn new(settings: Arc<Settings>, cache: Arc<Cache>) -> Result<Self> {
         let (environment, engine) = (&settings.environment, &settings.engine);
-        let patience = Patience::new(environment, settings.options.is_offline);
+        let patience = RetryPolicy::new(environment, settings.options.is_offline);
         let extra = environment.get("TF_APPEND_USER_AGENT").unwrap_or_default();
         let agent = format!(
             "{}/{} tfinit/{} {extra}",

@@ -16,7 +16,7 @@ pub use self::refs::{Refs, RefsQuery, Revision};
 use self::repository::Repository;
 pub use self::repository::local_command;
 use super::child::Children;
-use super::retry::Patience;
+use super::retry::RetryPolicy;
 use super::slots::Slots;
 use crate::config::environment::Environment;
 use crate::model::diagnostic::{Diagnostic, Result};
@@ -115,7 +115,7 @@ pub struct Git<'a> {
     pub cache: &'a Cache,
     pub environment: &'a Environment,
     pub slots: &'a Slots,
-    pub patience: Patience,
+    pub patience: RetryPolicy,
     /// Set once a host has turned out to need more than git's certificate bundle.
     pub needs_certificate_folder: &'a AtomicBool,
 }

@@ -8,7 +8,7 @@ use ureq::BodyReader;
 use ureq::http::{Method, StatusCode};
 
 use super::{Http, Opened, Request, header, interrupted, refused};
-use crate::model::diagnostic::{Diagnostic, Result};
+use crate::model::diagnostic::{Diagnose, Diagnostic, Result};
 use crate::model::limits;
 use crate::source::retry::Failure;
 use crate::source::slots::Slot;
@@ -56,7 +56,7 @@ impl Http {
 }
 
 impl Download<'_> {
-    fn connect(&mut self) -> Result<(), Failure> {
+    fn connect(&mut self) -> Result<(), Failure<Diagnostic>> {
         let range = format!("bytes={}-", self.offset);
         let extra = if self.offset > 0 {
             &[("Range", range.as_str())][..]
@@ -81,7 +81,9 @@ impl Download<'_> {
         let validator = header(&head.headers, "ETag").map(str::to_owned);
         if self.offset == 0 {
             let total = body.content_length().unwrap_or(0);
-            limits::DOWNLOAD.check(total, &url)?;
+            limits::DOWNLOAD
+                .check(total, &url)
+                .map_err(Diagnostic::from)?;
             self.progress.total.store(total, Ordering::Relaxed);
             self.validator = validator;
         } else if validator.is_some() && self.validator.is_some() && validator != self.validator {
@@ -100,7 +102,7 @@ impl Download<'_> {
         Ok(())
     }
 
-    fn pause(&mut self, failure: Failure) -> Result<()> {
+    fn pause(&mut self, failure: Failure<Diagnostic>) -> Result<()> {
         self.body = None;
         if self.offset - std::mem::replace(&mut self.last_failure_at, self.offset) >= REAL_PROGRESS
         {
@@ -111,7 +113,7 @@ impl Download<'_> {
             .pause(&mut self.failures, failure)
     }
 
-    fn attempt(&mut self, buffer: &mut [u8]) -> Result<usize, Failure> {
+    fn attempt(&mut self, buffer: &mut [u8]) -> Result<usize, Failure<Diagnostic>> {
         if self.body.is_none() {
             self.connect()?;
         }
@@ -125,7 +127,9 @@ impl Download<'_> {
             .received
             .fetch_add(count as u64, Ordering::Relaxed);
         self.http.bytes.fetch_add(count as u64, Ordering::Relaxed);
-        limits::DOWNLOAD.check(self.offset, &self.request.url)?;
+        limits::DOWNLOAD
+            .check(self.offset, &self.request.url)
+            .map_err(Diagnostic::from)?;
         Ok(count)
     }
 }
@@ -147,7 +151,7 @@ impl Read for Download<'_> {
 #[error("{0}")]
 struct Interrupted(Diagnostic);
 
-impl crate::model::diagnostic::Diagnose for Interrupted {
+impl Diagnose for Interrupted {
     fn diagnostic(&self) -> Diagnostic {
         self.0.clone()
     }

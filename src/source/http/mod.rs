@@ -17,17 +17,17 @@ use url::Url;
 
 use self::agents::Agents;
 pub use self::download::{Download, Progress};
-use super::retry::{Failure, Patience};
+use super::retry::{Failure, RetryPolicy};
 use super::slots::{Slot, Slots};
 use crate::config::environment::Environment;
-use crate::model::diagnostic::{Diagnostic, Result};
+use crate::model::diagnostic::{Diagnose, Diagnostic, Result};
 use crate::model::limits;
 
 pub const REQUESTS_PER_HOST: usize = 16;
 
 pub struct Http {
     agents: Agents,
-    patience: Patience,
+    patience: RetryPolicy,
     slots: Slots,
     /// Sent with every request.
     headers: Vec<(&'static str, String)>,
@@ -131,7 +131,7 @@ fn take_login(url: &mut Url) -> Option<String> {
 impl Http {
     pub fn new(
         environment: &Environment,
-        patience: Patience,
+        patience: RetryPolicy,
         headers: Vec<(&'static str, String)>,
     ) -> Self {
         let (requests, bytes) = (AtomicU64::new(0), AtomicU64::new(0));
@@ -157,8 +157,8 @@ impl Http {
         self.exchange(Method::PUT, request, Some(body))
     }
 
-    fn patience_for(&self, request: &Request) -> Patience {
-        Patience {
+    fn patience_for(&self, request: &Request) -> RetryPolicy {
+        RetryPolicy {
             retries: request.retries.unwrap_or(self.patience.retries),
             ..self.patience
         }
@@ -190,7 +190,9 @@ impl Http {
                 }
             }
             self.bytes.fetch_add(body.len() as u64, Ordering::Relaxed);
-            limits::REPLY.check(body.len() as u64, format_args!("The reply of {url}"))?;
+            limits::REPLY
+                .check(body.len() as u64, format_args!("The reply of {url}"))
+                .map_err(Diagnostic::from)?;
             Ok(Reply {
                 status: head.status,
                 url,
@@ -207,8 +209,10 @@ impl Http {
         request: &Request,
         extra: &[(&str, &str)],
         content: Option<&File>,
-    ) -> Result<Opened<'_>, Failure> {
-        self.patience.require_network(request.url.as_str())?;
+    ) -> Result<Opened<'_>, Failure<Diagnostic>> {
+        self.patience
+            .require_network(&request.url)
+            .map_err(Diagnostic::from)?;
         let mut url = request.url.clone();
         let first_login = take_login(&mut url).or_else(|| request.authorization.clone());
         let mut has_left_home = false;
@@ -256,6 +260,7 @@ impl Http {
         }
         Err(limits::REDIRECTS
             .exceeded(format_args!("The request for {}", request.url))
+            .diagnostic()
             .into())
     }
 }
@@ -348,7 +353,7 @@ fn refused(url: &Url, status: StatusCode) -> Diagnostic {
     Diagnostic::error("Request refused", format!("{url} answered {status}.")).hint(hint)
 }
 
-fn interrupted(url: &Url, error: ureq::Error) -> Failure {
+fn interrupted(url: &Url, error: ureq::Error) -> Failure<Diagnostic> {
     let diagnostic = Diagnostic::error(
         "Request failed",
         format!("{url} could not be fetched: {error}."),

@@ -15,7 +15,7 @@ use crate::model::digest::Digest;
 use crate::model::redact;
 use crate::scheduler::{Pool, Task};
 use crate::source::git::{Git, Objects, Remote, Revision};
-use crate::source::retry::Patience;
+use crate::source::retry::RetryPolicy;
 use crate::store::package::Package;
 use crate::task::{Context, Runtime, kind};
 
@@ -130,7 +130,7 @@ fn fetch(
     let (git, hasty) = (
         git(cx),
         Git {
-            patience: Patience {
+            patience: RetryPolicy {
                 retries: 0,
                 ..cx.patience
             },
