@@ -7,23 +7,39 @@ use std::path::Path;
 use md5::Digest as _;
 use serde::Serialize;
 
-use crate::model::diagnostic::{Diagnostic, Result};
+use crate::model::diagnostic::{Diagnose, Diagnostic};
 use crate::model::digest::Digest;
-use crate::model::file_error::IoContext;
+use crate::model::file_error::{FileError, IoContext};
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum ChecksumError {
+    #[error("The download's checksum is {found}, but it should be {expected}.")]
+    Mismatch { expected: String, found: String },
+    #[error(transparent)]
+    File(#[from] FileError),
+}
+
+impl Diagnose for ChecksumError {
+    fn diagnostic(&self) -> Diagnostic {
+        match self {
+            Self::File(cause) => cause.diagnostic(),
+            Self::Mismatch { .. } => Diagnostic::error("Checksum mismatch", self).hint(
+                "run again; if it stays so, the file was changed after its checksum was published, \
+                 and should not be trusted",
+            ),
+        }
+    }
+}
 
 /// What `sha256sum` prints: each line's fields.
 pub struct ChecksumFile(Vec<Vec<String>>);
 
 impl ChecksumFile {
     pub fn parse(text: &[u8]) -> Self {
-        let lines = String::from_utf8_lossy(text);
-        Self(
-            lines
-                .lines()
-                .map(|line| line.split_whitespace().map(str::to_owned).collect())
-                .filter(|fields: &Vec<_>| !fields.is_empty())
-                .collect(),
-        )
+        let text = String::from_utf8_lossy(text);
+        let fields = |line: &str| line.split_whitespace().map(str::to_owned).collect();
+        let lines = text.lines().filter(|line| !line.trim().is_empty());
+        Self(lines.map(fields).collect())
     }
 
     pub fn digest_of(&self, filename: &str) -> Option<&str> {
@@ -54,7 +70,7 @@ impl ChecksumFile {
 }
 
 /// The algorithm follows from the length.
-#[derive(Clone, Serialize)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct Checksum(Vec<u8>);
 
 impl Checksum {
@@ -72,34 +88,44 @@ impl Checksum {
             .then_some(Self(bytes))
     }
 
-    pub fn check(&self, path: &Path) -> Result<()> {
-        let algorithm = match self.0.len() {
-            16 => None,
-            20 => Some(&ring::digest::SHA1_FOR_LEGACY_USE_ONLY),
-            32 => Some(&ring::digest::SHA256),
-            _ => Some(&ring::digest::SHA512),
+    pub fn check(&self, path: &Path) -> Result<(), ChecksumError> {
+        let found = match self.0.len() {
+            16 => md5_of(path)?,
+            20 => sha_of(path, &ring::digest::SHA1_FOR_LEGACY_USE_ONLY)?,
+            32 => sha_of(path, &ring::digest::SHA256)?,
+            _ => sha_of(path, &ring::digest::SHA512)?,
         };
-        let (mut sha, mut md5) = (algorithm.map(ring::digest::Context::new), md5::Md5::new());
-        let (mut file, mut chunk) = (File::open(path).context("read", path)?, vec![0; 128 << 10]);
-        while let count @ 1.. = file.read(&mut chunk).context("read", path)? {
-            match &mut sha {
-                Some(sha) => sha.update(&chunk[..count]),
-                None => md5.update(&chunk[..count]),
-            }
+        if found != self.0 {
+            return Err(mismatch(&hex::encode(&self.0), &hex::encode(found)));
         }
-        let found = sha.map_or_else(
-            || md5.finalize().to_vec(),
-            |sha| sha.finish().as_ref().to_vec(),
-        );
-        if found == self.0 {
-            Ok(())
-        } else {
-            Err(mismatch(&hex::encode(&self.0), &hex::encode(found)))
-        }
+        Ok(())
     }
 }
 
-pub fn mismatch(expected: &str, found: &str) -> Diagnostic {
-    Diagnostic::error("Checksum mismatch", format!("The download's checksum is {found}, but it should be {expected}."))
-        .hint("run again; if it stays so, the file was changed after its checksum was published, and should not be trusted")
+pub fn mismatch(expected: &str, found: &str) -> ChecksumError {
+    ChecksumError::Mismatch {
+        expected: expected.to_owned(),
+        found: found.to_owned(),
+    }
+}
+
+fn md5_of(path: &Path) -> Result<Vec<u8>, FileError> {
+    let mut hasher = md5::Md5::new();
+    read_in_chunks(path, |chunk| hasher.update(chunk))?;
+    Ok(hasher.finalize().to_vec())
+}
+
+fn sha_of(path: &Path, algorithm: &'static ring::digest::Algorithm) -> Result<Vec<u8>, FileError> {
+    let mut hasher = ring::digest::Context::new(algorithm);
+    read_in_chunks(path, |chunk| hasher.update(chunk))?;
+    Ok(hasher.finish().as_ref().to_vec())
+}
+
+fn read_in_chunks(path: &Path, mut consume: impl FnMut(&[u8])) -> Result<(), FileError> {
+    let mut file = File::open(path).context("read", path)?;
+    let mut chunk = vec![0; 128 << 10];
+    while let count @ 1.. = file.read(&mut chunk).context("read", path)? {
+        consume(&chunk[..count]);
+    }
+    Ok(())
 }

@@ -1,106 +1,148 @@
 //! Finds a host's token, and a download's login.
 
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
 
 use url::Url;
 
+use super::child::Children;
+use super::retry::RetryPolicy;
 use crate::config::cli_config::CliConfig;
 use crate::config::environment::Environment;
 use crate::format::netrc;
-use crate::model::diagnostic::{Diagnostic, Result};
-use crate::model::file_error::IoContext;
+use crate::model::diagnostic::{Diagnose, Diagnostic};
 use crate::model::host::Host;
 use crate::model::provider::Platform;
 
-/// From `TF_TOKEN_*`, else a `credentials` block, else the helper.
-pub fn token(host: &Host, environment: &Environment, config: &CliConfig) -> Result<Option<String>> {
-    let names_host = |name: &str| {
-        Host::parse_any_form(&name.replace("__", "-").replace('_', "."))
-            .is_ok_and(|named| named == *host)
-    };
-    let variable = environment
-        .with_prefix("TF_TOKEN_")
-        .find(|(name, _)| names_host(name))
-        .map(|(_, token)| token.to_owned());
-    match variable.or_else(|| config.tokens.get(host).cloned()) {
-        None => from_helper(host, config),
-        token => Ok(token),
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum CredentialsError {
+    #[error("{} gave no credentials for {host}. {stderr}", program.display())]
+    HelperFailed {
+        program: PathBuf,
+        host: Host,
+        stderr: String,
+    },
+    #[error(transparent)]
+    HelperNotRun(Diagnostic),
+}
+
+impl Diagnose for CredentialsError {
+    fn diagnostic(&self) -> Diagnostic {
+        match self {
+            Self::HelperFailed { .. } => Diagnostic::error("Credentials helper failed", self)
+                .hint("log in to the helper's store, or set a TF_TOKEN_* variable"),
+            Self::HelperNotRun(cause) => cause.clone(),
+        }
     }
 }
 
-fn from_helper(host: &Host, config: &CliConfig) -> Result<Option<String>> {
-    let Some((name, arguments)) = &config.credentials_helper else {
-        return Ok(None);
-    };
-    let Some(program) = find_helper(name, config) else {
-        return Ok(None);
-    };
-    let output = Command::new(&program)
-        .args(arguments)
-        .args(["get", host.ascii()])
-        .stdin(Stdio::null())
-        .output()
-        .context("run", &program)?;
-    let reply = serde_json::from_slice::<serde_json::Value>(&output.stdout)
-        .ok()
-        .filter(|_| output.status.success());
-    let reply = reply.ok_or_else(|| {
-        let detail = format!(
-            "{} gave no credentials for {host}. {}",
-            program.display(),
-            String::from_utf8_lossy(&output.stderr).trim()
-        );
-        Diagnostic::error("Credentials helper failed", detail)
-            .hint("log in to the helper's store, or set a TF_TOKEN_* variable")
-    })?;
-    Ok(reply["token"].as_str().map(str::to_owned))
+/// The user's credentials. It hides the environment, so that its holder cannot read a setting.
+pub struct Logins {
+    environment: Environment,
 }
 
-fn find_helper(name: &str, config: &CliConfig) -> Option<PathBuf> {
-    let (plugins, stem) = (
-        config.user_dir.as_ref()?.join("plugins"),
-        format!("terraform-credentials-{name}"),
-    );
-    let version = |path: &PathBuf| {
-        let rest = path
-            .file_name()?
-            .to_str()?
-            .trim_end_matches(".exe")
-            .strip_prefix(&stem)?;
-        if rest.is_empty() {
-            Some(None)
-        } else {
-            rest.strip_prefix("_v")
-                .map(|version| semver::Version::parse(version).ok())
+impl Logins {
+    pub fn new(environment: &Environment) -> Self {
+        Self {
+            environment: environment.clone(),
         }
-    };
-    let folders = [plugins.join(Platform::current().to_string()), plugins];
-    let files = folders
-        .iter()
-        .flat_map(|folder| folder.read_dir().into_iter().flatten().flatten())
-        .map(|entry| entry.path());
-    files
-        .filter_map(|path| Some((version(&path)?, path)))
-        .max()
-        .map(|(_, path)| path)
+    }
+
+    /// Takes the token from `TF_TOKEN_*`, else from a `credentials` block, else from the helper.
+    pub fn token(
+        &self,
+        host: &Host,
+        config: &CliConfig,
+        children: &Children,
+    ) -> Result<Option<String>, CredentialsError> {
+        let configured = config.tokens.get(host).map(String::as_str);
+        if let Some(token) = self.token_variable(host).or(configured) {
+            return Ok(Some(token.to_owned()));
+        }
+        let Some((name, arguments)) = &config.credentials_helper else {
+            return Ok(None);
+        };
+        match find_helper(name, config) {
+            Some(program) => self.ask_helper(program, arguments, host, children),
+            None => Ok(None),
+        }
+    }
+
+    pub fn netrc_login(&self, url: &Url) -> Option<(String, String)> {
+        let default_name = if cfg!(windows) { "_netrc" } else { ".netrc" };
+        let path = match self.environment.get("NETRC") {
+            Some(path) => PathBuf::from(path),
+            None => self.environment.home()?.join(default_name),
+        };
+        let text = std::fs::read(path).ok()?;
+        let machine = &url[url::Position::BeforeHost..url::Position::AfterPort];
+        netrc::login(&String::from_utf8_lossy(&text), &[machine])
+    }
+
+    /// The object stores find their own credentials in it.
+    pub(super) fn environment(&self) -> &Environment {
+        &self.environment
+    }
+
+    /// How long a program that fetches credentials may stay silent.
+    pub(super) fn helper_silence(&self) -> Duration {
+        RetryPolicy::new(&self.environment, false).stall * 6
+    }
+
+    fn token_variable(&self, host: &Host) -> Option<&str> {
+        let names_host = |name: &str| {
+            let spelled_out = name.replace("__", "-").replace('_', ".");
+            Host::parse_any_form(&spelled_out).is_ok_and(|named| named == *host)
+        };
+        let mut variables = self.environment.with_prefix("TF_TOKEN_");
+        variables.find_map(|(name, token)| names_host(name).then_some(token))
+    }
+
+    fn ask_helper(
+        &self,
+        program: PathBuf,
+        arguments: &[String],
+        host: &Host,
+        children: &Children,
+    ) -> Result<Option<String>, CredentialsError> {
+        let mut command = Command::new(&program);
+        command.args(arguments).args(["get", host.ascii()]);
+        let output = children
+            .run(&mut command, Some(self.helper_silence()))
+            .map_err(|error| CredentialsError::HelperNotRun(error.into()))?;
+        match serde_json::from_slice::<serde_json::Value>(&output.stdout) {
+            Ok(reply) if output.succeeded => Ok(reply["token"].as_str().map(str::to_owned)),
+            _ => Err(CredentialsError::HelperFailed {
+                program,
+                host: host.clone(),
+                stderr: output.stderr,
+            }),
+        }
+    }
 }
 
-pub fn netrc_login(url: &Url, environment: &Environment) -> Option<(String, String)> {
-    let default = || {
-        Some(
-            environment
-                .home()?
-                .join(if cfg!(windows) { "_netrc" } else { ".netrc" }),
-        )
-    };
-    let text = std::fs::read(
-        environment
-            .get("NETRC")
-            .map(PathBuf::from)
-            .or_else(default)?,
-    )
-    .ok()?;
-    let machine = &url[url::Position::BeforeHost..url::Position::AfterPort];
-    netrc::login(&String::from_utf8_lossy(&text), &[machine])
+/// Finds the newest version of a helper among the user's plugins.
+fn find_helper(name: &str, config: &CliConfig) -> Option<PathBuf> {
+    let plugins = config.user_dir.as_ref()?.join("plugins");
+    let stem = format!("terraform-credentials-{name}");
+    let mut candidates = Vec::new();
+    for folder in [plugins.join(Platform::current().to_string()), plugins] {
+        for entry in folder.read_dir().into_iter().flatten().flatten() {
+            let path = entry.path();
+            if let Some(suffix) = version_suffix(&path, &stem) {
+                candidates.push((semver::Version::parse(suffix).ok(), path));
+            }
+        }
+    }
+    candidates.into_iter().max().map(|(_, path)| path)
+}
+
+/// The version in a file name of the form `STEM[_vVERSION][.exe]`. It is empty if the name has none.
+fn version_suffix<'a>(path: &'a Path, stem: &str) -> Option<&'a str> {
+    let name = path.file_name()?.to_str()?.trim_end_matches(".exe");
+    match name.strip_prefix(stem)? {
+        "" => Some(""),
+        rest => rest.strip_prefix("_v"),
+    }
 }

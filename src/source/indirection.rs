@@ -3,27 +3,23 @@
 use regex_lite::Regex;
 
 use super::http::{Http, Request};
-use crate::model::diagnostic::Result;
+use super::registry::{RegistryError, ReplyFault};
 use crate::model::module_source::{RemoteSource, scheme, split_getter};
+use crate::model::secret_url::SecretUrl;
 
-pub fn follow(http: &Http, request: &Request) -> Result<RemoteSource> {
+pub fn follow(http: &Http, request: &Request) -> Result<RemoteSource, RegistryError> {
     let reply = http.fetch(request)?.successful()?;
     let named = reply
         .header("X-Terraform-Get")
         .map(str::to_owned)
         .or_else(|| from_meta_tag(&String::from_utf8_lossy(&reply.body)));
-    let named = named.ok_or_else(|| {
-        reply
-            .invalid("it names no source in X-Terraform-Get or a meta tag")
-            .hint("for a git repository write git::URL; for an archive add ?archive=FORMAT")
-    })?;
+    let named = named.ok_or_else(|| ReplyFault::NoSource.in_reply(&reply))?;
     // A server must not be able to have this machine's own files installed as a module.
     if scheme(split_getter(&named).1).is_none_or(|scheme| scheme == "file") {
-        return Err(reply.invalid(format_args!(
-            "the source that it names, {named:?}, is not a full remote address"
-        )));
+        return Err(ReplyFault::SourceNotRemote(SecretUrl::new(named)).in_reply(&reply));
     }
-    RemoteSource::parse(&named).map_err(|reason| reply.invalid(reason))
+    RemoteSource::parse(&named)
+        .map_err(|reason| ReplyFault::InvalidSource(reason.to_string()).in_reply(&reply))
 }
 
 fn from_meta_tag(page: &str) -> Option<String> {

@@ -3,17 +3,17 @@
 use serde::Deserialize;
 
 use super::http::{Http, Reply, parse_url};
-use super::registry::Registry;
-use crate::model::diagnostic::{Diagnostic, Result};
+use super::registry::{Registry, RegistryError, ReplyFault};
 use crate::model::engine::Dialect;
 use crate::model::module_source::{ModuleSource, RegistryPackage, RemoteSource};
 use crate::model::module_version::ModuleVersion;
+use crate::model::secret_url::SecretUrl;
 
 pub fn versions(
     http: &Http,
     registry: &Registry,
     package: &RegistryPackage,
-) -> Result<Vec<ModuleVersion>> {
+) -> Result<Vec<ModuleVersion>, RegistryError> {
     #[derive(Deserialize)]
     struct Listing {
         modules: Vec<Module>,
@@ -33,7 +33,7 @@ pub fn versions(
         .modules
         .into_iter()
         .next()
-        .ok_or_else(|| reply.invalid("it lists no module"))?;
+        .ok_or_else(|| ReplyFault::NoModule.in_reply(&reply))?;
     Ok(module
         .versions
         .iter()
@@ -48,7 +48,7 @@ pub fn location(
     package: &RegistryPackage,
     version: &ModuleVersion,
     dialect: &Dialect,
-) -> Result<RemoteSource> {
+) -> Result<RemoteSource, RegistryError> {
     #[derive(Deserialize)]
     struct Body {
         location: Option<String>,
@@ -62,24 +62,22 @@ pub fn location(
     let location = in_body
         .as_deref()
         .filter(|text| !text.is_empty())
-        .or(reply.header("X-Terraform-Get"));
-    let location =
-        match location.ok_or_else(|| reply.invalid("it names no location in X-Terraform-Get"))? {
-            relative
-                if ["/", "./", "../"]
-                    .iter()
-                    .any(|start| relative.starts_with(start)) =>
-            {
-                parse_url(relative, Some(&reply.url))?.to_string()
-            }
-            absolute => absolute.to_owned(),
-        };
-    match ModuleSource::parse(&location, &package.host).map_err(|reason| reply.invalid(reason))? {
-        ModuleSource::Remote(source) => Ok(source),
-        _ => Err(reply.invalid(format_args!(
-            "its location {location:?} is not a remote address"
-        ))),
-    }
+        .or(reply.header("X-Terraform-Get"))
+        .ok_or_else(|| ReplyFault::NoLocation.in_reply(&reply))?;
+    let is_relative = ["/", "./", "../"]
+        .iter()
+        .any(|start| location.starts_with(start));
+    let location = if is_relative {
+        parse_url(location, Some(&reply.url))?.as_written()
+    } else {
+        location.to_owned()
+    };
+    let fault = match ModuleSource::parse(&location, &package.host) {
+        Ok(ModuleSource::Remote(source)) => return Ok(source),
+        Ok(_) => ReplyFault::LocationNotRemote(SecretUrl::new(location)),
+        Err(reason) => ReplyFault::InvalidSource(reason.to_string()),
+    };
+    Err(fault.in_reply(&reply))
 }
 
 fn request(
@@ -87,15 +85,16 @@ fn request(
     registry: &Registry,
     package: &RegistryPackage,
     endpoint: &str,
-) -> Result<Reply> {
-    let mut url = registry.service("modules.v1")?;
-    url.set_path(&format!(
+) -> Result<Reply, RegistryError> {
+    let base = registry.service("modules.v1")?;
+    let path = format!(
         "{}/{}/{endpoint}",
-        url.path().trim_end_matches('/'),
+        base.path().trim_end_matches('/'),
         package.path
-    ));
-    registry.request(http, url)?.ok_or_else(|| {
-        Diagnostic::error("Module not found", format!("{} answered 404 for {}/{endpoint}.", package.host, package.path))
-            .hint("check the source's spelling; a local folder starts with ./, and a private module needs a token")
+    );
+    let reply = registry.request(http, base.with_path(&path))?;
+    reply.ok_or_else(|| RegistryError::ModuleNotFound {
+        host: package.host.clone(),
+        path: format!("{}/{endpoint}", package.path),
     })
 }

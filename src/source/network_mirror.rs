@@ -4,16 +4,15 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use url::Url;
 
-use super::http::{Http, Reply, parse_url};
+use super::http::{Http, HttpUrl, Reply, parse_url};
 use super::provider_registry::{Listing, Target};
-use super::registry::request_with_token;
-use crate::model::diagnostic::{Diagnostic, Result};
+use super::registry::{RegistryError, ReplyFault, request_with_token};
 use crate::model::host::Host;
 use crate::model::package_hash::PackageHash;
 use crate::model::provider::ProviderAddress;
 use crate::model::provider_version::ProviderVersion;
+use crate::model::secret_url::SecretUrl;
 
 pub struct NetworkMirror<'a> {
     pub http: &'a Http,
@@ -22,23 +21,22 @@ pub struct NetworkMirror<'a> {
 }
 
 pub struct MirroredZip {
-    pub url: Url,
+    pub url: HttpUrl,
     /// If any is of a known scheme, one must match.
     pub hashes: Vec<PackageHash>,
 }
 
-pub fn host_of(base: &str) -> Result<Host> {
+pub fn host_of(base: &str) -> Result<Host, RegistryError> {
     let url = parse_url(base, None)?;
-    let host = Host::parse_any_form(&url[url::Position::BeforeHost..url::Position::AfterPort]);
-    host.map_err(|reason| {
-        Diagnostic::error("Invalid URL", format!("In the mirror's URL, {reason}."))
-            .hint("correct the network_mirror block")
+    let host = &url[url::Position::BeforeHost..url::Position::AfterPort];
+    Host::parse_any_form(host).map_err(|_| RegistryError::InvalidMirrorHost {
+        host: host.to_owned(),
     })
 }
 
 impl NetworkMirror<'_> {
     /// `None` if the mirror does not have the provider.
-    pub fn versions(&self, address: &ProviderAddress) -> Result<Option<Listing>> {
+    pub fn versions(&self, address: &ProviderAddress) -> Result<Option<Listing>, RegistryError> {
         #[derive(Deserialize)]
         struct Index {
             versions: Option<BTreeMap<String, IgnoredAny>>,
@@ -57,7 +55,7 @@ impl NetworkMirror<'_> {
     }
 
     /// `None` if the mirror has the version, but not for the platform.
-    pub fn zip(&self, target: &Target) -> Result<Option<MirroredZip>> {
+    pub fn zip(&self, target: &Target) -> Result<Option<MirroredZip>, RegistryError> {
         #[derive(Deserialize)]
         struct Release {
             archives: Option<BTreeMap<String, Archive>>,
@@ -70,19 +68,12 @@ impl NetworkMirror<'_> {
         // The engines stop here too, even if a later method has the package.
         let reply = self
             .request(&target.address, &target.version.to_string())?
-            .ok_or_else(|| {
-                Diagnostic::error(
-                    "Provider not in mirror",
-                    format!("The mirror {} does not have {target}.", self.base),
-                )
-                .hint("add it to the mirror, or exclude the provider in the network_mirror block")
+            .ok_or_else(|| RegistryError::NotInMirror {
+                mirror: SecretUrl::new(self.base),
+                target: target.to_string(),
             })?;
-        let Some(archive) = reply
-            .typed_json::<Release>()?
-            .archives
-            .unwrap_or_default()
-            .remove(&target.platform.to_string())
-        else {
+        let mut archives = reply.typed_json::<Release>()?.archives.unwrap_or_default();
+        let Some(archive) = archives.remove(&target.platform.to_string()) else {
             return Ok(None);
         };
         let hashes = archive
@@ -93,22 +84,23 @@ impl NetworkMirror<'_> {
             .collect::<Option<_>>();
         Ok(Some(MirroredZip {
             url: parse_url(&archive.url, Some(&reply.url))?,
-            hashes: hashes.ok_or_else(|| reply.invalid("a hash has no scheme"))?,
+            hashes: hashes.ok_or_else(|| ReplyFault::HashWithoutScheme.in_reply(&reply))?,
         }))
     }
 
-    fn request(&self, address: &ProviderAddress, document: &str) -> Result<Option<Reply>> {
+    fn request(
+        &self,
+        address: &ProviderAddress,
+        document: &str,
+    ) -> Result<Option<Reply>, RegistryError> {
         let path = format!(
             "./{}/{}/{}/{document}.json",
             address.host.ascii(),
             address.namespace,
             address.name
         );
-        request_with_token(
-            self.http,
-            parse_url(&path, Some(&parse_url(self.base, None)?))?,
-            &host_of(self.base)?,
-            self.token,
-        )
+        let base = parse_url(self.base, None)?;
+        let url = parse_url(&path, Some(&base))?;
+        request_with_token(self.http, url, &host_of(self.base)?, self.token)
     }
 }

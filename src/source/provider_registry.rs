@@ -3,20 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use url::Url;
 
 use super::checksums::ChecksumFile;
-use super::http::{Http, Reply, Request, parse_url};
-use super::registry::Registry;
+use super::http::{Http, HttpUrl, Reply, Request, parse_url};
+use super::registry::{Registry, RegistryError, ReplyFault};
 use super::signature::{self, ListedKey, Signer};
-use crate::model::diagnostic::{Diagnostic, Result};
 use crate::model::digest::Digest;
 use crate::model::package_hash::PackageHash;
 use crate::model::provider::{Platform, ProviderAddress};
 use crate::model::provider_version::ProviderVersion;
 
 /// One platform's package of one version.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Target {
     pub address: ProviderAddress,
     pub version: ProviderVersion,
@@ -43,15 +41,15 @@ pub struct Listing {
 /// What a registry says of a package. None of it has been verified.
 pub struct Offer {
     pub zip: Digest,
-    pub download_url: Url,
+    pub download_url: HttpUrl,
     filename: String,
-    checksums_url: Url,
-    signature_url: Url,
+    checksums_url: HttpUrl,
+    signature_url: HttpUrl,
     keys: Vec<ListedKey>,
     platform_hashes: Vec<PackageHash>,
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 pub struct SigningRules {
     pub accepts_unsigned: bool,
     pub refuses_expired_keys: bool,
@@ -63,7 +61,7 @@ pub fn versions(
     http: &Http,
     registry: &Registry,
     address: &ProviderAddress,
-) -> Result<Option<Listing>> {
+) -> Result<Option<Listing>, RegistryError> {
     #[derive(Deserialize)]
     struct Body {
         versions: Option<Vec<Listed>>,
@@ -91,7 +89,11 @@ pub fn versions(
 }
 
 /// `None` if there is no package for the platform.
-pub fn offer(http: &Http, registry: &Registry, target: &Target) -> Result<Option<Offer>> {
+pub fn offer(
+    http: &Http,
+    registry: &Registry,
+    target: &Target,
+) -> Result<Option<Offer>, RegistryError> {
     #[derive(Default, Deserialize)]
     #[serde(default)]
     struct Body {
@@ -125,23 +127,19 @@ pub fn offer(http: &Http, registry: &Registry, target: &Target) -> Result<Option
     };
     let body: Body = reply.json()?;
     let protocols = body.protocols.unwrap_or_default();
-    if !protocols.is_empty()
-        && !protocols
-            .iter()
-            .any(|protocol| matches!(protocol.split('.').next(), Some("5" | "6")))
-    {
-        let detail = format!(
-            "{target} speaks plugin protocol {}, and the engine only 5 and 6.",
-            protocols.join(", ")
-        );
-        return Err(Diagnostic::error("Incompatible provider version", detail)
-            .hint("constrain the provider to a compatible version"));
+    let is_spoken = |protocol: &String| matches!(protocol.split('.').next(), Some("5" | "6"));
+    if !protocols.is_empty() && !protocols.iter().any(is_spoken) {
+        return Err(RegistryError::IncompatibleProtocols {
+            target: target.to_string(),
+            protocols,
+        });
     }
-    if (&body.os, &body.arch) != (&platform.os, &platform.arch) {
-        return Err(reply.invalid(format_args!(
-            "it describes a package for {}_{}, not {platform}",
-            body.os, body.arch
-        )));
+    if body.os != platform.os || body.arch != platform.arch {
+        let fault = ReplyFault::WrongPlatform {
+            described: format!("{}_{}", body.os, body.arch),
+            wanted: platform.to_string(),
+        };
+        return Err(fault.in_reply(&reply));
     }
     let resolve = |url: &str| parse_url(url, Some(&reply.url));
     let hashes = body
@@ -152,7 +150,7 @@ pub fn offer(http: &Http, registry: &Registry, target: &Target) -> Result<Option
         .flatten();
     Ok(Some(Offer {
         zip: Digest::from_hex(&body.shasum)
-            .ok_or_else(|| reply.invalid("its shasum is not a SHA-256 checksum"))?,
+            .ok_or_else(|| ReplyFault::InvalidShasum.in_reply(&reply))?,
         download_url: resolve(&body.download_url)?,
         filename: body.filename,
         checksums_url: resolve(&body.shasums_url)?,
@@ -174,8 +172,8 @@ impl Offer {
         &self,
         http: &Http,
         rules: SigningRules,
-    ) -> Result<(Signer, BTreeSet<PackageHash>)> {
-        let fetch = |url: &Url| {
+    ) -> Result<(Signer, BTreeSet<PackageHash>), RegistryError> {
+        let fetch = |url: &HttpUrl| {
             http.fetch(&Request::new(url.clone()))?
                 .successful()
                 .map(|reply| reply.body)
@@ -183,37 +181,22 @@ impl Offer {
         let text = fetch(&self.checksums_url)?;
         let file = ChecksumFile::parse(&text);
         if file.digest_of(&self.filename).and_then(Digest::from_hex) != Some(self.zip) {
-            let detail = format!(
-                "The checksum file does not list {} with the checksum that the registry gives.",
-                self.filename
-            );
-            return Err(Diagnostic::error("Checksum mismatch", detail)
-                .hint("run again; if it stays so, report it to the provider's publisher"));
+            return Err(RegistryError::NotInChecksumFile {
+                filename: self.filename.clone(),
+            });
         }
-        let signer = match self.keys.is_empty() && rules.accepts_unsigned {
-            true => Signer::Nobody,
-            false => signature::verify(
-                &text,
-                &fetch(&self.signature_url)?,
-                &self.keys,
-                rules.refuses_expired_keys,
-            )?,
+        let signer = if self.keys.is_empty() && rules.accepts_unsigned {
+            Signer::Nobody
+        } else {
+            let signature = fetch(&self.signature_url)?;
+            signature::verify(&text, &signature, &self.keys, rules.refuses_expired_keys)?
         };
-        let zips = file
-            .all_sha256()
-            .unwrap_or_else(|| vec![self.zip])
-            .into_iter()
-            .map(PackageHash::of_zip);
-        Ok((
-            signer,
-            zips.chain(
-                self.platform_hashes
-                    .iter()
-                    .filter(|_| rules.records_all_platforms)
-                    .cloned(),
-            )
-            .collect(),
-        ))
+        let zips = file.all_sha256().unwrap_or_else(|| vec![self.zip]);
+        let mut hashes: BTreeSet<_> = zips.into_iter().map(PackageHash::of_zip).collect();
+        if rules.records_all_platforms {
+            hashes.extend(self.platform_hashes.iter().cloned());
+        }
+        Ok((signer, hashes))
     }
 }
 
@@ -222,11 +205,9 @@ fn request(
     registry: &Registry,
     address: &ProviderAddress,
     endpoint: &str,
-) -> Result<Option<Reply>> {
+) -> Result<Option<Reply>, RegistryError> {
     // As a relative reference, so a base without a closing slash loses its last segment, as with the engines.
     let path = format!("{}/{}/{endpoint}", address.namespace, address.name);
-    registry.request(
-        http,
-        parse_url(&path, Some(&registry.service("providers.v1")?))?,
-    )
+    let base = registry.service("providers.v1")?;
+    registry.request(http, parse_url(&path, Some(&base))?)
 }

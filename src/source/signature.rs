@@ -1,16 +1,38 @@
 //! The OpenPGP signature over a provider's checksum file.
 
 use std::fmt;
+use std::sync::Arc;
 
 use pgp::composed::{Deserializable, DetachedSignature, SignedPublicKey, SignedPublicSubKey};
 use pgp::packet::{Signature, SignatureType};
 use pgp::types::{KeyDetails, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::model::diagnostic::{Diagnostic, Result};
+use crate::model::diagnostic::{Diagnose, Diagnostic};
 
 const HASHICORP: &str = "C874011F0AB405110D02105534365D9472D7468F";
 const HASHICORP_PARTNERS: &str = "51890657C5ACDB4B823086567D72D4268E4660FC";
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum SignatureError {
+    #[error("The registry lists no signing key for this release.")]
+    NoKeys,
+    #[error("A signing key cannot be read: {0}.")]
+    UnreadableKey(Arc<pgp::errors::Error>),
+    #[error("The signature or its key has expired.")]
+    Expired,
+    #[error("The key's trust signature is not from HashiCorp's partner key.")]
+    UnknownTrustSignature,
+    #[error("The checksum file is not signed by any key that the registry lists.")]
+    NotSigned,
+}
+
+impl Diagnose for SignatureError {
+    fn diagnostic(&self) -> Diagnostic {
+        Diagnostic::error("Invalid provider signature", self)
+            .hint("run again; if it stays so, do not use this release and tell its publisher")
+    }
+}
 
 #[derive(Deserialize)]
 pub struct ListedKey {
@@ -66,15 +88,9 @@ pub fn verify(
     signature: &[u8],
     keys: &[ListedKey],
     refuses_expired: bool,
-) -> Result<Signer> {
-    let invalid = |detail: String| {
-        Diagnostic::error("Invalid provider signature", detail)
-            .hint("run again; if it stays so, do not use this release and tell its publisher")
-    };
+) -> Result<Signer, SignatureError> {
     if keys.is_empty() {
-        return Err(invalid(
-            "The registry lists no signing key for this release.".to_owned(),
-        ));
+        return Err(SignatureError::NoKeys);
     }
     let signatures: Vec<Signature> = DetachedSignature::from_bytes_many(signature)
         .into_iter()
@@ -85,9 +101,7 @@ pub fn verify(
     for listed in keys {
         let ring = SignedPublicKey::from_string_many(&listed.ascii_armor)
             .and_then(|(ring, _)| ring.collect::<Result<Vec<_>, _>>());
-        for key in
-            ring.map_err(|error| invalid(format!("A signing key cannot be read: {error}.")))?
-        {
+        for key in ring.map_err(|error| SignatureError::UnreadableKey(Arc::new(error)))? {
             let Some((signature, key_has_expired)) = signatures
                 .iter()
                 .find_map(|one| Some((one, signed_with(&key, one, content)?)))
@@ -102,7 +116,7 @@ pub fn verify(
             } else {
                 has_passed(signature.created(), lifetime)
             } {
-                return Err(invalid("The signature or its key has expired.".to_owned()));
+                return Err(SignatureError::Expired);
             }
             let fingerprint = hex::encode_upper(key.fingerprint().as_bytes());
             return match listed
@@ -114,16 +128,12 @@ pub fn verify(
                 Some(armor) if names_partner_key(armor) => {
                     Ok(Signer::Partner(key_id(&fingerprint)))
                 }
-                Some(_) => Err(invalid(
-                    "The key's trust signature is not from HashiCorp's partner key.".to_owned(),
-                )),
+                Some(_) => Err(SignatureError::UnknownTrustSignature),
                 None => Ok(Signer::Author(key_id(&fingerprint))),
             };
         }
     }
-    Err(invalid(
-        "The checksum file is not signed by any key that the registry lists.".to_owned(),
-    ))
+    Err(SignatureError::NotSigned)
 }
 
 /// `None` unless `key` or a signing subkey of it made the signature. Otherwise, whether that key has expired.

@@ -21,6 +21,7 @@ use crate::model::diagnostic::{Diagnostic, Result};
 use crate::scheduler::action_cache::{Action, ActionCache};
 use crate::scheduler::{self, World};
 use crate::source::child::Children;
+use crate::source::credentials::Logins;
 use crate::source::http::Http;
 use crate::source::remote_cache::RemoteCache;
 use crate::source::retry::RetryPolicy;
@@ -56,6 +57,7 @@ pub struct Runtime {
     pub remote: Option<RemoteCache>,
     /// The `-upgrade=ADDRESS` values that some root had a use for.
     pub upgrades_matched: Mutex<BTreeSet<String>>,
+    logins: Logins,
     actions: ActionCache,
     patience: RetryPolicy,
     children: Children,
@@ -95,8 +97,11 @@ impl Runtime {
             ("User-Agent", agent.trim().to_owned()),
             ("X-Terraform-Version", engine.release().to_string()),
         ];
+        let http = Http::new(environment, patience);
+        http.identify(headers);
         Ok(Self {
-            http: Http::new(environment, patience, headers),
+            http,
+            logins: Logins::new(environment),
             remote: RemoteCache::from_environment(environment)?.filter(|_| !patience.is_offline),
             upgrades_matched: Mutex::default(),
             actions: ActionCache(cache.clone()),

@@ -8,7 +8,6 @@ use super::{Context, Runtime, kind};
 use crate::model::diagnostic::Result;
 use crate::model::host::Host;
 use crate::scheduler::{Pool, Task};
-use crate::source::credentials;
 use crate::source::registry::Registry;
 
 #[derive(Serialize)]
@@ -24,7 +23,7 @@ impl Task<Arc<Runtime>> for FindToken {
     }
 
     async fn run(self, cx: Context) -> Result<Option<String>> {
-        credentials::token(&self.0, &cx.settings.environment, &cx.settings.cli)
+        Ok(cx.logins.token(&self.0, &cx.settings.cli, &cx.children)?)
     }
 }
 
@@ -43,6 +42,8 @@ impl Task<Arc<Runtime>> for Discover {
     async fn run(self, cx: Context) -> Result<Arc<Registry>> {
         let token = cx.spawn(FindToken(self.0.clone())).await?;
         let configured = cx.settings.cli.services.get(&self.0);
-        Registry::discover(&cx.http, self.0, token, configured).map(Arc::new)
+        Ok(Arc::new(Registry::discover(
+            &cx.http, self.0, token, configured,
+        )?))
     }
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::renders;
+use crate::model::diagnostic::Diagnose;
 use crate::model::digest::Digest;
 use crate::model::limits;
 use crate::source::archive::{receive_zip, zip};
@@ -34,7 +35,8 @@ pub fn zip_stream(archive: &[u8]) -> Option<Files> {
     let ((streamed, streamed_h1), (from_disk, h1)) = match (streamed, from_disk) {
         (Ok(streamed), Ok(from_disk)) => (streamed, from_disk),
         (Err(streamed), Err(from_disk)) => {
-            assert_eq!(streamed.summary, from_disk.summary);
+            let streamed = streamed.diagnostic();
+            assert_eq!(streamed.summary, from_disk.diagnostic().summary);
             renders(&streamed);
             assert_eq!(
                 files_in(sandbox.path()),

@@ -5,7 +5,6 @@ use std::io::{self, Read, Write};
 
 use tar::{EntryType, Header};
 
-use crate::model::diagnostic::Result;
 use crate::model::limits;
 use crate::store::builder::PackageBuilder;
 use crate::store::error::PackageError;
@@ -21,7 +20,11 @@ pub enum TarLinks {
     Stay,
 }
 
-pub fn unpack(stream: impl Read, builder: &mut PackageBuilder, links: TarLinks) -> Result<()> {
+pub fn unpack(
+    stream: impl Read,
+    builder: &mut PackageBuilder,
+    links: TarLinks,
+) -> Result<(), PackageError> {
     let allowance = std::cell::Cell::new(BETWEEN_ENTRIES);
     let mut archive = tar::Archive::new(Rationed {
         stream,
@@ -55,7 +58,9 @@ pub fn unpack(stream: impl Read, builder: &mut PackageBuilder, links: TarLinks) 
     allowance.set(limits::REPLY.most);
     io::copy(&mut archive.into_inner(), &mut io::sink()).map_err(PackageError::unreadable)?;
     if count == 0 {
-        Err(PackageError::unreadable(io::Error::other("the archive is empty")).into())
+        Err(PackageError::unreadable(io::Error::other(
+            "the archive is empty",
+        )))
     } else {
         Ok(())
     }

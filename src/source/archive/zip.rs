@@ -6,7 +6,6 @@ use std::path::Path;
 
 use zip::ZipArchive;
 
-use crate::model::diagnostic::Result;
 use crate::model::digest::Digest;
 use crate::model::file_error::IoContext;
 use crate::model::limits;
@@ -14,7 +13,7 @@ use crate::model::package_hash::PackageHash;
 use crate::store::builder::PackageBuilder;
 use crate::store::error::PackageError;
 
-pub(super) fn open(path: &Path) -> Result<ZipArchive<BufReader<File>>> {
+pub(super) fn open(path: &Path) -> Result<ZipArchive<BufReader<File>>, PackageError> {
     let archive = ZipArchive::new(BufReader::new(File::open(path).context("read", path)?))
         .map_err(|error| PackageError::unreadable(error.into()))?;
     limits::ENTRIES.check(archive.len() as u64, "The package")?;
@@ -22,7 +21,7 @@ pub(super) fn open(path: &Path) -> Result<ZipArchive<BufReader<File>>> {
 }
 
 /// Gives the zip's own `h1:`. A link becomes a file that holds its target's name, as with the engines.
-pub fn unpack(path: &Path, builder: &mut PackageBuilder) -> Result<PackageHash> {
+pub fn unpack(path: &Path, builder: &mut PackageBuilder) -> Result<PackageHash, PackageError> {
     let (mut archive, mut listed) = (open(path)?, Vec::new());
     for index in 0..archive.len() {
         let mut entry = archive
@@ -40,11 +39,12 @@ pub(super) fn add_entry(
     name: &[u8],
     mode: u32,
     content: &mut dyn io::Read,
-) -> Result<Digest> {
+) -> Result<Digest, PackageError> {
     if name.ends_with(b"/") {
-        Ok(builder.add_folder(name).map(|()| Digest::of(b""))?)
+        builder.add_folder(name)?;
+        Ok(Digest::of(b""))
     } else {
-        Ok(builder.add_file(name, mode, content)?)
+        builder.add_file(name, mode, content)
     }
 }
 
@@ -57,7 +57,7 @@ pub(super) fn h1<'a>(entries: impl Iterator<Item = (&'a [u8], Digest)>) -> Packa
 }
 
 /// The zip's own `h1:`, without unpacking it.
-pub fn hash(path: &Path) -> Result<PackageHash> {
+pub fn hash(path: &Path) -> Result<PackageHash, PackageError> {
     let (mut archive, mut listed) = (open(path)?, Vec::new());
     for index in 0..archive.len() {
         let entry = archive

@@ -14,13 +14,14 @@ use crossbeam_channel::Receiver;
 use flate2::CrcReader;
 use flate2::bufread::DeflateDecoder;
 
-use super::{save, zip};
-use crate::model::diagnostic::Result;
+use super::save::save;
+use super::zip;
 use crate::model::digest::Digest;
 use crate::model::file_error::IoContext;
 use crate::model::limits;
 use crate::model::package_hash::PackageHash;
 use crate::store::builder::PackageBuilder;
+use crate::store::error::PackageError;
 use crate::store::{Cache, Scratch};
 
 const ENTRY: &[u8; 4] = b"PK\x03\x04";
@@ -56,7 +57,7 @@ struct Layout {
 }
 
 /// This thread receives and hashes the zip, a second inflates it, and the builder hashes large files on a third.
-pub fn receive_zip(stream: &mut dyn Read, cache: &Cache) -> Result<Received> {
+pub fn receive_zip(stream: &mut dyn Read, cache: &Cache) -> Result<Received, PackageError> {
     let (file, mut builder) = (
         cache.scratch()?,
         PackageBuilder::new(cache, limits::UNPACKED_PROVIDER)?,
@@ -96,7 +97,10 @@ pub fn receive_zip(stream: &mut dyn Read, cache: &Cache) -> Result<Received> {
 
 impl Received {
     /// The unpacked files, and the zip's own `h1:`.
-    pub fn unpacked(&mut self, cache: &Cache) -> Result<(PackageBuilder, PackageHash)> {
+    pub fn unpacked(
+        &mut self,
+        cache: &Cache,
+    ) -> Result<(PackageBuilder, PackageHash), PackageError> {
         if let Some(confirmed) = self
             .early
             .take()

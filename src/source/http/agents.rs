@@ -10,10 +10,14 @@ use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::{Agent, Body, http};
 use url::Url;
 
+use super::error::{HttpError, transport_failure};
+use super::forward_proxy;
 use super::proxy::Proxies;
-use super::{REQUESTS_PER_HOST, forward_proxy, take_login};
+use super::request::authorization_of;
 use crate::config::environment::Environment;
-use crate::model::diagnostic::{Diagnostic, Result};
+use crate::source::retry::Failure;
+
+pub const REQUESTS_PER_HOST: usize = 16;
 
 pub(super) struct Agents {
     proxies: Proxies,
@@ -33,18 +37,17 @@ impl Agents {
         }
     }
 
-    /// The outer error is a mistake in the proxy settings.
     pub fn send(
         &self,
         url: &Url,
         mut request: http::request::Builder,
         content: Option<&File>,
-    ) -> Result<Result<http::Response<Body>, ureq::Error>> {
+    ) -> Result<http::Response<Body>, Failure<HttpError>> {
         let proxy = self.proxies.for_url(url)?;
         let forwarder = proxy
             .clone()
             .filter(|proxy| proxy.scheme() == "http" && url.scheme() == "http");
-        if let Some(login) = forwarder.clone().as_mut().and_then(take_login) {
+        if let Some(login) = forwarder.as_ref().and_then(authorization_of) {
             request = request.header("Proxy-Authorization", login);
         }
         let mut made = self.made.lock().unwrap_or_else(PoisonError::into_inner);
@@ -64,14 +67,16 @@ impl Agents {
                 agent.run(request.body(file)?)
             }
         };
-        Ok(send())
+        send().map_err(|error| transport_failure(url.into(), error))
     }
 
-    fn make(&self, url: &Url, proxy: Option<Url>, forwarder: Option<Url>) -> Result<Agent> {
-        let invalid = |error: ureq::Error| {
-            Diagnostic::error("Invalid proxy", format!("{error}."))
-                .hint("correct HTTPS_PROXY or HTTP_PROXY")
-        };
+    fn make(
+        &self,
+        url: &Url,
+        proxy: Option<Url>,
+        forwarder: Option<Url>,
+    ) -> Result<Agent, HttpError> {
+        let invalid = |_: ureq::Error| HttpError::InvalidProxy;
         let tunnel = proxy.filter(|_| forwarder.is_none());
         let stall = Some(self.stall);
         let mut config = Agent::config_builder()

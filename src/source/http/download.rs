@@ -7,11 +7,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use ureq::BodyReader;
 use ureq::http::{Method, StatusCode};
 
-use super::{Http, Opened, Request, header, interrupted, refused};
-use crate::model::diagnostic::{Diagnose, Diagnostic, Result};
+use super::client::Http;
+use super::error::{HttpError, transport_failure};
+use super::reply::header;
+use super::request::Request;
 use crate::model::limits;
 use crate::source::retry::Failure;
 use crate::source::slots::Slot;
+use crate::store::error::TransferError;
 
 /// A transfer that got this much further has earned a fresh set of retries.
 const REAL_PROGRESS: u64 = 1 << 20;
@@ -23,7 +26,7 @@ pub struct Progress {
     pub total: AtomicU64,
 }
 
-/// Its read errors wrap a `Diagnostic`.
+/// Its read errors are a `TransferError` around an [`HttpError`].
 pub struct Download<'a> {
     http: &'a Http,
     request: Request,
@@ -37,7 +40,11 @@ pub struct Download<'a> {
 }
 
 impl Http {
-    pub fn download(&self, request: Request, progress: Arc<Progress>) -> Result<Download<'_>> {
+    pub fn download(
+        &self,
+        request: Request,
+        progress: Arc<Progress>,
+    ) -> Result<Download<'_>, HttpError> {
         let mut download = Download {
             http: self,
             request,
@@ -56,19 +63,16 @@ impl Http {
 }
 
 impl Download<'_> {
-    fn connect(&mut self) -> Result<(), Failure<Diagnostic>> {
+    fn connect(&mut self) -> Result<(), Failure<HttpError>> {
         let range = format!("bytes={}-", self.offset);
         let extra = if self.offset > 0 {
             &[("Range", range.as_str())][..]
         } else {
             &[]
         };
-        let Opened {
-            url,
-            response,
-            _slot,
-        } = self.http.open(&Method::GET, &self.request, extra, None)?;
-        let (head, body) = response.into_parts();
+        let opened = self.http.open(&Method::GET, &self.request, extra, None)?;
+        let url = opened.url.secret();
+        let (head, body) = opened.response.into_parts();
         let resumes_here = || {
             header(&head.headers, "Content-Range")
                 .is_some_and(|range| range.starts_with(&format!("bytes {}-", self.offset)))
@@ -76,44 +80,39 @@ impl Download<'_> {
         let repeated = match head.status {
             StatusCode::PARTIAL_CONTENT if resumes_here() => 0,
             StatusCode::OK => self.offset,
-            status => return Err(refused(&url, status).into()),
+            status => return Err(HttpError::Refused { url, status }.into()),
         };
         let validator = header(&head.headers, "ETag").map(str::to_owned);
         if self.offset == 0 {
             let total = body.content_length().unwrap_or(0);
             limits::DOWNLOAD
                 .check(total, &url)
-                .map_err(Diagnostic::from)?;
+                .map_err(HttpError::from)?;
             self.progress.total.store(total, Ordering::Relaxed);
             self.validator = validator;
         } else if validator.is_some() && self.validator.is_some() && validator != self.validator {
-            return Err(Diagnostic::error(
-                "Request failed",
-                format!("{url} changed while it was being downloaded."),
-            )
-            .hint("run again")
-            .into());
+            return Err(HttpError::Changed { url }.into());
         }
         let mut reader = body.into_reader();
         // A server without ranges starts over.
         io::copy(&mut (&mut reader).take(repeated), &mut io::sink())
-            .map_err(|error| interrupted(&url, error.into()))?;
-        self.body = Some((reader, _slot));
+            .map_err(|error| transport_failure(url, error.into()))?;
+        self.body = Some((reader, opened.slot));
         Ok(())
     }
 
-    fn pause(&mut self, failure: Failure<Diagnostic>) -> Result<()> {
+    fn pause(&mut self, failure: Failure<HttpError>) -> Result<(), HttpError> {
         self.body = None;
         if self.offset - std::mem::replace(&mut self.last_failure_at, self.offset) >= REAL_PROGRESS
         {
             self.failures = 0;
         }
         self.http
-            .patience_for(&self.request)
+            .retry_policy_for(&self.request)
             .pause(&mut self.failures, failure)
     }
 
-    fn attempt(&mut self, buffer: &mut [u8]) -> Result<usize, Failure<Diagnostic>> {
+    fn attempt(&mut self, buffer: &mut [u8]) -> Result<usize, Failure<HttpError>> {
         if self.body.is_none() {
             self.connect()?;
         }
@@ -121,15 +120,15 @@ impl Download<'_> {
             .body
             .as_mut()
             .map_or(Ok(0), |(reader, _)| reader.read(buffer))
-            .map_err(|error| interrupted(&self.request.url, error.into()))?;
+            .map_err(|error| transport_failure(self.request.url.secret(), error.into()))?;
         self.offset += count as u64;
         self.progress
             .received
             .fetch_add(count as u64, Ordering::Relaxed);
         self.http.bytes.fetch_add(count as u64, Ordering::Relaxed);
         limits::DOWNLOAD
-            .check(self.offset, &self.request.url)
-            .map_err(Diagnostic::from)?;
+            .check(self.offset, self.request.url.secret())
+            .map_err(HttpError::from)?;
         Ok(count)
     }
 }
@@ -139,20 +138,8 @@ impl Read for Download<'_> {
         loop {
             match self.attempt(buffer) {
                 Ok(count) => return Ok(count),
-                Err(failure) => self.pause(failure).map_err(|error| {
-                    crate::store::error::TransferError::wrap(Interrupted(error))
-                })?,
+                Err(failure) => self.pause(failure).map_err(TransferError::wrap)?,
             }
         }
-    }
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct Interrupted(Diagnostic);
-
-impl Diagnose for Interrupted {
-    fn diagnostic(&self) -> Diagnostic {
-        self.0.clone()
     }
 }

@@ -5,8 +5,8 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use url::Url;
 
+use super::error::HttpError;
 use crate::config::environment::Environment;
-use crate::model::diagnostic::{Diagnostic, Result};
 
 pub(super) struct Proxies {
     https: Option<String>,
@@ -28,7 +28,7 @@ impl Proxies {
         }
     }
 
-    pub fn for_url(&self, url: &Url) -> Result<Option<Url>> {
+    pub fn for_url(&self, url: &Url) -> Result<Option<Url>, HttpError> {
         let setting = if url.scheme() == "https" {
             &self.https
         } else {
@@ -45,11 +45,7 @@ impl Proxies {
         let proxy = proxy
             .ok()
             .filter(|proxy| ["http", "https"].contains(&proxy.scheme()));
-        let invalid = || {
-            Diagnostic::error("Invalid proxy", "The proxy must be an http or https URL.")
-                .hint("correct HTTPS_PROXY or HTTP_PROXY")
-        };
-        proxy.map(Some).ok_or_else(invalid)
+        proxy.map(Some).ok_or(HttpError::InvalidProxy)
     }
 
     fn is_exempt(&self, url: &Url) -> bool {

@@ -1,104 +1,89 @@
 //! Module packages in S3 and Google Cloud Storage: one archive, or every object below a prefix.
 
+mod bucket;
+mod error;
 mod gcs;
 mod s3;
 
 use std::sync::Arc;
 
+pub use self::bucket::Bucket;
+pub use self::error::{ObjectStoreError, Service};
 use super::child::Children;
-use super::http::{Http, Progress, Request};
-use crate::config::environment::Environment;
-use crate::model::diagnostic::{Diagnostic, Result};
+use super::credentials::Logins;
+use super::http::{Download, Http, Progress};
 use crate::model::limits;
+use crate::model::secret_url::SecretUrl;
 use crate::store::builder::PackageBuilder;
+use crate::store::error::PackageError;
 
-pub trait Bucket {
-    /// The key or prefix that the source names.
-    fn key(&self) -> &str;
-    fn request(&self, key: &str) -> Request;
-    /// One page of keys, and the token of the next.
-    fn list(
-        &self,
-        http: &Http,
-        prefix: &str,
-        page: Option<&str>,
-    ) -> Result<(Vec<String>, Option<String>)>;
-    /// Says which credentials are looked for.
-    fn hint(&self) -> &'static str;
-}
-
-/// `getter` is `s3` or `gcs`.
 pub fn open(
-    getter: &str,
-    address: &str,
-    environment: &Environment,
+    service: Service,
+    address: &SecretUrl,
+    logins: &Logins,
     children: &Children,
-) -> Result<Box<dyn Bucket>> {
-    Ok(match getter {
-        "s3" => Box::new(s3::S3::open(address, environment, children)?),
-        _ => Box::new(gcs::Gcs::open(address, environment, children)?),
+) -> Result<Box<dyn Bucket>, ObjectStoreError> {
+    Ok(match service {
+        Service::S3 => Box::new(s3::S3::open(address.expose(), logins, children)?),
+        Service::Gcs => Box::new(gcs::Gcs::open(address.expose(), logins, children)?),
     })
 }
 
+/// Starts to download the one object that the source names.
+pub fn download<'a>(
+    bucket: &dyn Bucket,
+    http: &'a Http,
+    progress: Arc<Progress>,
+) -> Result<Download<'a>, ObjectStoreError> {
+    download_object(bucket, bucket.key(), http, progress)
+}
+
+/// Copies every object below the prefix that the source names.
 pub fn copy_prefix(
     bucket: &dyn Bucket,
     http: &Http,
     progress: &Arc<Progress>,
     builder: &mut PackageBuilder,
-) -> Result<()> {
+) -> Result<(), ObjectStoreError> {
     let prefix = format!("{}/", bucket.key().trim_end_matches('/'));
-    let (mut page, mut count) = (None, 0);
+    let mut page_token = None;
+    let mut count = 0;
     loop {
-        let (keys, next) = bucket.list(http, &prefix, page.as_deref())?;
-        for (key, name) in keys
-            .iter()
-            .filter(|key| !key.ends_with('/'))
-            .filter_map(|key| Some((key, key.strip_prefix(&prefix)?)))
-        {
-            builder.add_file(
-                name.as_bytes(),
-                0o644,
-                &mut http.download(bucket.request(key), progress.clone())?,
-            )?;
-        }
-        count += keys.len().max(usize::from(next.is_some())) as u64;
-        limits::ENTRIES.check(count, "The package")?;
-        page = next.filter(|token| !token.is_empty());
-        match (&page, count) {
-            (None, 0) => {
-                return Err(Diagnostic::error(
-                    "Module not found",
-                    format!("The bucket has no object below {prefix}."),
-                )
-                .hint("check the module's source"));
+        let page = bucket
+            .list(http, &prefix, page_token.as_deref())
+            .map_err(|error| error.at(bucket.service()))?;
+        for key in page.keys.iter().filter(|key| !key.ends_with('/')) {
+            if let Some(name) = key.strip_prefix(&prefix) {
+                let mut content = download_object(bucket, key, http, progress.clone())?;
+                builder.add_file(name.as_bytes(), 0o644, &mut content)?;
             }
-            (None, _) => return Ok(()),
-            _ => {}
+        }
+        count += page.keys.len() as u64;
+        page_token = page.next_token.filter(|token| !token.is_empty());
+        // An empty page counts too, so that a listing cannot go on for ever.
+        if page.keys.is_empty() && page_token.is_some() {
+            count += 1;
+        }
+        limits::ENTRIES
+            .check(count, "The package")
+            .map_err(PackageError::from)?;
+        if page_token.is_none() {
+            break;
         }
     }
+    if count == 0 {
+        return Err(ObjectStoreError::EmptyPrefix { prefix });
+    }
+    Ok(())
 }
 
-fn invalid_address(form: &str) -> Diagnostic {
-    Diagnostic::error(
-        "Invalid module source",
-        format!("The address must have the form {form}."),
-    )
-    .hint("correct the module's source")
-}
-
-fn decoded(text: &str) -> String {
-    percent_encoding::percent_decode_str(text)
-        .decode_utf8_lossy()
-        .into_owned()
-}
-
-/// What a cloud's own command prints, if it is installed and logged in.
-fn ask_program(children: &Children, program: &str, arguments: &[&str]) -> Option<Vec<u8>> {
-    let output = children
-        .run(
-            std::process::Command::new(program).args(arguments),
-            Some(std::time::Duration::from_secs(60)),
-        )
-        .ok()?;
-    output.succeeded.then_some(output.stdout)
+fn download_object<'a>(
+    bucket: &dyn Bucket,
+    key: &str,
+    http: &'a Http,
+    progress: Arc<Progress>,
+) -> Result<Download<'a>, ObjectStoreError> {
+    let request = bucket.object(http, key)?;
+    http.download(request, progress)
+        .map_err(|error| ObjectStoreError::from(error).at(bucket.service()))
 }

@@ -6,16 +6,14 @@ use std::time::Duration;
 use rusty_s3::actions::ListObjectsV2;
 use rusty_s3::{Credentials, S3Action, UrlStyle};
 
-use super::{Bucket, ask_program, decoded, invalid_address};
-use crate::config::environment::Environment;
-use crate::model::diagnostic::{Diagnostic, Result};
+use super::bucket::{Bucket, Page, ask_program, decoded};
+use super::error::{ObjectStoreError, Service};
 use crate::model::query::Query;
 use crate::source::child::Children;
+use crate::source::credentials::Logins;
 use crate::source::http::{Http, Request, parse_url};
 
 const VALID_FOR: Duration = Duration::from_secs(3600);
-const HINT: &str = "tfinit takes S3 credentials from the source's query, AWS_ACCESS_KEY_ID and its kin, keys in the shared credentials \
-    file, and `aws configure export-credentials`, which covers SSO, roles and instance profiles if the AWS CLI is installed";
 
 pub(super) struct S3 {
     bucket: rusty_s3::Bucket,
@@ -25,8 +23,13 @@ pub(super) struct S3 {
 }
 
 impl S3 {
-    pub fn open(address: &str, environment: &Environment, children: &Children) -> Result<Self> {
-        let invalid = || invalid_address("s3::https://HOST/BUCKET/KEY");
+    pub fn open(
+        address: &str,
+        logins: &Logins,
+        children: &Children,
+    ) -> Result<Self, ObjectStoreError> {
+        let environment = logins.environment();
+        let invalid = || ObjectStoreError::InvalidAddress(Service::S3);
         let (location, mut query) = Query::split(address);
         let url = parse_url(&location.replacen("s3://", "https://", 1), None)?;
         let (host, mut path) = (
@@ -66,20 +69,14 @@ impl S3 {
         };
         let (name, key) = path.split_once('/').ok_or_else(invalid)?;
         let bucket = rusty_s3::Bucket::new(
-            parse_url(&endpoint, None)?,
+            url::Url::clone(&*parse_url(&endpoint, None)?),
             UrlStyle::Path,
             name.to_owned(),
             region,
         )
         .map_err(|_| invalid())?;
-        let missing = || {
-            Diagnostic::error(
-                "No S3 credentials",
-                "None of the supported sources has any.",
-            )
-            .hint(HINT)
-        };
-        let credentials = credentials(&mut query, environment, children).ok_or_else(missing)?;
+        let credentials =
+            credentials(&mut query, logins, children).ok_or(ObjectStoreError::NoS3Credentials)?;
         Ok(Self {
             bucket,
             key: key.to_owned(),
@@ -94,12 +91,15 @@ impl Bucket for S3 {
         &self.key
     }
 
-    fn request(&self, key: &str) -> Request {
+    fn object(&self, _: &Http, key: &str) -> Result<Request, ObjectStoreError> {
         let mut action = self.bucket.get_object(Some(&self.credentials), key);
         if let Some(version) = self.version.as_ref().filter(|_| key == self.key) {
             action.query_mut().insert("versionId", version);
         }
-        Request::new(action.sign(VALID_FOR))
+        Ok(Request::new(parse_url(
+            action.sign(VALID_FOR).as_str(),
+            None,
+        )?))
     }
 
     fn list(
@@ -107,7 +107,7 @@ impl Bucket for S3 {
         http: &Http,
         prefix: &str,
         page: Option<&str>,
-    ) -> Result<(Vec<String>, Option<String>)> {
+    ) -> Result<Page, ObjectStoreError> {
         let mut action = self.bucket.list_objects_v2(Some(&self.credentials));
         action.with_prefix(prefix);
         action.query_mut().remove("encoding-type");
@@ -115,7 +115,10 @@ impl Bucket for S3 {
             action.with_continuation_token(token);
         }
         let reply = http
-            .fetch(&Request::new(action.sign(VALID_FOR)))?
+            .fetch(&Request::new(parse_url(
+                action.sign(VALID_FOR).as_str(),
+                None,
+            )?))?
             .successful()?;
         let text = String::from_utf8_lossy(&reply.body);
         // Look-alikes leave the namespace out.
@@ -124,27 +127,26 @@ impl Bucket for S3 {
             "<ListBucketResult xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\">",
             1,
         );
-        let listing = ListObjectsV2::parse_response(&text).map_err(|error| reply.invalid(error))?;
-        Ok((
-            listing
+        let listing =
+            ListObjectsV2::parse_response(&text).map_err(|_| ObjectStoreError::InvalidListing {
+                url: reply.url.secret(),
+            })?;
+        Ok(Page {
+            keys: listing
                 .contents
                 .into_iter()
                 .map(|object| object.key)
                 .collect(),
-            listing.next_continuation_token,
-        ))
+            next_token: listing.next_continuation_token,
+        })
     }
 
-    fn hint(&self) -> &'static str {
-        HINT
+    fn service(&self) -> Service {
+        Service::S3
     }
 }
 
-fn credentials(
-    query: &mut Query,
-    environment: &Environment,
-    children: &Children,
-) -> Option<Credentials> {
+fn credentials(query: &mut Query, logins: &Logins, children: &Children) -> Option<Credentials> {
     fn from(
         mut value: impl FnMut(&str) -> Option<String>,
         [key, secret, token]: [&str; 3],
@@ -155,6 +157,7 @@ fn credentials(
             |token| Credentials::new_with_token(&key, &secret, token),
         ))
     }
+    let environment = logins.environment();
     let named_profile = query.take("aws_profile");
     let profile = named_profile.as_deref().or(environment.get("AWS_PROFILE"));
     let variable = |name: &str| {
@@ -220,7 +223,7 @@ fn credentials(
         ]
         .concat();
         let exported: serde_json::Value =
-            serde_json::from_slice(&ask_program(children, "aws", &arguments)?).ok()?;
+            serde_json::from_str(&ask_program(logins, children, "aws", &arguments)?).ok()?;
         from(
             |name| exported[name].as_str().map(str::to_owned),
             ["AccessKeyId", "SecretAccessKey", "SessionToken"],

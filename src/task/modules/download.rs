@@ -18,7 +18,7 @@ use crate::scheduler::{Pool, Task};
 use crate::source::archive::{self, Format};
 use crate::source::checksums::{Checksum, ChecksumFile};
 use crate::source::http::{Request, parse_url};
-use crate::source::{credentials, indirection, mercurial, object_store};
+use crate::source::{indirection, mercurial, object_store};
 use crate::store::builder::{Links, PackageBuilder};
 use crate::task::{Context, Runtime, kind, stage};
 
@@ -110,17 +110,14 @@ impl DownloadModule {
             checksum.as_ref().map_or(Ok(()), |checksum| {
                 stage(cx, kind::VERIFY, &url, || checksum.check(file))
             })?;
-            stage(cx, kind::UNPACK, &url, || format.unpack(file, builder))
+            stage(cx, kind::UNPACK, &url, || format.unpack(file, builder)).map_err(Diagnostic::from)
         };
         let fetch = |builder: &mut PackageBuilder, transfer| {
             let mut download = match getter {
                 "file" => return unpack(&local_path(location), builder),
                 "s3" | "gcs" => {
-                    let bucket =
-                        object_store::open(getter, &url, &cx.settings.environment, &cx.children)?;
-                    cx.http
-                        .download(bucket.request(bucket.key()), transfer)
-                        .map_err(|error| with_credentials_hint(error, bucket.hint()))?
+                    let bucket = open_bucket(cx, getter, &url)?;
+                    object_store::download(&*bucket, &cx.http, transfer)?
                 }
                 _ => cx.http.download(with_login(cx, &url)?, transfer)?,
             };
@@ -160,10 +157,10 @@ impl DownloadModule {
         if ["s3", "gcs"].contains(&getter) {
             let url = query.attach(location);
             let copy = |builder: &mut PackageBuilder, transfer| {
-                let bucket =
-                    object_store::open(getter, &url, &cx.settings.environment, &cx.children)?;
-                object_store::copy_prefix(&*bucket, &cx.http, &transfer, builder)
-                    .map_err(|error| with_credentials_hint(error, bucket.hint()))
+                let bucket = open_bucket(cx, getter, &url)?;
+                Ok(object_store::copy_prefix(
+                    &*bucket, &cx.http, &transfer, builder,
+                )?)
             };
             return fetch_unless_pinned(cx, pin, &url, copy)
                 .await
@@ -207,19 +204,18 @@ fn local_path(url: &str) -> PathBuf {
 
 fn with_login(cx: &Context, url: &str) -> Result<Request> {
     let url = parse_url(url, None)?;
-    let login = credentials::netrc_login(&url, &cx.settings.environment);
+    let login = cx.logins.netrc_login(&url);
     Ok(Request::new(url).basic(login))
 }
 
-fn with_credentials_hint(error: Diagnostic, hint: &str) -> Diagnostic {
-    if ["answered 401", "answered 403"]
-        .iter()
-        .any(|words| error.detail.contains(words))
-    {
-        error.hint(hint)
+fn open_bucket(cx: &Context, getter: &str, url: &str) -> Result<Box<dyn object_store::Bucket>> {
+    let service = if getter == "s3" {
+        object_store::Service::S3
     } else {
-        error
-    }
+        object_store::Service::Gcs
+    };
+    let url = crate::model::secret_url::SecretUrl::new(url);
+    Ok(object_store::open(service, &url, &cx.logins, &cx.children)?)
 }
 
 fn invalid_checksum(detail: &str) -> Diagnostic {

@@ -31,7 +31,9 @@ impl Task<Arc<Runtime>> for ModuleVersions {
     async fn run(self, cx: Context) -> Result<Self::Output> {
         cx.because("a version is chosen afresh");
         let registry = cx.spawn(Discover(self.0.host.clone())).await?;
-        module_registry::versions(&cx.http, &registry, &self.0).map(Arc::new)
+        Ok(Arc::new(module_registry::versions(
+            &cx.http, &registry, &self.0,
+        )?))
     }
 }
 

@@ -5,7 +5,6 @@ use std::io::Read;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use url::Url;
 
 use super::installed;
 use super::sources::{ProviderVersions, Server};
@@ -16,11 +15,11 @@ use crate::model::provider::Platform;
 use crate::scheduler::action_cache::Action;
 use crate::scheduler::{Pool, Task};
 use crate::source::archive::{self, Received};
-use crate::source::http::{Download, Request};
+use crate::source::checksums;
+use crate::source::http::{Download, HttpUrl, Request};
 use crate::source::network_mirror::{self, NetworkMirror};
 use crate::source::provider_registry::{self, Offer, SigningRules, Target};
 use crate::source::signature::Signer;
-use crate::source::{checksums, credentials};
 use crate::store::package::Package;
 use crate::task::event::Transfer;
 use crate::task::registry::{Discover, FindToken};
@@ -243,21 +242,16 @@ impl Task<Arc<Runtime>> for DownloadRelease {
     }
 }
 
-pub fn open_zip<'a>(cx: &'a Context, url: &Url, transfer: Transfer) -> Result<Download<'a>> {
-    cx.http.download(
-        Request::new(url.clone()).basic(credentials::netrc_login(url, &cx.settings.environment)),
-        transfer,
-    )
+pub fn open_zip<'a>(cx: &'a Context, url: &HttpUrl, transfer: Transfer) -> Result<Download<'a>> {
+    let request = Request::new(url.clone()).basic(cx.logins.netrc_login(url));
+    Ok(cx.http.download(request, transfer)?)
 }
 
 pub fn check_digest(expected: Digest, found: Digest) -> Result<()> {
     if expected == found {
         Ok(())
     } else {
-        Err(checksums::mismatch(
-            &expected.to_string(),
-            &found.to_string(),
-        ))
+        Err(checksums::mismatch(&expected.to_string(), &found.to_string()).into())
     }
 }
 
@@ -276,7 +270,7 @@ pub fn receive_from_remote_cache(
 }
 
 fn receive(cx: &Context, mut stream: impl Read) -> Result<Received> {
-    archive::receive_zip(&mut stream, &cx.cache)
+    Ok(archive::receive_zip(&mut stream, &cx.cache)?)
 }
 
 fn share(cx: &Context, received: &Received) {

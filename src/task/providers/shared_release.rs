@@ -114,7 +114,8 @@ impl Task<Arc<Runtime>> for LockedRelease {
                 release.zip,
                 &announce_transfer(&cx, &self.target.to_string()),
             )?;
-            let refusal = || checksums::mismatch("in the lock file", &release.zip.to_string());
+            let refusal =
+                || checksums::mismatch("in the lock file", &release.zip.to_string()).into();
             Unzipped::store(&cx, &mut received, &self.target, |unzipped| {
                 self.admits(unzipped).then_some(()).ok_or_else(refusal)
             })

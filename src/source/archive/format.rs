@@ -1,0 +1,74 @@
+//! The archive formats that a module may come in.
+
+use std::fs::File;
+use std::io::{BufReader, Read};
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::{tar, zip};
+use crate::model::diagnostic::{Diagnose, Diagnostic};
+use crate::model::engine::Dialect;
+use crate::model::file_error::IoContext;
+use crate::store::builder::PackageBuilder;
+use crate::store::error::PackageError;
+
+/// The most memory that an xz header may ask for, in KiB. `xz -9` needs 65 MiB.
+const XZ_MEMORY: u32 = 256 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+pub enum Format {
+    Zip,
+    TarGzip,
+    TarBzip2,
+    TarXz,
+}
+
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("A single compressed file cannot be a module.")]
+pub struct SingleCompressedFile;
+
+impl Diagnose for SingleCompressedFile {
+    fn diagnostic(&self) -> Diagnostic {
+        Diagnostic::error("Unsupported archive", self).hint("use zip, tar.gz, tar.bz2 or tar.xz")
+    }
+}
+
+impl Format {
+    /// Takes the format from `?archive=`, else from the path's ending. It is `None` for what is no archive.
+    pub fn detect(
+        path: &str,
+        named: Option<&str>,
+        dialect: &Dialect,
+    ) -> Result<Option<Self>, SingleCompressedFile> {
+        let is = |name: &str| match named {
+            Some(named) => named == name,
+            None => path.ends_with(&format!(".{name}")),
+        };
+        let is_tbz2 = is("tbz2") || is("tar.tbz2");
+        if is("zip") {
+            Ok(Some(Self::Zip))
+        } else if is("tar.gz") || is("tgz") {
+            Ok(Some(Self::TarGzip))
+        } else if is("tar.bz2") || (is_tbz2 && dialect.unpacks_tbz2) {
+            Ok(Some(Self::TarBzip2))
+        } else if is("tar.xz") || is("txz") {
+            Ok(Some(Self::TarXz))
+        } else if is("gz") || is("bz2") || is("xz") {
+            Err(SingleCompressedFile)
+        } else {
+            Ok(None)
+        }
+    }
+
+    pub fn unpack(self, path: &Path, builder: &mut PackageBuilder) -> Result<(), PackageError> {
+        let file = BufReader::new(File::open(path).context("read", path)?);
+        let stream: Box<dyn Read> = match self {
+            Self::Zip => return zip::unpack(path, builder).map(drop),
+            Self::TarGzip => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
+            Self::TarBzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(file)),
+            Self::TarXz => Box::new(lzma_rust2::XzReader::new_mem_limit(file, true, XZ_MEMORY)),
+        };
+        tar::unpack(stream, builder, tar::TarLinks::BecomeEmptyFiles)
+    }
+}

@@ -1,0 +1,8 @@
+//! What the registry and mirror protocols share: service discovery, tokens and errors.
+
+mod discovery;
+mod error;
+
+pub use self::discovery::Registry;
+pub(super) use self::discovery::request_with_token;
+pub use self::error::{RegistryError, ReplyFault};
