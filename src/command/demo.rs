@@ -7,6 +7,7 @@ use crate::model::diagnostic::{Diagnostic, Result};
 use crate::model::file_error::IoContext;
 use crate::report::print_message;
 use crate::sample::{Monorepo, MonorepoOptions, Registry};
+use crate::store::{Purpose, RunFolder};
 
 const SAMPLE: MonorepoOptions = MonorepoOptions {
     roots: 12,
@@ -16,10 +17,7 @@ const SAMPLE: MonorepoOptions = MonorepoOptions {
 
 /// Without a folder, the sample is written to a temporary one and removed afterwards.
 pub fn run(folder: Option<PathBuf>, passed_on: &[&str]) -> Result<bool> {
-    let scratch = tempfile::Builder::new()
-        .prefix("tfinit-demo-")
-        .tempdir()
-        .context("create a folder in", &std::env::temp_dir())?;
+    let scratch = RunFolder::temporary(Purpose::Demo)?;
     let repository = folder
         .clone()
         .unwrap_or_else(|| scratch.path().join("monorepo"));

@@ -14,7 +14,7 @@ use crate::config::environment::Environment;
 use crate::format::bazel;
 use crate::model::diagnostic::{Diagnose, Diagnostic};
 use crate::model::digest::Digest;
-use crate::store::observation::hash_file;
+use crate::store::disk::hash_file;
 use crate::store::{Cache, Scratch, disk};
 
 const RECORD: &str = "record";

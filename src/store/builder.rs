@@ -9,26 +9,32 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::cache::Cache;
+use super::disk;
+use super::entry_name::{self, native_path, normalise};
 use super::error::{EntryFault, PackageError};
-use super::observation::hash_file;
-use super::package::{Entry, FILES, FileFacts, INDEX, Kind, Package, Scrutiny, native_path};
-use super::{Bucket, Cache, Scratch, disk, stream};
+use super::layout::{Bucket, FILES, INDEX};
+use super::package::{Entry, FileFacts, Kind, Package, Verification};
+use super::scratch::Scratch;
+use super::stream::{self, Chunk};
 use crate::format::record::{self, Format};
 use crate::model::digest::Digest;
-use crate::model::file_error::IoContext;
+use crate::model::file_error::{FileError, IoContext};
 use crate::model::limits::{self, Limit};
 use crate::model::package_hash::PackageHash;
-use crate::model::slash_path;
+
+/// How messages about limits name what is being built.
+const SUBJECT: &str = "The package";
 
 pub struct PackageBuilder {
     folder: Scratch,
     files: PathBuf,
     entries: BTreeMap<Vec<u8>, Kind>,
     limit: Limit,
-    /// Of everything offered, so that an archive cannot get around a limit by repeating one name.
-    bytes: u64,
-    count: u64,
-    buffer: Vec<u8>,
+    /// These two count everything offered, so an archive cannot evade a limit by repeating one name.
+    bytes_offered: u64,
+    entries_offered: u64,
+    chunk: Chunk,
 }
 
 /// What to do with a link in a folder that is copied or adopted.
@@ -49,15 +55,23 @@ impl PackageBuilder {
             files,
             entries: BTreeMap::new(),
             limit,
-            bytes: 0,
-            count: 0,
-            buffer: Vec::new(),
+            bytes_offered: 0,
+            entries_offered: 0,
+            chunk: Chunk::default(),
         })
     }
 
-    /// For a program that writes the files itself; `adopt` then takes them in.
+    /// The folder for a program that writes the files itself. `adopt` then takes them in.
     pub fn files(&self) -> &Path {
         &self.files
+    }
+
+    /// Refuses `bytes` more if they would pass the limit, before any work is spent on them.
+    ///
+    /// A declared size may be false, so `add_file` still counts what it writes.
+    pub fn check_declared_size(&self, bytes: u64) -> Result<(), PackageError> {
+        let total = self.bytes_offered.saturating_add(bytes);
+        Ok(self.limit.check(total, SUBJECT)?)
     }
 
     pub fn add_folder(&mut self, name: &[u8]) -> Result<(), PackageError> {
@@ -67,19 +81,14 @@ impl PackageBuilder {
 
     pub fn add_link(&mut self, name: &[u8], target: &[u8]) -> Result<(), PackageError> {
         let name = self.admit(name)?;
-        match self
-            .entries
-            .insert(name.clone(), Kind::Link(target.to_vec()))
-        {
-            None if !name.is_empty() => Ok(()),
-            _ => Err(PackageError::unsafe_entry(
-                &name,
-                EntryFault::Clashes("link"),
-            )),
+        if name.is_empty() || self.entries.contains_key(&name) {
+            return Err(clash(&name, "link"));
         }
+        self.entries.insert(name, Kind::Link(target.to_vec()));
+        Ok(())
     }
 
-    /// A later file of the same name wins. Gives the digest of the content.
+    /// Returns the digest of the content. A later file of the same name replaces this one.
     pub fn add_file(
         &mut self,
         name: &[u8],
@@ -91,65 +100,46 @@ impl PackageBuilder {
         match self.entries.get(&name) {
             None if !name.is_empty() => {}
             Some(Kind::File(_)) => disk::remove(&path)?,
-            _ => {
-                return Err(PackageError::unsafe_entry(
-                    &name,
-                    EntryFault::Clashes("file"),
-                ));
-            }
+            _ => return Err(clash(&name, "file")),
         }
-        let Self {
-            bytes,
-            limit,
-            buffer,
-            ..
-        } = self;
-        let before = *bytes;
-        let digest = stream::write_and_hash(content, &path, buffer, |length| {
-            *bytes += length as u64;
-            Ok(limit.check(*bytes, "The package")?)
+        let mut size = 0;
+        let digest = stream::write_and_hash(content, &path, &mut self.chunk, |length| {
+            size += length as u64;
+            self.bytes_offered += length as u64;
+            Ok(self.limit.check(self.bytes_offered, SUBJECT)?)
         })?;
-        self.entries.insert(
-            name,
-            Kind::File(FileFacts {
-                size: self.bytes - before,
-                mode: usable(mode),
-                digest,
-            }),
-        );
+        let mode = usable_mode(mode);
+        self.entries
+            .insert(name, Kind::File(FileFacts { size, mode, digest }));
         Ok(digest)
     }
 
-    /// A zip tells its modes only at its end.
+    /// Changes the mode of a file that was added, since a zip tells its modes only at its end.
     pub fn set_mode(&mut self, name: &[u8], mode: u32) {
-        if let Some(Kind::File(facts)) = normalise(name)
-            .ok()
-            .and_then(|name| self.entries.get_mut(&name))
+        if let Ok(name) = normalise(name)
+            && let Some(Kind::File(facts)) = self.entries.get_mut(&name)
         {
-            facts.mode = usable(mode);
+            facts.mode = usable_mode(mode);
         }
     }
 
     /// Copies in a folder from elsewhere.
     pub fn add_tree(&mut self, folder: &Path, links: Links) -> Result<(), PackageError> {
         for found in walk(folder, links) {
-            let (name, path, metadata) = found?;
+            let Found {
+                name,
+                path,
+                metadata,
+            } = found?;
             if metadata.is_dir() {
                 self.add_folder(&name)?;
             } else if metadata.is_symlink() {
-                self.add_link(
-                    &name,
-                    fs::read_link(&path)
-                        .context("read", &path)?
-                        .as_os_str()
-                        .as_encoded_bytes(),
-                )?;
+                self.add_link(&name, &link_target(&path)?)?;
             } else if metadata.is_file() {
-                self.add_file(
-                    &name,
-                    disk::mode_of(&metadata).unwrap_or(0o755),
-                    &mut File::open(&path).context("read", &path)?,
-                )?;
+                self.check_declared_size(metadata.len())?;
+                let mode = disk::mode_of(&metadata).unwrap_or(0o755);
+                let mut file = File::open(&path).context("read", &path)?;
+                self.add_file(&name, mode, &mut file)?;
             }
         }
         Ok(())
@@ -159,53 +149,53 @@ impl PackageBuilder {
     pub fn adopt(&mut self, bookkeeping: &str) -> Result<(), PackageError> {
         let mut unwanted = Vec::new();
         for found in walk(&self.files.clone(), Links::Keep) {
-            let (name, path, metadata) = found?;
-            if name
-                .split(|&byte| byte == b'/')
-                .any(|part| part == bookkeeping.as_bytes())
-            {
-                unwanted.extend(path.ends_with(bookkeeping).then_some(path));
+            let Found {
+                name,
+                path,
+                metadata,
+            } = found?;
+            let mut parts = name.split(|&byte| byte == b'/');
+            if parts.any(|part| part == bookkeeping.as_bytes()) {
+                if path.ends_with(bookkeeping) {
+                    unwanted.push(path);
+                }
                 continue;
             }
-            self.count(metadata.len())?;
+            self.count_entry()?;
+            self.check_declared_size(metadata.len())?;
+            self.bytes_offered += metadata.len();
             let kind = if metadata.is_dir() {
                 Kind::Folder
             } else if metadata.is_symlink() {
-                let target = fs::read_link(&path).context("read", &path)?;
+                let target = link_target(&path)?;
+                // `publish` makes every link.
                 unwanted.push(path);
-                Kind::Link(target.into_os_string().into_encoded_bytes())
+                Kind::Link(target)
             } else {
                 // A checkout's modes depend on the umask, and a package's identity must not.
-                let mode = if disk::mode_of(&metadata).is_some_and(|mode| mode & 0o100 != 0) {
-                    0o755
-                } else {
-                    0o644
-                };
+                let is_executable = disk::mode_of(&metadata).is_some_and(|mode| mode & 0o100 != 0);
                 Kind::File(FileFacts {
                     size: metadata.len(),
-                    mode,
-                    digest: hash_file(&path)?,
+                    mode: if is_executable { 0o755 } else { 0o644 },
+                    digest: disk::hash_file(&path)?,
                 })
             };
             self.entries.insert(name, kind);
         }
-        Ok(unwanted.iter().try_for_each(|path| disk::remove(path))?)
+        for path in unwanted {
+            disk::remove(&path)?;
+        }
+        Ok(())
     }
 
     /// The `h1:` that the package has as a folder.
     pub fn h1(&self) -> PackageHash {
-        let digest = |kind: &Kind| {
+        let mut files = Vec::new();
+        for (name, kind) in &self.entries {
             if let Kind::File(facts) = kind {
-                Some(facts.digest)
-            } else {
-                None
+                files.push((String::from_utf8_lossy(name), facts.digest));
             }
-        };
-        let files: Vec<_> = self
-            .entries
-            .iter()
-            .filter_map(|(name, kind)| Some((String::from_utf8_lossy(name), digest(kind)?)))
-            .collect();
+        }
         PackageHash::of_files(files.iter().map(|(name, digest)| (&**name, *digest)))
     }
 
@@ -223,21 +213,20 @@ impl PackageBuilder {
                 Kind::Link(target) => disk::symlink(&native_path(target), &path)?,
             }
         }
-        disk::write(
-            &self.folder.path().join(INDEX),
-            &record::encode(Format::PACKAGE, &entries),
-            0o666,
-        )?;
+        let index = record::encode(Format::PACKAGE, &entries);
+        disk::write(&self.folder.path().join(INDEX), &index, 0o666)?;
         let id = Digest::of_value(&entries);
-        let target = Bucket::Packages.entry(&cache.session()?.base, id);
+        let target = cache.path_to_write(Bucket::Packages, id)?;
 
-        // Only here, under this lock and after a second look, is an entry replaced: others may be reading a whole one.
+        // Other runs may be reading a stored package, so it is replaced only if it proves damaged
+        // under this lock.
         let _lock = cache.lock(id, "another process to store the same package")?;
         if fs::symlink_metadata(&target).is_ok() {
-            if let Some(stored) = Package::load(cache, id, Scrutiny::Content) {
+            if let Some(stored) = Package::load(cache, id, Verification::Content) {
                 return Ok(stored);
             }
-            disk::rename(&target, cache.scratch()?.path())?;
+            let damaged = cache.scratch()?;
+            disk::rename(&target, damaged.path())?;
         }
         self.folder.rename_to(&target)?;
         Ok(Package {
@@ -249,7 +238,7 @@ impl PackageBuilder {
 
     /// Checks a name, and makes the folders above it.
     fn admit(&mut self, written: &[u8]) -> Result<Vec<u8>, PackageError> {
-        self.count(0)?;
+        self.count_entry()?;
         let name = normalise(written)?;
         for (end, _) in name.iter().enumerate().filter(|(_, byte)| **byte == b'/') {
             self.make_folder(&name[..end])?;
@@ -260,76 +249,58 @@ impl PackageBuilder {
     fn make_folder(&mut self, name: &[u8]) -> Result<(), PackageError> {
         match self.entries.get(name) {
             Some(Kind::Folder) => Ok(()),
-            Some(_) => Err(PackageError::unsafe_entry(
-                name,
-                EntryFault::Clashes("folder"),
-            )),
+            Some(_) => Err(clash(name, "folder")),
             None if name.is_empty() => Ok(()),
             None => {
                 self.entries.insert(name.to_vec(), Kind::Folder);
-                limits::ENTRIES.check(self.entries.len() as u64, "The package")?;
+                limits::ENTRIES.check(self.entries.len() as u64, SUBJECT)?;
                 Ok(disk::create_folders(&self.files.join(native_path(name)))?)
             }
         }
     }
 
-    fn count(&mut self, bytes: u64) -> Result<(), PackageError> {
-        (self.count, self.bytes) = (self.count + 1, self.bytes + bytes);
-        limits::ENTRIES.check(self.count, "The package")?;
-        Ok(self.limit.check(self.bytes, "The package")?)
+    fn count_entry(&mut self) -> Result<(), PackageError> {
+        self.entries_offered += 1;
+        Ok(limits::ENTRIES.check(self.entries_offered, SUBJECT)?)
     }
+}
+
+fn clash(name: &[u8], kind: &'static str) -> PackageError {
+    PackageError::unsafe_entry(name, EntryFault::Clashes(kind))
 }
 
 /// Keeps a file readable by its owner, and drops set-id bits.
-fn usable(mode: u32) -> u32 {
-    if mode & 0o777 == 0 {
-        0o644
-    } else {
-        mode & 0o777 | 0o400
+fn usable_mode(mode: u32) -> u32 {
+    match mode & 0o777 {
+        0 => 0o644,
+        permissions => permissions | 0o400,
     }
 }
 
-/// An absolute name lands inside the package, as it does with the engines.
-fn normalise(written: &[u8]) -> Result<Vec<u8>, PackageError> {
-    if written
-        .split(|byte| b"/\\".contains(byte))
-        .any(|part| part == b"..")
-    {
-        return Err(PackageError::unsafe_entry(written, EntryFault::Escapes));
-    }
-    let is_separator = |byte: &u8| *byte == b'/' || (cfg!(windows) && *byte == b'\\');
-    let parts: Vec<&[u8]> = written
-        .split(is_separator)
-        .filter(|part| !matches!(*part, b"" | b"."))
-        .collect();
-    if !parts
-        .iter()
-        .all(|part| slash_path::is_plain_name(&String::from_utf8_lossy(part)))
-    {
-        return Err(PackageError::unsafe_entry(written, EntryFault::InvalidName));
-    }
-    Ok(parts.join(&b'/'))
+fn link_target(path: &Path) -> Result<Vec<u8>, FileError> {
+    let target = fs::read_link(path).context("read", path)?;
+    Ok(target.into_os_string().into_encoded_bytes())
 }
 
-fn walk(
-    folder: &Path,
-    links: Links,
-) -> impl Iterator<Item = Result<(Vec<u8>, PathBuf, fs::Metadata), PackageError>> {
+/// Something below a folder that is copied or adopted.
+struct Found {
+    name: Vec<u8>,
+    path: PathBuf,
+    metadata: fs::Metadata,
+}
+
+fn walk(folder: &Path, links: Links) -> impl Iterator<Item = Result<Found, FileError>> {
+    let describe = move |entry: walkdir::Result<walkdir::DirEntry>| -> io::Result<Found> {
+        let entry = entry?;
+        Ok(Found {
+            name: entry_name::of_path(entry.path(), folder),
+            metadata: entry.metadata()?,
+            path: entry.into_path(),
+        })
+    };
     WalkDir::new(folder)
         .min_depth(1)
         .follow_links(links == Links::Follow)
         .into_iter()
-        .map(move |found| {
-            let (metadata, path) = found
-                .and_then(|entry| Ok((entry.metadata()?, entry.into_path())))
-                .map_err(io::Error::from)
-                .context("read", folder)?;
-            let parts: Vec<_> = path
-                .strip_prefix(folder)
-                .unwrap_or(&path)
-                .iter()
-                .map(|part| part.as_encoded_bytes())
-                .collect();
-            Ok((parts.join(&b'/'), path, metadata))
-        })
+        .map(move |entry| describe(entry).context("read", folder))
 }

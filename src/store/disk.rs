@@ -5,12 +5,15 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 use std::time::SystemTime;
 
-use super::Scratch;
+use walkdir::WalkDir;
+
+use crate::model::digest::Digest;
 use crate::model::file_error::{FileError, IoContext};
 use crate::model::limits::Limit;
 
 const UNFINISHED: &str = "tfinit-new";
 
+/// Makes one change to the disk. `action` completes "Cannot ... PATH".
 pub(super) fn change<T>(
     action: &'static str,
     path: &Path,
@@ -29,11 +32,21 @@ pub fn create_folder(path: &Path) -> Result<(), FileError> {
     change("create", path, || fs::create_dir(path))
 }
 
+/// The umask applies to `mode`.
+pub(super) fn create_folder_with_mode(path: &Path, mode: u32) -> Result<(), FileError> {
+    let builder = &mut fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(builder, mode);
+    #[cfg(not(unix))]
+    let _ = mode;
+    change("create", path, || builder.create(path))
+}
+
 pub fn create_folders(path: &Path) -> Result<(), FileError> {
     change("create", path, || fs::create_dir_all(path))
 }
 
-/// Never writes through a link: the file must be new.
+/// The file must be new, so nothing is ever written through a link.
 pub fn create_file(path: &Path, mode: u32) -> Result<File, FileError> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
@@ -54,13 +67,9 @@ pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<(), FileError> {
 }
 
 pub(super) fn open_lock_file(path: &Path) -> Result<File, FileError> {
-    // In a cache that users share, another's lock file can still be locked for reading.
-    let options = OpenOptions::new()
-        .read(true)
-        .write(true)
-        .create(true)
-        .truncate(false)
-        .clone();
+    let mut options = OpenOptions::new();
+    options.read(true).write(true).create(true).truncate(false);
+    // In a cache that users share, another user's lock file can still be locked if it can be read.
     change("open", path, || {
         options
             .open(path)
@@ -80,27 +89,43 @@ pub fn remove(path: &Path) -> Result<(), FileError> {
     };
     let is_folder = found.is_dir() || (cfg!(windows) && path.is_dir());
     change("remove", path, || {
-        match if is_folder {
+        let outcome = if is_folder {
             fs::remove_dir_all(path)
         } else {
             fs::remove_file(path)
-        } {
+        };
+        match outcome {
             Err(error) if is_absent(&error) => Ok(()),
             outcome => outcome,
         }
     })
 }
 
+/// Like `remove`, for a temporary folder into which another program may have put read-only folders.
+pub fn remove_with_read_only_folders(path: &Path) -> Result<(), FileError> {
+    match remove(path) {
+        Err(FileError::Io { cause, .. }) if cause.kind() == ErrorKind::PermissionDenied => {}
+        outcome => return outcome,
+    }
+    let walk = WalkDir::new(path).follow_root_links(false);
+    for found in walk.into_iter().flatten() {
+        if found.file_type().is_dir() {
+            set_mode(found.path(), 0o700)?;
+        }
+    }
+    remove(path)
+}
+
 pub fn symlink(target: &Path, path: &Path) -> Result<(), FileError> {
     #[cfg(unix)]
     let link = || std::os::unix::fs::symlink(target, path);
     #[cfg(windows)]
-    let link = || match path
-        .parent()
-        .is_some_and(|parent| parent.join(target).is_dir())
-    {
-        true => std::os::windows::fs::symlink_dir(target, path),
-        false => std::os::windows::fs::symlink_file(target, path),
+    let link = || {
+        if path.with_file_name(target).is_dir() {
+            std::os::windows::fs::symlink_dir(target, path)
+        } else {
+            std::os::windows::fs::symlink_file(target, path)
+        }
     };
     change("link", path, link)
 }
@@ -115,21 +140,29 @@ pub fn set_modified(path: &Path, time: SystemTime) -> Result<(), FileError> {
     })
 }
 
-/// Exactly `mode`, whatever the umask. Windows has no modes.
+/// Sets exactly `mode`, whatever the umask.
+#[cfg(unix)]
 pub fn set_mode(path: &Path, mode: u32) -> Result<(), FileError> {
-    #[cfg(unix)]
-    return change("set the mode of", path, || {
-        fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode))
-    });
-    #[cfg(not(unix))]
-    return Ok(drop((path, mode)));
+    let permissions = std::os::unix::fs::PermissionsExt::from_mode(mode);
+    change("set the mode of", path, || {
+        fs::set_permissions(path, permissions)
+    })
 }
 
+#[cfg(not(unix))]
+pub fn set_mode(_: &Path, _: u32) -> Result<(), FileError> {
+    Ok(())
+}
+
+/// The permission bits, on systems that have them.
+#[cfg(unix)]
 pub fn mode_of(metadata: &Metadata) -> Option<u32> {
-    #[cfg(unix)]
-    return Some(std::os::unix::fs::MetadataExt::mode(metadata) & 0o777);
-    #[cfg(not(unix))]
-    return Some(metadata).and(None);
+    Some(std::os::unix::fs::MetadataExt::mode(metadata) & 0o777)
+}
+
+#[cfg(not(unix))]
+pub fn mode_of(_: &Metadata) -> Option<u32> {
+    None
 }
 
 /// What a power cut may do to a file that is being replaced.
@@ -143,6 +176,7 @@ pub enum Durability {
     Disposable,
 }
 
+/// Who may read a file that is being replaced.
 pub enum Access {
     /// Readable by all, whatever the umask.
     Everyone,
@@ -159,27 +193,29 @@ pub fn replace(
     durability: Durability,
 ) -> Result<(), FileError> {
     remove_unfinished(path)?;
-    let temporary = Scratch::at(path.with_added_extension(UNFINISHED));
-    let mut file = create_file(
-        temporary.path(),
-        if matches!(access, Access::Owner) {
-            0o600
-        } else {
-            0o666
-        },
-    )?;
-    append(&mut file, path, bytes)?;
-    if matches!(access, Access::Everyone) {
-        set_mode(temporary.path(), 0o644)?;
-    }
-    if durability == Durability::Synced && path.exists() {
-        change("sync", path, || file.sync_data())?;
-    }
-    drop(file);
-    if durability == Durability::Disposable {
-        remove(path)?;
-    }
-    temporary.rename_to(path)
+    let temporary = path.with_added_extension(UNFINISHED);
+    let write_and_rename = || {
+        let mode = match access {
+            Access::Owner => 0o600,
+            Access::Everyone | Access::Umask => 0o666,
+        };
+        let mut file = create_file(&temporary, mode)?;
+        append(&mut file, path, bytes)?;
+        if matches!(access, Access::Everyone) {
+            set_mode(&temporary, 0o644)?;
+        }
+        if durability == Durability::Synced && path.exists() {
+            change("sync", path, || file.sync_data())?;
+        }
+        drop(file);
+        if durability == Durability::Disposable {
+            remove(path)?;
+        }
+        rename(&temporary, path)
+    };
+    write_and_rename().inspect_err(|_| {
+        let _ = remove(&temporary);
+    })
 }
 
 /// Removes what a run that was killed in `replace` left beside `path`.
@@ -187,7 +223,13 @@ pub fn remove_unfinished(path: &Path) -> Result<(), FileError> {
     remove(&path.with_added_extension(UNFINISHED))
 }
 
-/// The content, and the metadata from before it was read. `None` if there is no such file.
+pub fn hash_file(path: &Path) -> Result<Digest, FileError> {
+    File::open(path)
+        .and_then(Digest::of_reader)
+        .context("read", path)
+}
+
+/// Returns the content and the metadata from before it was read, or `None` if there is no such file.
 pub fn read(path: &Path, limit: Limit) -> Result<Option<(Vec<u8>, Metadata)>, FileError> {
     let metadata = match fs::metadata(path) {
         Err(error) if is_absent(&error) => return Ok(None),
@@ -203,10 +245,12 @@ pub fn read(path: &Path, limit: Limit) -> Result<Option<(Vec<u8>, Metadata)>, Fi
     }
     limit.check(metadata.len(), path.display())?;
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    match File::open(path).and_then(|file| file.take(limit.most).read_to_end(&mut bytes)) {
-        Err(error) if is_absent(&error) => Ok(None),
-        outcome => outcome
-            .context("read", path)
-            .map(|_| Some((bytes, metadata))),
-    }
+    let file = match File::open(path) {
+        Err(error) if is_absent(&error) => return Ok(None),
+        opened => opened.context("read", path)?,
+    };
+    file.take(limit.most)
+        .read_to_end(&mut bytes)
+        .context("read", path)?;
+    Ok(Some((bytes, metadata)))
 }

@@ -1,4 +1,4 @@
-//! Why a package could not be built in the store.
+//! Why the cache could not be found, or a package could not be built in it.
 
 use std::error::Error;
 use std::io;
@@ -7,6 +7,16 @@ use std::sync::Arc;
 use crate::model::diagnostic::{Diagnose, Diagnostic};
 use crate::model::file_error::FileError;
 use crate::model::limits::LimitExceeded;
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("There is no home folder to keep the cache in.")]
+pub struct NoCacheFolder;
+
+impl Diagnose for NoCacheFolder {
+    fn diagnostic(&self) -> Diagnostic {
+        Diagnostic::error("No cache folder", self).hint("set TFINIT_CACHE_DIR")
+    }
+}
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum PackageError {
@@ -51,7 +61,7 @@ impl TransferError {
 }
 
 impl PackageError {
-    /// For an error in reading a package's bytes.
+    /// Classifies an error that came from reading a package's bytes.
     pub fn unreadable(error: io::Error) -> Self {
         match error.downcast::<TransferError>() {
             Ok(transfer) => Self::Transfer(transfer),

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use super::disk;
 use crate::model::file_error::{FileError, IoContext};
 
-/// Told what a process is about to wait for.
+/// Called with what a process is about to wait for, so that the user can be told.
 pub type Waiting = fn(&str);
 
+/// An opened lock file. Whatever lock has been taken on it is released on drop.
 pub struct FileLock {
     file: File,
     path: PathBuf,
@@ -23,6 +24,14 @@ impl FileLock {
         })
     }
 
+    /// Fails if anything is at `path` already, a link included.
+    pub(super) fn create(path: &Path, mode: u32) -> Result<Self, FileError> {
+        Ok(Self {
+            file: disk::create_file(path, mode)?,
+            path: path.to_owned(),
+        })
+    }
+
     /// On Unix this may be a folder, which is how a root is locked without putting a file in it.
     pub fn open_existing(path: &Path) -> Option<Self> {
         Some(Self {
@@ -31,7 +40,7 @@ impl FileLock {
         })
     }
 
-    /// False if another holds it. An error if the filesystem cannot lock this.
+    /// Returns false if another holds the lock, and an error if the filesystem cannot lock this file.
     pub fn try_exclusive(&self) -> io::Result<bool> {
         match self.file.try_lock() {
             Ok(()) => Ok(true),
@@ -40,15 +49,18 @@ impl FileLock {
         }
     }
 
+    /// Like `try_exclusive`, for callers that cannot do without locks.
+    pub(super) fn try_acquire(&self) -> Result<bool, FileError> {
+        self.try_exclusive()
+            .map_err(|error| self.unsupported(error))
+    }
+
     pub(super) fn try_shared(&self) -> bool {
         self.file.try_lock_shared().is_ok()
     }
 
     pub fn exclusive(self, subject: &str, waiting: Waiting) -> Result<Self, FileError> {
-        if !self
-            .try_exclusive()
-            .map_err(|error| self.unsupported(error))?
-        {
+        if !self.try_acquire()? {
             waiting(subject);
             self.file.lock().context("lock", &self.path)?;
         }

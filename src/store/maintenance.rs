@@ -1,4 +1,4 @@
-//! Measuring, verifying and pruning the cache. Only entries that tfinit could have named are ever touched.
+//! Measuring, verifying and pruning the cache. Only entries that tfinit could have named are touched.
 
 use std::fs;
 use std::path::PathBuf;
@@ -7,10 +7,11 @@ use std::time::{Duration, SystemTime};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use super::lock::FileLock;
-use super::package::{INDEX, Package, Scrutiny};
-use super::session::{IN_USE, sweep_runs};
-use super::{Bucket, Cache, disk};
+use super::cache::Cache;
+use super::layout::{Bucket, INDEX};
+use super::package::{Package, Verification};
+use super::run_folder::{self, RunFolders};
+use super::{disk, in_use};
 use crate::format::record::{self, Format};
 use crate::model::digest::Digest;
 use crate::model::file_error::FileError;
@@ -22,13 +23,47 @@ pub struct Tally {
     pub bytes: u64,
 }
 
+impl Tally {
+    fn of<'a>(entries: impl IntoIterator<Item = &'a CacheEntry>) -> Self {
+        let mut tally = Self::default();
+        for entry in entries {
+            tally.packages += u64::from(entry.bucket == Bucket::Packages);
+            tally.results += u64::from(entry.bucket == Bucket::Actions);
+            tally.bytes += entry.bytes;
+        }
+        tally
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct PruneRule {
     pub max_age: Option<Duration>,
     pub max_bytes: Option<u64>,
 }
 
-struct Item {
+impl PruneRule {
+    /// Picks what has been unused for too long, then the least recently used until the rest fits.
+    fn select(self, mut entries: Vec<CacheEntry>) -> Vec<CacheEntry> {
+        // Results are tiny, and a package is lost without the one that leads to it, so packages go first.
+        entries.sort_by_key(|entry| (entry.bucket != Bucket::Packages, entry.last_used));
+        // No run is active while pruning, so no lock file is in use.
+        let is_obsolete = |entry: &CacheEntry| {
+            let age = entry.last_used.elapsed().unwrap_or_default();
+            entry.bucket == Bucket::Locks || self.max_age.is_some_and(|limit| age >= limit)
+        };
+        let (mut selected, rest): (Vec<_>, Vec<_>) = entries.into_iter().partition(is_obsolete);
+        let mut size = Tally::of(&rest).bytes;
+        for entry in rest {
+            if self.max_bytes.is_some_and(|limit| size > limit) {
+                size -= entry.bytes;
+                selected.push(entry);
+            }
+        }
+        selected
+    }
+}
+
+struct CacheEntry {
     bucket: Bucket,
     key: Digest,
     path: PathBuf,
@@ -36,127 +71,107 @@ struct Item {
     last_used: SystemTime,
 }
 
-impl Item {
+impl CacheEntry {
+    /// Returns `None` for a name that tfinit would not have given.
+    fn measure(bucket: Bucket, found: &fs::DirEntry) -> Option<Self> {
+        let name = found.file_name().into_string().ok()?;
+        let key = Digest::from_hex(&name).filter(|key| key.to_string() == name)?;
+        let path = found.path();
+        let bytes = WalkDir::new(&path)
+            .follow_root_links(false)
+            .into_iter()
+            .filter_map(|found| found.ok()?.metadata().ok())
+            .filter(fs::Metadata::is_file)
+            .map(|metadata| metadata.len())
+            .sum();
+        let record = match bucket {
+            Bucket::Packages => path.join(INDEX),
+            Bucket::Actions | Bucket::Locks => path.clone(),
+        };
+        let modified = fs::metadata(record).and_then(|metadata| metadata.modified());
+        Some(Self {
+            bucket,
+            key,
+            path,
+            bytes,
+            last_used: modified.unwrap_or(SystemTime::UNIX_EPOCH),
+        })
+    }
+
     fn is_whole(&self) -> bool {
         match self.bucket {
             Bucket::Packages => fs::read(self.path.join(INDEX))
                 .ok()
                 .and_then(|index| Package::from_index(&self.path, self.key, &index))
-                .is_some_and(|package| package.is_whole(Scrutiny::Content)),
+                .is_some_and(|package| package.is_whole(Verification::Content)),
             Bucket::Actions => fs::read(&self.path)
                 .is_ok_and(|bytes| record::decode(Format::ACTION, &bytes) == Some(self.key)),
             Bucket::Locks => true,
         }
     }
-}
 
-fn tally<'a>(items: impl IntoIterator<Item = &'a Item>) -> Tally {
-    items.into_iter().fold(Tally::default(), |sum, item| Tally {
-        packages: sum.packages + u64::from(item.bucket == Bucket::Packages),
-        results: sum.results + u64::from(item.bucket == Bucket::Actions),
-        bytes: sum.bytes + item.bytes,
-    })
+    /// A package's index goes first, so that a removal that is cut off leaves a miss.
+    fn remove(&self) -> Result<(), FileError> {
+        if self.bucket == Bucket::Packages && !self.path.is_symlink() {
+            disk::remove(&self.path.join(INDEX))?;
+        }
+        disk::remove(&self.path)
+    }
 }
 
 impl Cache {
     pub fn measure(&self) -> Tally {
-        tally(&self.items())
+        Tally::of(&self.entries())
     }
 
-    /// Hashes everything again. Gives what was checked, and what was damaged and has been removed.
+    /// Hashes everything again. Returns what was checked, and what was damaged and has been removed.
     pub fn verify(&self) -> Result<(Tally, Tally), FileError> {
-        let items = self.items();
-        let mut damaged: Vec<&Item> = items.par_iter().filter(|item| !item.is_whole()).collect();
+        let entries = self.entries();
+        let suspects = map_in_parallel(&entries, |entry| (!entry.is_whole()).then_some(entry));
+        let mut damaged: Vec<_> = suspects.into_iter().flatten().collect();
         if !damaged.is_empty() {
-            let _alone = self.exclude_runs()?;
-            // A run may have mended or pruned some meanwhile.
-            damaged.retain(|item| item.path.exists() && !item.is_whole());
-            damaged.iter().try_for_each(|item| remove(item))?;
+            let _exclusive = in_use::exclude_runs(&self.base, self.waiting)?;
+            // Another process may have mended or pruned some meanwhile.
+            damaged.retain(|entry| entry.path.exists() && !entry.is_whole());
+            damaged.iter().try_for_each(|entry| entry.remove())?;
         }
-        Ok((tally(&items), tally(damaged)))
+        Ok((Tally::of(&entries), Tally::of(damaged)))
     }
 
-    /// Removes what has been unused for too long, then the least recently used until the rest fits.
+    /// Removes what `rule` selects, and whatever killed runs have left.
     pub fn prune(&self, rule: PruneRule) -> Result<Tally, FileError> {
+        run_folder::sweep_system();
         if !self.base.is_dir() {
             return Ok(Tally::default());
         }
-        let _alone = self.exclude_runs()?;
-        sweep_runs(&self.base);
-        let mut items = self.items();
-        // Results are tiny, and a package is lost without the one that leads to it, so packages go first.
-        items.sort_by_key(|item| (item.bucket != Bucket::Packages, item.last_used));
-        let is_old = |item: &Item| {
-            rule.max_age
-                .is_some_and(|limit| item.last_used.elapsed().unwrap_or_default() >= limit)
-        };
-        let (mut removed, kept): (Vec<_>, Vec<_>) = items
-            .iter()
-            .partition(|item| item.bucket == Bucket::Locks || is_old(item));
-        let mut size = tally(kept.iter().copied()).bytes;
-        for item in kept {
-            if rule.max_bytes.is_some_and(|limit| size > limit) {
-                size -= item.bytes;
-                removed.push(item);
+        let _exclusive = in_use::exclude_runs(&self.base, self.waiting)?;
+        RunFolders::in_cache(&self.base).sweep();
+        let selected = rule.select(self.entries());
+        for outcome in map_in_parallel(&selected, CacheEntry::remove) {
+            outcome?;
+        }
+        Ok(Tally::of(&selected))
+    }
+
+    fn entries(&self) -> Vec<CacheEntry> {
+        let mut entries = Vec::new();
+        for bucket in Bucket::ALL {
+            let listing = bucket.folder(&self.base).read_dir();
+            for found in listing.into_iter().flatten().flatten() {
+                entries.extend(CacheEntry::measure(bucket, &found));
             }
         }
-        removed.par_iter().try_for_each(|item| remove(item))?;
-        Ok(tally(removed))
-    }
-
-    fn exclude_runs(&self) -> Result<FileLock, FileError> {
-        FileLock::open(&self.base.join(IN_USE))?
-            .exclusive("other runs to finish with the cache", self.waiting)
-    }
-
-    fn items(&self) -> Vec<Item> {
-        let item = |bucket: Bucket, entry: fs::DirEntry| {
-            let name = entry.file_name();
-            let key =
-                Digest::from_hex(name.to_str()?).filter(|key| name == key.to_string().as_str())?;
-            let path = entry.path();
-            let files = WalkDir::new(&path)
-                .follow_root_links(false)
-                .into_iter()
-                .flatten()
-                .filter(|found| found.file_type().is_file());
-            let bytes = files
-                .filter_map(|found| found.metadata().ok())
-                .map(|metadata| metadata.len())
-                .sum();
-            let marker = if bucket == Bucket::Packages {
-                path.join(INDEX)
-            } else {
-                path.clone()
-            };
-            let last_used = fs::metadata(marker)
-                .and_then(|metadata| metadata.modified())
-                .unwrap_or(SystemTime::UNIX_EPOCH);
-            Some(Item {
-                bucket,
-                key,
-                path,
-                bytes,
-                last_used,
-            })
-        };
-        let entries = |bucket: Bucket| {
-            bucket
-                .folder(&self.base)
-                .read_dir()
-                .into_iter()
-                .flatten()
-                .flatten()
-                .filter_map(move |entry| item(bucket, entry))
-        };
-        Bucket::ALL.into_iter().flat_map(entries).collect()
+        entries
     }
 }
 
-/// The index goes first, so that a package cut off halfway is a miss.
-fn remove(item: &Item) -> Result<(), FileError> {
-    if item.bucket == Bucket::Packages && !item.path.is_symlink() {
-        disk::remove(&item.path.join(INDEX))?;
+/// Works on this thread alone if the system refuses more. Rayon's global pool would panic then.
+fn map_in_parallel<'a, T: Send>(
+    entries: &'a [CacheEntry],
+    work: impl Fn(&'a CacheEntry) -> T + Send + Sync,
+) -> Vec<T> {
+    match rayon::ThreadPoolBuilder::new().build() {
+        Ok(pool) => pool.install(|| entries.par_iter().map(work).collect()),
+        Err(_) => entries.iter().map(work).collect(),
     }
-    disk::remove(&item.path)
 }

@@ -1,12 +1,12 @@
 //! What was seen at a path, in a form that can later be checked with one `stat`.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, Metadata};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use super::disk;
+use super::disk::{self, hash_file};
 use super::package::FileFacts;
 use crate::config::file_names;
 use crate::model::digest::Digest;
@@ -245,12 +245,6 @@ impl Seen {
             ref other => other.clone(),
         }
     }
-}
-
-pub fn hash_file(path: &Path) -> Result<Digest, FileError> {
-    File::open(path)
-        .and_then(Digest::of_reader)
-        .context("read", path)
 }
 
 /// The sorted names in a folder, or `None` if there is no such folder.

@@ -3,19 +3,19 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs::{self, Metadata};
+use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use super::observation::hash_file;
-use super::{Bucket, Cache, disk, read_and_mark_used};
+use super::cache::{Cache, read_and_mark_used};
+use super::disk;
+pub use super::entry_name::native_path;
+use super::layout::{Bucket, FILES, INDEX};
 use crate::format::record::{self, Format};
 use crate::model::digest::Digest;
 use crate::model::file_error::FileError;
-
-pub(super) const INDEX: &str = "index";
-pub(super) const FILES: &str = "files";
 
 #[derive(Debug)]
 pub struct Package {
@@ -46,11 +46,12 @@ pub struct FileFacts {
     pub digest: Digest,
 }
 
-/// How far a stored package is trusted.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Scrutiny {
+/// How a stored package is checked before it is used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Verification {
     /// Only files whose seal is broken are hashed again.
     Seals,
+    /// Every file is hashed again.
     Content,
 }
 
@@ -59,10 +60,9 @@ impl FileFacts {
     /// present, and it survives hard links and `tar`, which inodes and change times do not.
     pub fn seal_time(&self) -> SystemTime {
         let [a, b, c, d, ..] = self.digest.0;
-        SystemTime::UNIX_EPOCH
-            + Duration::from_secs(
-                1_000_000_000 + u64::from(u32::from_le_bytes([a, b, c, d]) >> 4) * 2,
-            )
+        // The seconds are even, because some filesystems store no finer times.
+        let offset = u64::from(u32::from_le_bytes([a, b, c, d]) >> 4) * 2;
+        SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000 + offset)
     }
 
     pub fn is_sealed(&self, metadata: &Metadata) -> bool {
@@ -74,28 +74,32 @@ impl FileFacts {
             && disk::mode_of(metadata).is_none_or(|mode| mode == self.mode)
     }
 
-    /// Only for a file that is known to have this content.
+    /// The file must be known to have this content, because a sealed file is not hashed again.
     pub(super) fn seal(&self, path: &Path) -> Result<(), FileError> {
         disk::set_mode(path, self.mode)?;
         disk::set_modified(path, self.seal_time())
     }
 
-    fn holds_at(&self, path: &Path, scrutiny: Scrutiny) -> bool {
+    /// Whether the file at `path` is this one. If only its seal is broken, the seal is renewed.
+    fn holds_at(&self, path: &Path, verification: Verification) -> bool {
         let Ok(metadata) = fs::symlink_metadata(path) else {
             return false;
         };
         let is_sealed = self.is_sealed(&metadata);
-        if is_sealed && scrutiny == Scrutiny::Seals {
+        if is_sealed && verification == Verification::Seals {
             return true;
         }
-        let holds = metadata.is_file()
+        let has_content = metadata.is_file()
             && metadata.len() == self.size
-            && hash_file(path).is_ok_and(|digest| digest == self.digest);
-        // Where the seal cannot be renewed the file is hashed each time, but it must at least have its mode.
-        holds
-            && (is_sealed
-                || self.seal(path).is_ok()
-                || disk::mode_of(&metadata).is_none_or(|mode| mode & 0o100 == self.mode & 0o100))
+            && disk::hash_file(path).is_ok_and(|digest| digest == self.digest);
+        if !has_content {
+            return false;
+        }
+        if is_sealed || self.seal(path).is_ok() {
+            return true;
+        }
+        // In a read-only cache the file is hashed each time, and a program must still be executable.
+        disk::mode_of(&metadata).is_none_or(|mode| mode & 0o100 == self.mode & 0o100)
     }
 }
 
@@ -105,22 +109,29 @@ impl Entry {
     }
 }
 
-pub fn native_path(bytes: &[u8]) -> Cow<'_, Path> {
-    #[cfg(unix)]
-    return Cow::Borrowed(Path::new(
-        <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes),
-    ));
-    #[cfg(not(unix))]
-    return Cow::Owned(PathBuf::from(String::from_utf8_lossy(bytes).into_owned()));
+/// The id is the digest of the entries, so it alone tells packages apart.
+impl PartialEq for Package {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+impl Eq for Package {}
+
+impl Hash for Package {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.id.hash(state);
+    }
 }
 
 impl Package {
-    /// `None` if the package is missing or damaged.
-    pub fn load(cache: &Cache, id: Digest, scrutiny: Scrutiny) -> Option<Self> {
+    /// Returns `None` if the package is missing or damaged.
+    pub fn load(cache: &Cache, id: Digest, verification: Verification) -> Option<Self> {
         cache.bases().find_map(|base| {
             let folder = Bucket::Packages.entry(base, id);
-            Self::from_index(&folder, id, &read_and_mark_used(&folder.join(INDEX))?)
-                .filter(|package| package.is_whole(scrutiny))
+            let index = read_and_mark_used(&folder.join(INDEX))?;
+            let package = Self::from_index(&folder, id, &index)?;
+            package.is_whole(verification).then_some(package)
         })
     }
 
@@ -133,12 +144,12 @@ impl Package {
         })
     }
 
-    pub(super) fn is_whole(&self, scrutiny: Scrutiny) -> bool {
+    pub(super) fn is_whole(&self, verification: Verification) -> bool {
         self.entries.iter().all(|entry| {
             let path = self.files.join(entry.path());
             match &entry.kind {
                 Kind::Folder => fs::symlink_metadata(path).is_ok_and(|metadata| metadata.is_dir()),
-                Kind::File(facts) => facts.holds_at(&path, scrutiny),
+                Kind::File(facts) => facts.holds_at(&path, verification),
                 Kind::Link(target) => {
                     fs::read_link(path).is_ok_and(|found| found == native_path(target))
                 }
@@ -178,17 +189,16 @@ impl Package {
     }
 
     pub fn entry(&self, name: &[u8]) -> Option<&Kind> {
-        self.entries
-            .binary_search_by(|entry| entry.name.as_slice().cmp(name))
-            .ok()
-            .map(|index| &self.entries[index].kind)
+        let found = self
+            .entries
+            .binary_search_by(|entry| entry.name.as_slice().cmp(name));
+        Some(&self.entries[found.ok()?].kind)
     }
 
     pub fn file(&self, name: &str) -> Option<FileFacts> {
-        if let Kind::File(facts) = self.entry(name.as_bytes())? {
-            Some(*facts)
-        } else {
-            None
+        match self.entry(name.as_bytes())? {
+            Kind::File(facts) => Some(*facts),
+            Kind::Folder | Kind::Link(_) => None,
         }
     }
 }

@@ -1,209 +1,159 @@
 //! One run's hold on the cache: its temporary files, and the locks that show it is alive.
 
-use std::hash::{BuildHasher, RandomState};
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use super::layout::{Bucket, IN_USE, TEMPORARY};
 use super::lock::{FileLock, Waiting};
-use super::{Bucket, disk};
-use crate::model::diagnostic::Diagnostic;
+use super::run_folder::{self, Purpose, RunFolder, RunFolders};
+use super::scratch::Scratch;
+use super::{disk, in_use};
 use crate::model::digest::Digest;
-use crate::model::file_error::{FileError, IoContext};
+use crate::model::file_error::FileError;
 
-/// Every run holds this file shared, and pruning holds it exclusively.
-pub(super) const IN_USE: &str = "in-use.lock";
-const TEMPORARY: &str = "tmp";
+/// A staged path is named `.tfinit-CACHE-RUN-NUMBER`.
 const STAGING_PREFIX: &str = ".tfinit-";
-/// Whether a run with another cache is alive cannot be known, so its leftovers get this long.
+/// Whether a run with another cache is alive cannot be known, so its leftovers are kept this long.
 const FOREIGN_STAGING_AGE: Duration = Duration::from_secs(6 * 3600);
 
-pub(super) struct Session {
-    /// Where entries are written.
-    pub base: PathBuf,
-    pub read_only: Option<Diagnostic>,
+pub struct Session {
+    /// Set if the cache cannot be written. New entries then go to `folder`.
+    read_only_cause: Option<FileError>,
+    /// Where this run and those like it keep their folders.
+    runs: RunFolders,
+    /// Runs that share this id can see each other's locks in `runs`.
     cache_id: String,
     run_id: String,
-    next: AtomicU64,
-    locks: Mutex<Vec<FileLock>>,
+    folder: PathBuf,
+    next_number: AtomicU64,
+    /// `None` once the session has ended.
+    held: Mutex<Option<Held>>,
+}
+
+/// Fields drop in order, so the folder is gone before pruning may start.
+struct Held {
+    _folder: RunFolder,
+    _in_use: Option<FileLock>,
 }
 
 impl Session {
     pub fn begin(base: &Path, waiting: Waiting) -> Result<Self, FileError> {
-        Self::begin_in(base, waiting).or_else(|refusal| {
-            let in_use = FileLock::open_existing(&base.join(IN_USE))
-                .and_then(|lock| lock.shared("the cache to be pruned", waiting).ok());
-            let overlay = tempfile::Builder::new()
-                .prefix("tfinit-")
-                .tempdir()
-                .context("create a folder in", &std::env::temp_dir())?;
-            let mut session = Self::begin_in(overlay.path(), waiting)?;
-            if let Ok(locks) = session.locks.get_mut() {
-                locks.extend(in_use);
-            }
-            let warning = Diagnostic::warning(
-                "The cache cannot be written",
-                format!("{refusal} Downloads are kept for this run only."),
-            );
-            session.read_only =
-                Some(warning.hint("set TFINIT_CACHE_DIR to a folder that can be written"));
-            let _ = overlay.keep();
-            Ok(session)
+        run_folder::sweep_system();
+        Self::begin_writable(base, waiting)
+            .or_else(|cause| Self::begin_read_only(base, waiting, cause))
+    }
+
+    fn begin_writable(base: &Path, waiting: Waiting) -> Result<Self, FileError> {
+        create_layout(base)?;
+        let in_use = in_use::share(base, FileLock::open(&base.join(IN_USE))?, waiting)?;
+        let runs = RunFolders::in_cache(base);
+        runs.sweep();
+        let folder = runs.create()?;
+        Ok(Self::new(base, runs, folder, Some(in_use)))
+    }
+
+    fn begin_read_only(base: &Path, waiting: Waiting, cause: FileError) -> Result<Self, FileError> {
+        // Another user may still prune the cache that this run reads.
+        let in_use = FileLock::open_existing(&base.join(IN_USE))
+            .and_then(|lock| in_use::share(base, lock, waiting).ok());
+        let runs = RunFolders::in_system(Purpose::Cache);
+        let folder = runs.create()?;
+        for bucket in Bucket::ALL {
+            disk::create_folder(&bucket.folder(folder.path()))?;
+        }
+        Ok(Self {
+            read_only_cause: Some(cause),
+            ..Self::new(&runs.parent.clone(), runs, folder, in_use)
         })
     }
 
-    fn begin_in(base: &Path, waiting: Waiting) -> Result<Self, FileError> {
-        let temporary = base.join(TEMPORARY);
-        for folder in Bucket::ALL
-            .map(|bucket| bucket.folder(base))
-            .iter()
-            .chain([&temporary])
-            .filter(|folder| !folder.is_dir())
-        {
-            disk::create_folders(folder)?;
-            // A cache inside a checkout, as CI systems like it, must not show as a change.
-            let _ = disk::write(&base.join(".gitignore"), b"*\n", 0o666);
+    fn new(cache: &Path, runs: RunFolders, folder: RunFolder, in_use: Option<FileLock>) -> Self {
+        Self {
+            read_only_cause: None,
+            runs,
+            cache_id: format!("{:.8}", Digest::of(cache.as_os_str().as_encoded_bytes())),
+            run_id: folder.id.clone(),
+            folder: folder.path().to_owned(),
+            next_number: AtomicU64::new(0),
+            held: Mutex::new(Some(Held {
+                _folder: folder,
+                _in_use: in_use,
+            })),
         }
-        let in_use =
-            FileLock::open(&base.join(IN_USE))?.shared("the cache to be pruned", waiting)?;
-        sweep_runs(base);
-        // The lock comes before the folder, so a folder with a free lock is always a dead run's.
-        let (run_id, alive) = loop {
-            let run_id = format!("{:016x}", RandomState::new().hash_one(std::process::id()));
-            let path = temporary.join(format!("{run_id}.lock"));
-            let lock = FileLock::open(&path)?.exclusive("", |_| ())?;
-            // Between its making and its locking, another run may have swept it.
-            if path.exists() {
-                break (run_id, lock);
-            }
-        };
-        disk::create_folder(&temporary.join(&run_id))?;
-        let cache_id = format!("{:.8}", Digest::of(base.as_os_str().as_encoded_bytes()));
-        Ok(Self {
-            base: base.to_owned(),
-            read_only: None,
-            cache_id,
-            run_id,
-            next: AtomicU64::new(0),
-            locks: Mutex::new(vec![in_use, alive]),
-        })
     }
 
     pub fn end(&self) {
-        let folder = self.base.join(TEMPORARY).join(&self.run_id);
-        if disk::remove(if self.read_only.is_some() {
-            &self.base
-        } else {
-            &folder
-        })
-        .is_ok()
-        {
-            let _ = disk::remove(&folder.with_extension("lock"));
-        }
-        if let Ok(mut locks) = self.locks.lock() {
-            locks.clear();
-        }
+        *self.held.lock().unwrap_or_else(PoisonError::into_inner) = None;
+    }
+
+    pub fn read_only_cause(&self) -> Option<&FileError> {
+        self.read_only_cause.as_ref()
+    }
+
+    /// The folder that takes this run's entries, if the cache cannot.
+    pub fn overlay(&self) -> Option<&Path> {
+        self.read_only_cause.as_ref().map(|_| self.folder.as_path())
+    }
+
+    fn take_number(&self) -> u64 {
+        self.next_number.fetch_add(1, Ordering::Relaxed)
     }
 
     pub fn scratch(&self) -> Scratch {
-        Scratch(Some(
-            self.base
-                .join(TEMPORARY)
-                .join(&self.run_id)
-                .join(self.next.fetch_add(1, Ordering::Relaxed).to_string()),
-        ))
+        Scratch::at(self.folder.join(self.take_number().to_string()))
     }
 
     pub fn staging(&self, folder: &Path) -> Scratch {
-        let number = self.next.fetch_add(1, Ordering::Relaxed);
-        Scratch(Some(folder.join(format!(
-            "{STAGING_PREFIX}{}-{}-{number}",
-            self.cache_id, self.run_id
-        ))))
+        let Self {
+            cache_id, run_id, ..
+        } = self;
+        let number = self.take_number();
+        Scratch::at(folder.join(format!("{STAGING_PREFIX}{cache_id}-{run_id}-{number}")))
     }
 
     pub fn sweep_staging(&self, folder: &Path) {
         for entry in folder.read_dir().into_iter().flatten().flatten() {
-            let name = entry.file_name();
-            let Some(ids) = name
-                .to_str()
-                .and_then(|name| name.strip_prefix(STAGING_PREFIX))
-            else {
-                continue;
-            };
-            let is_over = match ids.split('-').collect::<Vec<_>>()[..] {
-                [_, run_id, _] if run_id == self.run_id => false,
-                [cache_id, run_id, _] if cache_id == self.cache_id => has_ended(&self.base, run_id),
-                [_, _, _] => entry
-                    .metadata()
-                    .and_then(|found| found.modified())
-                    .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > FOREIGN_STAGING_AGE)),
-                _ => false,
-            };
-            if is_over {
-                // Renamed first: an owner that lives after all then fails, and cannot install half a folder.
-                let _ = disk::rename(&entry.path(), self.staging(folder).path());
+            if self.is_abandoned(&entry) {
+                // It is renamed before it is removed. If its owner lives after all, that owner then
+                // fails, and cannot install half a folder.
+                let doomed = self.staging(folder);
+                let _ = disk::rename(&entry.path(), doomed.path());
             }
         }
     }
-}
 
-fn has_ended(base: &Path, run_id: &str) -> bool {
-    let path = base.join(TEMPORARY).join(format!("{run_id}.lock"));
-    FileLock::open_existing(&path).map_or_else(|| !path.exists(), |lock| lock.try_shared())
-}
-
-/// Removes the temporary folders of runs that were killed.
-pub(super) fn sweep_runs(base: &Path) {
-    for entry in base
-        .join(TEMPORARY)
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-    {
+    /// Whether `entry` was staged by a run that is over.
+    fn is_abandoned(&self, entry: &DirEntry) -> bool {
         let name = entry.file_name();
-        let Some(run_id) = name.to_str().map(|name| name.trim_end_matches(".lock")) else {
-            continue;
+        let name = name.to_string_lossy();
+        let Some(ids) = name.strip_prefix(STAGING_PREFIX) else {
+            return false;
         };
-        let (folder, lock_path) = (
-            entry.path().with_extension(""),
-            entry.path().with_extension("lock"),
-        );
-        let lock = FileLock::open_existing(&lock_path);
-        let is_dead = lock
-            .as_ref()
-            .map_or_else(|| !lock_path.exists(), FileLock::try_shared);
-        if is_dead && run_id.len() == 16 && run_id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-            let _ = disk::remove(&folder).and_then(|()| disk::remove(&lock_path));
+        let [cache_id, run_id, _number] = ids.split('-').collect::<Vec<_>>()[..] else {
+            return false;
+        };
+        if run_id == self.run_id {
+            return false;
         }
+        if cache_id == self.cache_id {
+            return self.runs.has_ended(run_id);
+        }
+        let modified = entry.metadata().and_then(|found| found.modified());
+        modified.is_ok_and(|time| time.elapsed().unwrap_or_default() > FOREIGN_STAGING_AGE)
     }
 }
 
-/// A temporary path. Whatever is there is removed on drop, unless it has been renamed into place.
-pub struct Scratch(Option<PathBuf>);
-
-impl Scratch {
-    pub fn at(path: PathBuf) -> Self {
-        Self(Some(path))
-    }
-
-    pub fn path(&self) -> &Path {
-        self.0.as_deref().unwrap_or(Path::new(""))
-    }
-
-    pub fn rename_to(mut self, target: &Path) -> Result<(), FileError> {
-        disk::rename(self.path(), target)?;
-        self.0 = None;
-        Ok(())
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        if let Some(path) = &self.0 {
-            let _ = disk::remove(path);
+fn create_layout(base: &Path) -> Result<(), FileError> {
+    let buckets = Bucket::ALL.map(|bucket| bucket.folder(base));
+    for folder in buckets.into_iter().chain([base.join(TEMPORARY)]) {
+        if !folder.is_dir() {
+            disk::create_folders(&folder)?;
+            // CI systems like the cache inside the checkout, where it must not show as a change.
+            let _ = disk::write(&base.join(".gitignore"), b"*\n", 0o666);
         }
     }
+    Ok(())
 }

@@ -27,7 +27,7 @@ use crate::source::remote_cache::RemoteCache;
 use crate::source::retry::RetryPolicy;
 use crate::source::slots::Slots;
 use crate::store::Cache;
-use crate::store::package::Scrutiny;
+use crate::store::package::Verification;
 use crate::store::placement::ProviderPlacer;
 
 /// The names of task kinds, as `-explain`, `-trace` and `graph -tasks` show them.
@@ -147,11 +147,11 @@ impl Runtime {
             .filter(|_| !self.settings.options.refreshes)
     }
 
-    fn scrutiny(&self) -> Scrutiny {
+    fn scrutiny(&self) -> Verification {
         if self.settings.options.refreshes {
-            Scrutiny::Content
+            Verification::Content
         } else {
-            Scrutiny::Seals
+            Verification::Seals
         }
     }
 }

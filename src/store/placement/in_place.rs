@@ -8,33 +8,26 @@ use std::path::Path;
 
 use walkdir::WalkDir;
 
-use super::{build, copier};
+use super::{copier, tree};
 use crate::model::digest::Digest;
 use crate::model::file_error::{FileError, IoContext};
-use crate::store::disk;
 use crate::store::package::{FileFacts, Kind, Package};
+use crate::store::{disk, entry_name};
 
-/// A larger file is not worth holding in memory to find out.
+/// A larger file is replaced without a comparison, which would hold all of it in memory.
 const LARGEST_COMPARED: u64 = 4 << 20;
 
 /// `folder` must be a real folder, which no manifest names meanwhile. Links in it are removed, never followed.
 pub fn update_module(package: &Package, folder: &Path) -> Result<(), FileError> {
-    let (mut kept, mut walk) = (
-        HashSet::new(),
-        WalkDir::new(folder).min_depth(1).into_iter(),
-    );
+    let mut kept = HashSet::new();
+    let mut walk = WalkDir::new(folder).min_depth(1).into_iter();
     while let Some(found) = walk.next() {
         let found = found
             .map_err(std::io::Error::from)
             .context("read", folder)?;
-        let (path, is_folder) = (found.path(), found.file_type().is_dir());
-        let parts: Vec<_> = path
-            .strip_prefix(folder)
-            .unwrap_or(path)
-            .iter()
-            .map(|part| part.as_encoded_bytes())
-            .collect();
-        let name = parts.join(&b'/');
+        let path = found.path();
+        let is_folder = found.file_type().is_dir();
+        let name = entry_name::of_path(path, folder);
         let is_right = match package.entry(&name) {
             Some(Kind::Folder) => is_folder,
             Some(Kind::File(facts)) => found
@@ -56,11 +49,12 @@ pub fn update_module(package: &Package, folder: &Path) -> Result<(), FileError> 
         .entries
         .iter()
         .filter(|entry| !kept.contains(&entry.name));
-    build(missing, folder, |entry, facts| {
+    tree::build(missing, folder, |entry, facts| {
         folders.copy(&entry.path(), facts)
     })
 }
 
+/// Whether the file at `path` is what a fresh, private copy would be.
 fn holds(path: &Path, metadata: &Metadata, facts: FileFacts) -> bool {
     // The umask may have taken bits from the group and from others.
     let has_mode = disk::mode_of(metadata)

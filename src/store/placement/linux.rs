@@ -36,48 +36,34 @@ impl<'a> Folders<'a> {
         )?)
     }
 
-    /// `copy_file_range` makes a reflink where the filesystem has them.
     pub fn copy(&self, name: &Path, facts: FileFacts) -> Result<(), FileError> {
-        disk::change(
-            "copy a stored file to",
-            &self.target_path.join(name),
-            || {
-                let from = File::from(openat(
-                    &self.source,
-                    name,
-                    OFlags::RDONLY | OFlags::CLOEXEC,
-                    Mode::empty(),
-                )?);
-                let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-                let mut to = File::from(openat(
-                    &self.target,
-                    name,
-                    flags,
-                    Mode::from_raw_mode(facts.mode),
-                )?);
-                let mut left = facts.size;
-                while left > 0 {
-                    left -= match copy_file_range(
-                        &from,
-                        None,
-                        &to,
-                        None,
-                        usize::try_from(left).unwrap_or(usize::MAX),
-                    ) {
-                        Ok(count @ 1..) => count as u64,
-                        // Between filesystems the call is refused.
-                        _ => match io::copy(&mut (&from).take(left), &mut to)? {
-                            0 => {
-                                return Err(io::Error::other(
-                                    "the stored file was cut short during the run",
-                                ));
-                            }
-                            count => count,
-                        },
-                    };
-                }
-                Ok(())
-            },
-        )
+        let path = self.target_path.join(name);
+        disk::change("copy a stored file to", &path, || {
+            let read = OFlags::RDONLY | OFlags::CLOEXEC;
+            let from = openat(&self.source, name, read, Mode::empty())?;
+            let create = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
+            let to = openat(&self.target, name, create, Mode::from_raw_mode(facts.mode))?;
+            copy_content(&File::from(from), &File::from(to), facts.size)
+        })
     }
+}
+
+/// `copy_file_range` makes a reflink where the filesystem has them.
+fn copy_content(from: &File, mut to: &File, size: u64) -> io::Result<()> {
+    let mut left = size;
+    while left > 0 {
+        let wanted = usize::try_from(left).unwrap_or(usize::MAX);
+        let copied = match copy_file_range(from, None, to, None, wanted) {
+            Ok(count @ 1..) => count as u64,
+            // The call is refused between filesystems.
+            _ => io::copy(&mut from.take(left), &mut to)?,
+        };
+        if copied == 0 {
+            return Err(io::Error::other(
+                "the stored file was cut short during the run",
+            ));
+        }
+        left -= copied;
+    }
+    Ok(())
 }

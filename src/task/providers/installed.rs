@@ -227,7 +227,7 @@ impl Task<Arc<Runtime>> for HashFile {
             return Ok(digest);
         }
         cx.because("tfinit did not put this file here, or it has changed since");
-        Ok(observation::hash_file(&self.path).inspect(|digest| {
+        Ok(crate::store::disk::hash_file(&self.path).inspect(|digest| {
             known
                 .iter()
                 .for_each(|known| cx.actions.save(known, digest))
