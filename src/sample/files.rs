@@ -1,4 +1,4 @@
-//! File operations whose errors name their path.
+//! File operations whose errors name their path, and other errors that say what went wrong.
 
 use std::fs;
 use std::io;
@@ -16,6 +16,16 @@ impl<T, E: Into<io::Error>> AtPath<T> for Result<T, E> {
             io::Error::new(error.kind(), format!("{}: {error}", path.display()))
         })
     }
+}
+
+pub fn invalid(message: String) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidInput, message)
+}
+
+/// The system's own message for a refused thread does not mention threads.
+pub fn thread_refused(error: io::Error) -> io::Error {
+    let message = format!("cannot start a thread; is the limit on processes too low? {error}");
+    io::Error::new(error.kind(), message)
 }
 
 /// Writes a file, creating the folders above it.

@@ -1,11 +1,11 @@
-//! Runs the user's `git` on the registry's own repositories, deaf to the user's settings.
+//! Runs the user's `git` on the registry's own repositories, without the user's settings.
 
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::{env, thread};
 
-use super::files::AtPath;
+use super::files::{self, AtPath};
 
 /// A `git` command that starts in `dir`.
 pub fn command(dir: &Path) -> Command {
@@ -36,16 +36,17 @@ pub fn run(git: &mut Command, input: &[u8]) -> io::Result<Vec<u8>> {
     let output = thread::scope(|scope| {
         // Writing here would deadlock once both pipes are full. If git stops reading, its status says why.
         thread::Builder::new()
-            .spawn_scoped(scope, move || stdin.map(|mut stdin| stdin.write_all(input)))?;
+            .spawn_scoped(scope, move || stdin.map(|mut stdin| stdin.write_all(input)))
+            .map_err(files::thread_refused)?;
         child.wait_with_output()
     })
     .at(program)?;
     if output.status.success() {
         return Ok(output.stdout);
     }
-    let complaint = format!(
+    let message = format!(
         "git failed: {}",
         String::from_utf8_lossy(&output.stderr).trim()
     );
-    Err(io::Error::other(complaint)).at(git.get_current_dir().unwrap_or(program))
+    Err(io::Error::other(message)).at(git.get_current_dir().unwrap_or(program))
 }

@@ -12,19 +12,22 @@
     )
 )]
 
+mod catalog;
 pub(crate) mod files;
 mod git;
 mod monorepo;
 mod publish;
 mod registry;
 mod server;
+mod signing;
+mod sync;
 #[cfg(test)]
 mod tests;
 
 pub use monorepo::{Monorepo, MonorepoOptions};
 pub use publish::archive::{tar_gz_of, zip_of};
 pub use publish::module::Delivery;
-pub use publish::provider::{ProviderOptions, ProviderPackage, Signer, this_platform};
+pub use publish::release::{ProviderOptions, ProviderPackage, Signer, this_platform};
 pub use publish::repository::CommitOptions;
 pub use registry::{HOST, Registry};
 pub use server::fault::Fault;

@@ -8,12 +8,13 @@ use std::time::Duration;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
+use super::catalog::Catalog;
 use super::files::AtPath;
-use super::publish::Catalog;
+use super::server::Server;
 use super::server::fault::Fault;
 use super::server::reply::Reply;
 use super::server::traffic::Request;
-use super::server::{Server, lock};
+use super::sync::lock;
 
 /// The host name in provider and module addresses. It is reserved, so it never resolves.
 pub const HOST: &str = "registry.example.test";
@@ -49,7 +50,8 @@ impl Registry {
 
     /// The text for `TF_CLI_CONFIG_FILE` that sends [`HOST`] here. Discovery would insist on HTTPS.
     pub fn cli_config(&self) -> String {
-        let (modules, providers) = (self.url("v1/modules/"), self.url("v1/providers/"));
+        let modules = self.url("v1/modules/");
+        let providers = self.url("v1/providers/");
         format!(
             r#"host "{HOST}" {{
   services = {{

@@ -40,7 +40,8 @@ impl Key {
 
     /// A detached signature, in binary: Terraform refuses an armoured one.
     pub fn sign(&self, data: &[u8]) -> io::Result<Vec<u8>> {
-        let (key, password) = (&self.0.primary_key, Password::empty());
+        let key = &self.0.primary_key;
+        let password = Password::empty();
         DetachedSignature::sign_binary_data(
             rand::thread_rng(),
             key,

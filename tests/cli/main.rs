@@ -5,6 +5,8 @@
 #![cfg(unix)]
 
 mod backends;
+mod bench;
+mod busy_machine;
 mod cache;
 mod command_line;
 mod concurrency;

@@ -31,7 +31,8 @@ pub fn installed_bytes(checkout: &Path, cache: &Path) -> io::Result<u64> {
             walk.skip_current_dir();
         }
     }
-    let (mut seen, mut total) = (HashSet::new(), 0);
+    let mut seen = HashSet::new();
+    let mut total = 0;
     for folder in &folders {
         for entry in WalkDir::new(folder) {
             let metadata = entry.and_then(|entry| entry.metadata()).at(folder)?;

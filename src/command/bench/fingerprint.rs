@@ -74,7 +74,8 @@ impl Hasher {
             .filter_entry(|entry| !is_hidden(entry))
         {
             let entry = entry.at(&top)?;
-            let (path, metadata) = (entry.path(), entry.metadata().at(&top)?);
+            let path = entry.path();
+            let metadata = entry.metadata().at(&top)?;
             let content = if metadata.is_symlink() {
                 format!("link {:?}", fs::read_link(path).at(path)?)
             } else if metadata.is_file() {
@@ -97,14 +98,16 @@ impl Hasher {
         if let Some(known) = identity.and_then(|identity| self.0.get(&identity)) {
             return Ok(known.clone());
         }
-        let (mut file, mut context, mut buffer) =
-            (File::open(path)?, Context::new(&SHA256), [0; 32 * 1024]);
+        let mut file = File::open(path)?;
+        let mut context = Context::new(&SHA256);
+        let mut buffer = [0; 32 * 1024];
         while let count @ 1.. = file.read(&mut buffer)? {
             context.update(&buffer[..count]);
         }
         let hash = context.finish().as_ref().to_vec();
-        self.0
-            .extend(identity.map(|identity| (identity, hash.clone())));
+        if let Some(identity) = identity {
+            self.0.insert(identity, hash.clone());
+        }
         Ok(hash)
     }
 }

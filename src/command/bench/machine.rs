@@ -27,10 +27,8 @@ fn processor() -> Option<String> {
 }
 
 fn filesystem(path: &Path) -> Option<String> {
-    let (path, mounts) = (
-        fs::canonicalize(path).ok()?,
-        fs::read_to_string("/proc/mounts").ok()?,
-    );
+    let path = fs::canonicalize(path).ok()?;
+    let mounts = fs::read_to_string("/proc/mounts").ok()?;
     let mounts = mounts.lines().filter_map(|line| {
         let mut fields = line.split(' ').skip(1);
         fields.next().zip(fields.next())

@@ -3,12 +3,14 @@
 use std::io;
 
 use super::fingerprint::Fingerprint;
+use super::options::Options;
 use super::peer::Peer;
+use super::progress::progress;
 use super::report::{Report, RunnerReport, Sample, Scenario};
 use super::scratch::{Scratch, make_empty};
 use super::subject::Subject;
 use super::trace::Trace;
-use super::{Options, disk, machine, progress, units};
+use super::{disk, machine, units};
 
 #[derive(Clone, Copy)]
 enum Runner<'a> {
@@ -53,10 +55,8 @@ pub fn all(
         jobs: options.jobs,
         problems: Vec::new(),
     };
-    let runners: Vec<_> = [Runner::Tfinit(peers.first())]
-        .into_iter()
-        .chain(peers.iter().map(Runner::Peer))
-        .collect();
+    let mut runners = vec![Runner::Tfinit(peers.first())];
+    runners.extend(peers.iter().map(Runner::Peer));
     let mut totals: Vec<Pass> = runners.iter().map(|_| Pass::default()).collect();
     // Runners take turns, so that a slow spell of the machine hits them all.
     for run in 1..=options.runs {
@@ -123,8 +123,9 @@ fn notes(subject: &Subject<'_>, peers: &[Peer], jobs: usize) -> Vec<String> {
             "Terraform's plugin cache is unsafe while it fills, so a root that adds to it runs alone.".to_owned(),
         );
     }
-    notes
-        .extend(std::env::var("TFINIT_LINK").map(|link| format!("TFINIT_LINK was set to {link}.")));
+    if let Ok(link) = std::env::var("TFINIT_LINK") {
+        notes.push(format!("TFINIT_LINK was set to {link}."));
+    }
     notes
 }
 
@@ -153,19 +154,13 @@ impl Bench<'_> {
         let Subject {
             launcher, roots, ..
         } = self.subject;
-        let registry = self
-            .subject
-            .registry()
-            .inspect(|registry| registry.clear_requests());
-        let (run, trace) = match runner {
-            Runner::Tfinit(engine) => (
-                launcher.run_tfinit(engine)?,
-                Trace::read(&self.scratch.trace()),
-            ),
-            Runner::Peer(peer) => (
-                launcher.run_peer(peer, roots, self.jobs)?,
-                Ok(Trace::default()),
-            ),
+        let registry = self.subject.registry();
+        if let Some(registry) = registry {
+            registry.clear_requests();
+        }
+        let run = match runner {
+            Runner::Tfinit(engine) => launcher.run_tfinit(engine)?,
+            Runner::Peer(peer) => launcher.run_peer(peer, roots, self.jobs)?,
         };
         let seconds = run.elapsed.as_secs_f64();
         progress(format_args!(
@@ -181,14 +176,17 @@ impl Bench<'_> {
                 failure.summary
             );
             if !self.problems.contains(&problem) {
-                progress(format_args!("{problem}:\n{}", failure.output));
+                progress(format_args!("{problem}\nhint: {}", failure.hint));
                 self.problems.push(problem);
             }
         }
-        let trace = trace.unwrap_or_else(|error| {
-            progress(format_args!("warning: no task times: {error}"));
-            Trace::default()
-        });
+        let trace = match runner {
+            Runner::Tfinit(_) => Trace::read(&self.scratch.trace()).unwrap_or_else(|error| {
+                progress(format_args!("warning: no task times: {error}"));
+                Trace::default()
+            }),
+            Runner::Peer(_) => Trace::default(),
+        };
         Ok(Sample {
             scenario,
             seconds,
@@ -206,16 +204,16 @@ impl Bench<'_> {
 
     /// Reports only the first scenario that differs, since the later ones build on it.
     fn compare(&mut self, peer: &Peer, ours: &Pass, theirs: &Pass) -> bool {
-        for (scenario, (ours, theirs)) in Scenario::ALL
-            .iter()
-            .zip(ours.fingerprints.iter().zip(&theirs.fingerprints))
-        {
+        let pairs = ours.fingerprints.iter().zip(&theirs.fingerprints);
+        for (scenario, (ours, theirs)) in Scenario::ALL.iter().zip(pairs) {
             let paths = ours.differences(theirs);
             if !paths.is_empty() {
-                let (count, some) = (paths.len(), paths[..paths.len().min(3)].join(", "));
-                let (peer, scenario) = (&peer.name, scenario.name());
+                let count = paths.len();
+                let examples = paths[..count.min(3)].join(", ");
+                let peer = &peer.name;
+                let scenario = scenario.name();
                 self.problems.push(format!(
-                    "{peer} and tfinit differ after the {scenario} run ({count} in all): {some}"
+                    "{peer} and tfinit differ after the {scenario} run ({count} in all): {examples}"
                 ));
                 return false;
             }

@@ -7,7 +7,9 @@ mod fingerprint;
 mod html;
 mod machine;
 mod measure;
+mod options;
 mod peer;
+mod progress;
 mod report;
 mod runner;
 mod scratch;
@@ -17,52 +19,13 @@ mod table;
 mod trace;
 mod units;
 
-use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::PathBuf;
 
 use crate::sample::files;
+pub use options::Options;
+use progress::progress;
 use scratch::Scratch;
 use subject::Subject;
-
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// The repository to time. Without one, a repository is generated from the next five options.
-    pub dir: Option<PathBuf>,
-    pub roots: usize,
-    /// The unpacked size of the largest provider.
-    pub provider_mb: u64,
-    pub module_files: usize,
-    pub rtt_ms: u64,
-    /// Zero means no limit.
-    pub mbit: u64,
-    pub runs: usize,
-    /// Names or paths of engines. `None` takes `terraform` and `tofu`, as far as they are on `PATH`.
-    pub peers: Option<Vec<String>>,
-    /// How many processes a peer runs at once.
-    pub jobs: usize,
-    /// Prints JSON in place of the table.
-    pub json: bool,
-    pub html: Option<PathBuf>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Options {
-            dir: None,
-            roots: 20,
-            provider_mb: 100,
-            module_files: 100,
-            rtt_ms: 30,
-            mbit: 1000,
-            runs: 3,
-            peers: None,
-            jobs: 8,
-            json: false,
-            html: None,
-        }
-    }
-}
 
 /// Returns whether every run succeeded and every peer's results equal tfinit's.
 pub fn run(options: &Options) -> io::Result<bool> {
@@ -87,7 +50,7 @@ pub fn run(options: &Options) -> io::Result<bool> {
     };
     let report = measure::all(options, &subject, &scratch, &peers)?;
 
-    // Printed first, so that a bad path for the page does not cost the figures.
+    // The figures are printed first, so that a bad path for the page does not cost the figures.
     let text = if options.json {
         serde_json::to_string_pretty(&report)? + "\n"
     } else {
@@ -99,9 +62,4 @@ pub fn run(options: &Options) -> io::Result<bool> {
         progress(format_args!("Wrote {}", path.display()));
     }
     printed.map(|()| report.problems.is_empty())
-}
-
-/// Unlike `eprintln!`, survives a closed stderr.
-fn progress(message: impl Display) {
-    let _ = writeln!(io::stderr(), "{message}");
 }

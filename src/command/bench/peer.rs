@@ -48,7 +48,7 @@ fn identify(name: &str) -> io::Result<Peer> {
         .ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "not found on PATH"))
         .at(given)?;
     let mut version = Command::new(&program);
-    // Away from the current folder, whose configuration `version` would read.
+    // It runs away from the current folder, whose configuration `version` would read.
     version
         .arg("version")
         .current_dir(env::temp_dir())
@@ -56,10 +56,7 @@ fn identify(name: &str) -> io::Result<Peer> {
         .env_remove("TF_CLI_ARGS");
     let output = version.stdin(Stdio::null()).output().at(&program)?;
     let text = String::from_utf8_lossy(&output.stdout);
-    let Some(title) = text
-        .lines()
-        .find(|line| line.starts_with("Terraform v") || line.starts_with("OpenTofu v"))
-    else {
+    let Some(title) = text.lines().find_map(title_in) else {
         return Err(io::Error::other(
             "its `version` names neither Terraform nor OpenTofu",
         ))
@@ -71,10 +68,17 @@ fn identify(name: &str) -> io::Result<Peer> {
         program.clone().into()
     };
     Ok(Peer {
-        name: title.trim().to_owned(),
+        name: title,
         program,
         engine,
     })
+}
+
+/// The product and version that `line` starts with. The rest is dropped, since a wrapper may add anything.
+fn title_in(line: &str) -> Option<String> {
+    let (product, rest) = line.split_once(" v")?;
+    let version: semver::Version = rest.split_whitespace().next()?.parse().ok()?;
+    matches!(product, "Terraform" | "OpenTofu").then(|| format!("{product} v{version}"))
 }
 
 impl Peer {
@@ -89,20 +93,17 @@ impl Peer {
     ) -> (Vec<&'a str>, Vec<&'a str>) {
         let locks_its_cache = self.name.starts_with("OpenTofu");
         let mut seen = HashSet::new();
-        let mut adds_to_cache =
-            |root: &Path| match fs::read_to_string(root.join(".terraform.lock.hcl")) {
-                Ok(lock_file) => {
-                    let known = seen.len();
-                    seen.extend(
-                        locked_packages(&lock_file)
-                            .into_iter()
-                            .filter(|package| !cache.join(package).exists()),
-                    );
-                    seen.len() > known
-                }
+        let mut adds_to_cache = |root: &Path| {
+            let Ok(lock_file) = fs::read_to_string(root.join(".terraform.lock.hcl")) else {
                 // An initialised root that has no lock file needs no providers.
-                Err(_) => !root.join(".terraform").exists(),
+                return !root.join(".terraform").exists();
             };
+            let mut adds = false;
+            for package in locked_packages(&lock_file) {
+                adds |= !cache.join(&package).exists() && seen.insert(package);
+            }
+            adds
+        };
         roots
             .iter()
             .map(String::as_str)
@@ -113,16 +114,16 @@ impl Peer {
 /// Each locked provider as `HOST/NAMESPACE/TYPE/VERSION`, its folder in a plugin cache.
 fn locked_packages(lock_file: &str) -> Vec<String> {
     let body = hcl::parse(lock_file).unwrap_or_default();
-    let package = |block: &hcl::Block| match block
-        .body
-        .attributes()
-        .find(|setting| setting.key() == "version")?
-        .expr()
-    {
-        hcl::Expression::String(version) => {
-            Some(format!("{}/{version}", block.labels.first()?.as_str()))
+    let package = |block: &hcl::Block| {
+        let address = block.labels.first()?.as_str();
+        let setting = block
+            .body
+            .attributes()
+            .find(|setting| setting.key() == "version")?;
+        match setting.expr() {
+            hcl::Expression::String(version) => Some(format!("{address}/{version}")),
+            _ => None,
         }
-        _ => None,
     };
     body.blocks().filter_map(package).collect()
 }
@@ -135,7 +136,8 @@ mod tests {
     #[test]
     fn only_terraform_roots_that_fill_the_cache_run_alone() {
         let scratch = tempfile::tempdir().unwrap();
-        let (dir, cache) = (scratch.path(), scratch.path().join("cache"));
+        let dir = scratch.path();
+        let cache = dir.join("cache");
         for (root, version) in [("a", "1.0.0"), ("b", "1.0.0"), ("c", "2.0.0")] {
             let entry = format!("provider \"h.test/acme/x\" {{\n  version = \"{version}\"\n}}\n");
             write(&dir.join(root).join(".terraform.lock.hcl"), entry).unwrap();

@@ -1,4 +1,4 @@
-//! The results of a benchmark, boiled down from its samples. Serialised, this is the JSON output.
+//! The results of a benchmark, summarised from its samples. Serialised, this is the JSON output.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -57,7 +57,7 @@ pub struct Sample {
 
 #[derive(Serialize)]
 pub struct Report {
-    /// tfinit's.
+    /// The version of tfinit.
     pub version: &'static str,
     pub repository: String,
     pub roots: usize,
@@ -88,7 +88,7 @@ pub struct Figures {
     pub bytes: Option<u64>,
     pub disk_bytes: Option<u64>,
     pub task_seconds: BTreeMap<String, f64>,
-    /// Of the run closest to the median.
+    /// The trace of the run closest to the median.
     #[serde(skip)]
     pub trace: Trace,
 }
@@ -107,7 +107,8 @@ impl Spread {
         let samples: Vec<f64> = samples.into_iter().collect();
         let mut sorted = samples.clone();
         sorted.sort_by(f64::total_cmp);
-        let (min, max) = (*sorted.first()?, *sorted.last()?);
+        let min = *sorted.first()?;
+        let max = *sorted.last()?;
         let median = f64::midpoint(sorted[(sorted.len() - 1) / 2], sorted[sorted.len() / 2]);
         Some(Spread {
             median,
@@ -126,13 +127,9 @@ impl Report {
     /// Each runner's name and figures.
     pub fn rows(&self, scenario: Scenario) -> impl Iterator<Item = (&str, &Figures)> {
         self.runners.iter().filter_map(move |runner| {
-            Some((
-                runner.name.as_str(),
-                runner
-                    .scenarios
-                    .iter()
-                    .find(|figures| figures.scenario == scenario)?,
-            ))
+            let mut all = runner.scenarios.iter();
+            let figures = all.find(|figures| figures.scenario == scenario)?;
+            Some((runner.name.as_str(), figures))
         })
     }
 
@@ -152,11 +149,8 @@ impl RunnerReport {
         same_results_as_tfinit: Option<bool>,
     ) -> RunnerReport {
         let figures = |scenario| {
-            Figures::of(
-                samples
-                    .extract_if(.., |sample| sample.scenario == scenario)
-                    .collect(),
-            )
+            let own = samples.extract_if(.., |sample| sample.scenario == scenario);
+            Figures::of(own.collect())
         };
         let scenarios = Scenario::ALL.into_iter().filter_map(figures).collect();
         RunnerReport {

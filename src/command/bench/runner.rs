@@ -1,13 +1,18 @@
 //! Starts tfinit or a peer on the checkout, cut off from the real caches, and times it.
+//!
+//! What a child prints is never read, let alone shown. An engine quotes addresses with their
+//! passwords, escaped and wrapped in ways that no mask can be sure to follow, and tfinit passes on
+//! the output of an engine that it hands a root to.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 use std::{env, fs, io, thread};
 
 use super::peer::Peer;
 use super::scratch::{Scratch, make_empty};
-use crate::sample::files::AtPath;
+use crate::sample::files::{self, AtPath};
 
 /// Prefixes of variables that would lead a child out of the scratch folder, or change what is timed.
 const WITHHELD: [&str; 11] = [
@@ -24,7 +29,6 @@ const WITHHELD: [&str; 11] = [
     "GIT_OBJECT_DIRECTORY",
 ];
 const INIT: [&str; 3] = ["init", "-backend=false", "-input=false"];
-const OUTPUT_LINES: usize = 30;
 
 /// What every child process is started with.
 pub struct Launcher<'a> {
@@ -42,18 +46,19 @@ pub struct Run {
 
 pub struct Failure {
     pub summary: String,
-    /// The end of the child's stderr. It may quote credentials, so it stays out of the report.
-    pub output: String,
+    /// Tells the user how to see the child's own message.
+    pub hint: String,
 }
 
 impl Launcher<'_> {
     pub fn list_roots(&self) -> io::Result<Vec<String>> {
-        let output = finish(self.tfinit()?.args(["roots", "."]).stdout(Stdio::piped()))?;
+        let mut roots = self.tfinit()?;
+        roots.args(["roots", "."]).stdout(Stdio::piped());
+        let output = roots.output().at(Path::new(roots.get_program()))?;
         if !output.status.success() {
-            return Err(io::Error::other(format!(
-                "cannot list the roots:\n{}",
-                last_lines(&output)
-            )));
+            return Err(io::Error::other(
+                "cannot list the roots; `tfinit roots` says why",
+            ));
         }
         Ok(String::from_utf8_lossy(&output.stdout)
             .lines()
@@ -76,16 +81,13 @@ impl Launcher<'_> {
         tfinit.envs(engine.map(|peer| ("TFINIT_ENGINE", &peer.engine)));
 
         let start = Instant::now();
-        let output = finish(&mut tfinit)?;
+        let status = finish(&mut tfinit)?;
         let elapsed = start.elapsed();
-        let failure = || Failure {
-            summary: output.status.to_string(),
-            output: last_lines(&output),
-        };
-        Ok(Run {
-            elapsed,
-            failure: (!output.status.success()).then(failure),
-        })
+        let failure = (!status.success()).then(|| Failure {
+            summary: status.to_string(),
+            hint: self.hint("tfinit", " -recursive", "the repository"),
+        });
+        Ok(Run { elapsed, failure })
     }
 
     /// Runs `peer` in every root, with up to `jobs` processes at once.
@@ -95,18 +97,24 @@ impl Launcher<'_> {
         let mut failed = self.init_each(peer, &alone, 1)?;
         failed.extend(self.init_each(peer, &together, jobs)?);
         let elapsed = start.elapsed();
-        let failure = failed
-            .iter()
-            .min_by_key(|(root, _)| root)
-            .map(|(root, output)| Failure {
-                summary: format!(
-                    "{} of {} roots, starting with {root}",
-                    failed.len(),
-                    roots.len()
-                ),
-                output: last_lines(output),
-            });
+        let failure = failed.iter().min().map(|first| Failure {
+            summary: format!(
+                "{} of {} roots, starting with {first}",
+                failed.len(),
+                roots.len()
+            ),
+            hint: self.hint(&peer.engine.to_string_lossy(), "", first),
+        });
         Ok(Run { elapsed, failure })
+    }
+
+    fn hint(&self, program: &str, flags: &str, place: &str) -> String {
+        if self.cli_config.is_some() {
+            // The generated repository and its registry end with the benchmark.
+            format!("check that `tfinit demo` and `{program} version` work")
+        } else {
+            format!("run `{program} init -backend=false{flags}` in {place} to see why")
+        }
     }
 
     /// Returns the roots that failed.
@@ -115,37 +123,33 @@ impl Launcher<'_> {
         peer: &Peer,
         roots: &[&'r str],
         jobs: usize,
-    ) -> io::Result<Vec<(&'r str, Output)>> {
-        let (sender, queue) = crossbeam_channel::unbounded();
-        roots
-            .iter()
-            .try_for_each(|root| sender.send(*root))
-            .map_err(|_| io::ErrorKind::BrokenPipe)?;
+    ) -> io::Result<Vec<&'r str>> {
+        let next = AtomicUsize::new(0);
         let work = || -> io::Result<Vec<_>> {
             let mut failed = Vec::new();
-            for root in queue.try_iter() {
+            while let Some(&root) = roots.get(next.fetch_add(1, Ordering::Relaxed)) {
                 let mut init = self.command(&peer.program, &self.dir.join(root));
-                let output = finish(
-                    init.args(INIT)
-                        .arg("-no-color")
-                        .env("TF_PLUGIN_CACHE_DIR", self.scratch.cache()),
-                )?;
-                if !output.status.success() {
-                    failed.push((root, output));
+                init.args(INIT).arg("-no-color");
+                init.env("TF_PLUGIN_CACHE_DIR", self.scratch.cache());
+                if !finish(&mut init)?.success() {
+                    failed.push(root);
                 }
             }
             Ok(failed)
         };
         thread::scope(|scope| {
-            let workers = (0..jobs.min(roots.len()))
-                .map(|_| thread::Builder::new().spawn_scoped(scope, work));
+            // Fewer workers than were asked for would make the peer look slower than it is.
+            let mut workers = Vec::new();
+            for _ in 0..jobs.min(roots.len()) {
+                let worker = thread::Builder::new().spawn_scoped(scope, work);
+                workers.push(worker.map_err(files::thread_refused)?);
+            }
             let mut failed = Vec::new();
-            for worker in workers.collect::<io::Result<Vec<_>>>()? {
-                failed.extend(
-                    worker
-                        .join()
-                        .map_err(|_| io::Error::other("a worker thread panicked"))??,
-                );
+            for worker in workers {
+                match worker.join() {
+                    Ok(outcome) => failed.extend(outcome?),
+                    Err(panic) => std::panic::resume_unwind(panic),
+                }
             }
             Ok(failed)
         })
@@ -155,7 +159,7 @@ impl Launcher<'_> {
         let mut tfinit = self.command(&env::current_exe()?, &self.dir);
         tfinit.env("TFINIT_CACHE_DIR", self.scratch.cache());
         if self.cli_config.is_none() {
-            // Overrides a `plugin_cache_dir` in the user's configuration, which would warm a cold run.
+            // This overrides a `plugin_cache_dir` in the user's configuration, which would warm a cold run.
             let empty = self.scratch.path().join("no-plugins");
             make_empty(&empty)?;
             tfinit.env("TF_PLUGIN_CACHE_DIR", empty);
@@ -166,10 +170,8 @@ impl Launcher<'_> {
     fn command(&self, program: &Path, dir: &Path) -> Command {
         let mut command = Command::new(program);
         for (name, _) in env::vars_os() {
-            if WITHHELD
-                .iter()
-                .any(|prefix| name.to_string_lossy().starts_with(prefix))
-            {
+            let text = name.to_string_lossy();
+            if WITHHELD.iter().any(|prefix| text.starts_with(prefix)) {
                 command.env_remove(name);
             }
         }
@@ -177,7 +179,8 @@ impl Launcher<'_> {
             .current_dir(dir)
             .env("CHECKPOINT_DISABLE", "1")
             .stdin(Stdio::null())
-            .stdout(Stdio::null());
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         if let Some(cli_config) = &self.cli_config {
             // git, unlike the engines, would send even loopback requests to a proxy.
             command
@@ -188,12 +191,6 @@ impl Launcher<'_> {
     }
 }
 
-fn finish(command: &mut Command) -> io::Result<Output> {
-    command.output().at(Path::new(command.get_program()))
-}
-
-fn last_lines(output: &Output) -> String {
-    let text = String::from_utf8_lossy(&output.stderr);
-    let lines: Vec<_> = text.trim().lines().collect();
-    lines[lines.len().saturating_sub(OUTPUT_LINES)..].join("\n")
+fn finish(command: &mut Command) -> io::Result<ExitStatus> {
+    command.status().at(Path::new(command.get_program()))
 }

@@ -4,24 +4,16 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use tempfile::TempDir;
-use walkdir::WalkDir;
-
 use crate::sample::files::AtPath;
+use crate::store::{Purpose, RunFolder, disk};
 
-pub struct Scratch(TempDir);
+/// It is private, because the copy of a user's repository may hold state and variable files.
+pub struct Scratch(RunFolder);
 
 impl Scratch {
     pub fn new() -> io::Result<Scratch> {
-        let mut builder = tempfile::Builder::new();
-        // The copy of a user's repository may hold state and variable files.
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        builder
-            .prefix("tfinit-bench-")
-            .tempdir()
-            .map(Scratch)
-            .at(&std::env::temp_dir())
+        let folder = RunFolder::temporary(Purpose::Bench).map_err(io::Error::other)?;
+        Ok(Scratch(folder))
     }
 
     pub fn path(&self) -> &Path {
@@ -48,40 +40,8 @@ impl Scratch {
     }
 }
 
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        if let Err(error) = remove_tree(self.path()) {
-            super::progress(format_args!("warning: cannot remove {error}"));
-        }
-    }
-}
-
 /// Leaves an empty folder at `path`.
 pub fn make_empty(path: &Path) -> io::Result<()> {
-    remove_tree(path)?;
+    disk::remove_with_read_only_folders(path).map_err(io::Error::other)?;
     fs::create_dir_all(path).at(path)
-}
-
-fn remove_tree(path: &Path) -> io::Result<()> {
-    match fs::remove_dir_all(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        // A package may bring read-only folders.
-        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-            for folder in WalkDir::new(path)
-                .into_iter()
-                .flatten()
-                .filter(|entry| entry.file_type().is_dir())
-            {
-                let mut permissions = folder.metadata().at(folder.path())?.permissions();
-                #[allow(
-                    clippy::permissions_set_readonly_false,
-                    reason = "the scratch folder above is private"
-                )]
-                permissions.set_readonly(false);
-                fs::set_permissions(folder.path(), permissions).at(folder.path())?;
-            }
-            fs::remove_dir_all(path).at(path)
-        }
-        result => result.at(path),
-    }
 }

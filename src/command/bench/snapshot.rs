@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
 
-use super::progress;
+use super::progress::progress;
 use crate::sample::files::AtPath;
 
 const LEFT_OUT: [&str; 3] = [".git", ".terraform", ".terragrunt-cache"];
@@ -49,7 +49,7 @@ fn is_left_out(name: &OsStr) -> bool {
 
 struct Copier<'a> {
     top: &'a Path,
-    /// Lies below `top` if the temporary folder does, and must not be copied into itself.
+    /// This lies below `top` if the temporary folder does, and must not be copied into itself.
     destination: PathBuf,
     /// The folders below `top` to copy, or `None` for all.
     folders: Option<HashSet<PathBuf>>,
@@ -79,7 +79,8 @@ impl<'a> Copier<'a> {
         self.open.push(from.to_owned());
         for entry in fs::read_dir(from).at(from)? {
             let entry = entry.at(from)?;
-            let (source, copy) = (entry.path(), to.join(entry.file_name()));
+            let source = entry.path();
+            let copy = to.join(entry.file_name());
             let kind = entry.file_type().at(&source)?;
             if is_left_out(&entry.file_name()) {
                 continue;
@@ -103,6 +104,11 @@ impl<'a> Copier<'a> {
         folder != self.destination && (is_listed || !folder.starts_with(self.top))
     }
 
+    fn would_recurse_into(&self, target: &Path) -> bool {
+        let mut busy = self.open.iter().chain([&self.destination]);
+        busy.any(|folder| folder.starts_with(target))
+    }
+
     /// A link within the tree stays a link, but to the copy. Any other is replaced by its target.
     fn copy_link(&mut self, link: &Path, copy: &Path, depth: usize) -> io::Result<()> {
         let leave_out = |reason| {
@@ -121,7 +127,9 @@ impl<'a> Copier<'a> {
         } else {
             target.parent()
         };
-        if let (Ok(inner), true) = (target.strip_prefix(self.top), folder.is_some_and(is_copied)) {
+        if let Ok(inner) = target.strip_prefix(self.top)
+            && folder.is_some_and(is_copied)
+        {
             let up: PathBuf = if depth == 0 {
                 ".".into()
             } else {
@@ -132,12 +140,7 @@ impl<'a> Copier<'a> {
             copy_file(&target, copy)
         } else if !target.is_dir() {
             leave_out("is to neither a file nor a folder")
-        } else if self
-            .open
-            .iter()
-            .chain([&self.destination])
-            .any(|folder| folder.starts_with(&target))
-        {
+        } else if self.would_recurse_into(&target) {
             leave_out("leads to a folder above itself")
         } else {
             // The target may be an ignored folder, and is wanted whole.
@@ -192,7 +195,8 @@ mod tests {
         let dropped = [".git/HEAD", "envs/a/.terraform/x", "build/x"];
         let (_scratch, top) = tree(&[kept, dropped].concat());
         write(&top.join(".gitignore"), "build/\n*.hcl\n").unwrap();
-        let (dir, copy) = (top.join("envs"), top.join("copy"));
+        let dir = top.join("envs");
+        let copy = top.join("copy");
         fs::create_dir(&copy).unwrap();
 
         take(top_of(&dir), &dir, &copy).unwrap();
@@ -206,7 +210,9 @@ mod tests {
     #[test]
     fn no_link_leads_out_of_the_copy() {
         let (_scratch, base) = tree(&["repo/shared/file", "repo/root/main.tf", "outside/file"]);
-        let (top, snapshot, copy) = (base.join("repo"), base.join("snapshot"), base.join("copy"));
+        let top = base.join("repo");
+        let snapshot = base.join("snapshot");
+        let copy = base.join("copy");
         for (link, target) in [
             ("repo/root/relative", PathBuf::from("../shared")),
             ("repo/root/absolute", top.join("shared")),

@@ -5,10 +5,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::options::Options;
 use super::peer::Peer;
+use super::progress::progress;
 use super::runner::Launcher;
 use super::scratch::{Scratch, make_empty};
-use super::{Options, progress, snapshot};
+use super::snapshot;
 use crate::sample::files::{self, AtPath};
 use crate::sample::{Monorepo, MonorepoOptions, Registry};
 
@@ -57,13 +59,13 @@ impl<'a> Subject<'a> {
         monorepo.write(&scratch.checkout())?;
         if let Some(failure) = launcher.run_tfinit(engine)?.failure {
             return Err(io::Error::other(format!(
-                "cannot lock the generated repository:\n{}",
-                failure.output
+                "cannot lock the generated repository ({}); {}",
+                failure.summary, failure.hint
             )));
         }
         for root in monorepo.roots() {
-            let [from, to] =
-                [scratch.checkout(), scratch.template()].map(|top| top.join(root).join(LOCK_FILE));
+            let from = scratch.checkout().join(root).join(LOCK_FILE);
+            let to = scratch.template().join(root).join(LOCK_FILE);
             fs::copy(&from, to).at(&from)?;
         }
 
@@ -137,10 +139,8 @@ impl<'a> Subject<'a> {
             return monorepo.edit(&self.launcher.dir).map(drop);
         }
         // No other version of a user's module is sure to exist, but a new local call always works.
-        let root = self
-            .launcher
-            .dir
-            .join(self.roots.first().map_or(".", String::as_str));
+        let first = self.roots.first().map_or(".", String::as_str);
+        let root = self.launcher.dir.join(first);
         files::write(
             &root.join("tfinit_bench_edit/main.tf"),
             "variable \"name\" {\n  default = null\n}\n",

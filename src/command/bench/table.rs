@@ -18,34 +18,23 @@ pub fn render(report: &Report) -> String {
     let facts = facts(report)
         .map(|(label, text)| format!("{label:<12}{text}"))
         .join("\n");
-    let problems = report
-        .problems
+    let mut sections = vec![facts, times(report).aligned()];
+    if let Some(table) = tasks(report) {
+        sections.push(format!("{TASKS_TITLE}:\n{}", table.aligned()));
+    }
+    let notes: Vec<_> = report
+        .notes
         .iter()
-        .map(|problem| format!("error: {problem}"));
-    let sections = [
-        facts,
-        times(report).aligned(),
-        tasks(report)
-            .map(|table| format!("{TASKS_TITLE}:\n{}", table.aligned()))
-            .unwrap_or_default(),
-        report
-            .notes
-            .iter()
-            .map(|note| format!("- {note}"))
-            .collect::<Vec<_>>()
-            .join("\n"),
-        verdict(report)
-            .into_iter()
-            .chain(problems)
-            .collect::<Vec<_>>()
-            .join("\n"),
-    ];
-    let text = sections
-        .into_iter()
-        .filter(|section| !section.is_empty())
-        .collect::<Vec<_>>()
-        .join("\n\n")
-        + "\n";
+        .map(|note| format!("- {note}"))
+        .collect();
+    sections.push(notes.join("\n"));
+    let mut outcome = Vec::from_iter(verdict(report));
+    for problem in &report.problems {
+        outcome.push(format!("error: {problem}"));
+    }
+    sections.push(outcome.join("\n"));
+    sections.retain(|section| !section.is_empty());
+    let text = sections.join("\n\n") + "\n";
     // A folder's name must not be able to drive the terminal.
     text.replace(
         |character: char| character.is_control() && character != '\n',
@@ -54,23 +43,14 @@ pub fn render(report: &Report) -> String {
 }
 
 pub fn facts(report: &Report) -> [(&'static str, String); 3] {
+    let roots = units::count(report.roots, "root");
+    let runs = units::count(report.runs, "run");
     [
-        (
-            "Repository",
-            format!(
-                "{}, {}",
-                units::count(report.roots, "root"),
-                report.repository
-            ),
-        ),
+        ("Repository", format!("{roots}, {}", report.repository)),
         ("Machine", report.machine.clone()),
         (
             "Method",
-            format!(
-                "tfinit {}, median of {}",
-                report.version,
-                units::count(report.runs, "run")
-            ),
+            format!("tfinit {}, median of {runs}", report.version),
         ),
     ]
 }
@@ -134,67 +114,61 @@ pub fn times(report: &Report) -> Table {
 
 /// The costliest kind comes first. `None` if no run left a trace with tasks.
 pub fn tasks(report: &Report) -> Option<Table> {
+    let scenarios = report.tfinit();
     let mut totals = BTreeMap::<&str, f64>::new();
-    for (kind, seconds) in report
-        .tfinit()
-        .iter()
-        .flat_map(|figures| &figures.task_seconds)
-    {
+    for (kind, seconds) in scenarios.iter().flat_map(|figures| &figures.task_seconds) {
         *totals.entry(kind).or_default() += seconds;
+    }
+    if totals.is_empty() {
+        return None;
     }
     let mut kinds = Vec::from_iter(totals);
     kinds.sort_by(|(_, a), (_, b)| b.total_cmp(a));
 
-    let scenarios = report
-        .tfinit()
-        .iter()
-        .map(|figures| figures.scenario.name());
-    let mut rows = vec![
-        ["task"]
-            .into_iter()
-            .chain(scenarios)
-            .map(String::from)
-            .collect(),
-    ];
-    for (kind, _) in &kinds {
-        let seconds = report
-            .tfinit()
+    let mut heading = vec!["task".to_owned()];
+    heading.extend(
+        scenarios
             .iter()
-            .map(|figures| figures.task_seconds.get(*kind).copied());
-        let cells = seconds.map(|seconds| seconds.map_or_else(|| "-".to_owned(), units::duration));
-        rows.push([kind.to_string()].into_iter().chain(cells).collect());
+            .map(|figures| figures.scenario.name().to_owned()),
+    );
+    let mut rows = vec![heading];
+    for (kind, _) in kinds {
+        let mut row = vec![kind.to_owned()];
+        for figures in scenarios {
+            row.push(match figures.task_seconds.get(kind) {
+                Some(&seconds) => units::duration(seconds),
+                None => "-".to_owned(),
+            });
+        }
+        rows.push(row);
     }
-    (!kinds.is_empty()).then_some(Table {
+    Some(Table {
         rows,
         name_columns: 1,
     })
 }
 
 impl Table {
+    fn column_width(&self, column: usize) -> usize {
+        let cells = self.rows.iter().filter_map(|row| row.get(column));
+        cells.map(|cell| cell.chars().count()).max().unwrap_or(0)
+    }
+
     fn aligned(&self) -> String {
-        let width = |column| {
-            self.rows
-                .iter()
-                .filter_map(|row| row.get(column))
-                .map(|cell: &String| cell.chars().count())
-                .max()
-        };
-        let cell = |(column, text): (usize, &String)| {
-            let padding = " ".repeat(width(column).unwrap_or(0) - text.chars().count());
-            if column < self.name_columns {
-                format!("{text}{padding}")
-            } else {
-                format!("{padding}{text}")
+        let mut lines = Vec::new();
+        for row in &self.rows {
+            let mut cells = Vec::new();
+            for (column, text) in row.iter().enumerate() {
+                let width = self.column_width(column);
+                cells.push(if column < self.name_columns {
+                    format!("{text:<width$}")
+                } else {
+                    format!("{text:>width$}")
+                });
             }
-        };
-        let line = |row: &Vec<String>| {
-            row.iter()
-                .enumerate()
-                .map(cell)
-                .collect::<Vec<_>>()
-                .join("  ")
-        };
-        self.rows.iter().map(line).collect::<Vec<_>>().join("\n")
+            lines.push(cells.join("  "));
+        }
+        lines.join("\n")
     }
 }
 

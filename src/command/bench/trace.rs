@@ -43,12 +43,18 @@ struct Totals {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Event {
-    ph: String,
+    /// `X` marks a complete slice, and `M` metadata.
+    #[serde(rename = "ph")]
+    phase: String,
     name: String,
-    cat: String,
-    tid: u64,
-    ts: f64,
-    dur: f64,
+    #[serde(rename = "cat")]
+    category: String,
+    #[serde(rename = "tid")]
+    thread: u64,
+    #[serde(rename = "ts")]
+    start_micros: f64,
+    #[serde(rename = "dur")]
+    duration_micros: f64,
     args: Arguments,
 }
 
@@ -63,35 +69,25 @@ impl Trace {
     }
 
     pub fn parse(json: &[u8]) -> serde_json::Result<Trace> {
-        let Document {
-            trace_events,
-            other_data: Totals { requests, bytes },
-        } = serde_json::from_slice(json)?;
+        let document: Document = serde_json::from_slice(json)?;
         let mut trace = Trace {
-            requests,
-            bytes,
+            requests: document.other_data.requests,
+            bytes: document.other_data.bytes,
             ..Trace::default()
         };
-        for Event {
-            ph,
-            name,
-            cat,
-            tid,
-            ts,
-            dur,
-            args,
-        } in trace_events
-        {
-            match ph.as_str() {
+        for event in document.trace_events {
+            match event.phase.as_str() {
                 "X" => trace.slices.push(Slice {
-                    name,
-                    kind: cat,
-                    thread: tid,
-                    start: ts / 1e6,
-                    duration: dur / 1e6,
+                    name: event.name,
+                    kind: event.category,
+                    thread: event.thread,
+                    start: event.start_micros / 1e6,
+                    duration: event.duration_micros / 1e6,
                 }),
-                "M" if name == "thread_name" => {
-                    trace.thread_names.extend(args.name.map(|name| (tid, name)))
+                "M" if event.name == "thread_name" => {
+                    if let Some(name) = event.args.name {
+                        trace.thread_names.insert(event.thread, name);
+                    }
                 }
                 _ => {}
             }

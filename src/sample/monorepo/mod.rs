@@ -1,5 +1,7 @@
 //! A generated repository of many roots that share providers and modules, as a company's would.
 
+mod blocks;
+mod options;
 mod packages;
 mod tree;
 
@@ -7,27 +9,9 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
-use super::Registry;
+pub use self::options::MonorepoOptions;
 use super::files::{self, AtPath};
-
-#[derive(Clone, Debug)]
-pub struct MonorepoOptions {
-    pub roots: usize,
-    /// The unpacked size of the largest provider. The other two are a tenth and a twentieth of it.
-    pub provider_bytes: u64,
-    /// Files in each large module package. The small ones have a tenth as many.
-    pub module_files: usize,
-}
-
-impl Default for MonorepoOptions {
-    fn default() -> Self {
-        MonorepoOptions {
-            roots: 12,
-            provider_bytes: 8_000_000,
-            module_files: 40,
-        }
-    }
-}
+use super::registry::Registry;
 
 /// The repository's files. Equal options give equal files, but for the port in git addresses.
 pub struct Monorepo {

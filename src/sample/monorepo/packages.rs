@@ -2,10 +2,12 @@
 
 use std::io;
 
-use super::MonorepoOptions;
-use super::tree::{call, registry_call, requirements};
+use super::blocks::{NAME_VARIABLE, call, registry_call, requirements};
+use super::options::MonorepoOptions;
+use crate::sample::publish::module::Delivery;
 use crate::sample::publish::payload::Noise;
-use crate::sample::{Delivery, ProviderOptions, Registry};
+use crate::sample::publish::release::ProviderOptions;
+use crate::sample::registry::Registry;
 
 /// Roots use the first two. The last is kept for [`super::Monorepo::edit`].
 pub const NETWORK_VERSIONS: [&str; 3] = ["5.1.0", "5.2.0", "5.3.0"];
@@ -32,7 +34,8 @@ pub fn publish(registry: &Registry, options: &MonorepoOptions) -> io::Result<Pla
         registry.publish_provider_with(address, newest, &sized)?;
     }
 
-    let (large, small) = (options.module_files, options.module_files / 10);
+    let large = options.module_files;
+    let small = options.module_files / 10;
     let labels = registry_call("labels", "labels", "0.25.0");
     let publish = |name: &str, version: &str, delivery, file_count, modules: &[(&str, &str)]| {
         let files = package(name, version, modules, file_count);
@@ -123,7 +126,9 @@ fn resources(noise: &mut Noise, count: u64) -> String {
     const KINDS: [&str; 5] = ["instance", "route", "policy", "volume", "firewall_rule"];
     let resource = |index| {
         let draw = noise.draw();
-        let (kind, id, setting) = (KINDS[draw as usize % KINDS.len()], draw >> 32, index % 40);
+        let kind = KINDS[draw as usize % KINDS.len()];
+        let id = draw >> 32;
+        let setting = index % 40;
         format!(
             r#"
 resource "cloud_{kind}" "part_{id:x}" {{
@@ -149,5 +154,5 @@ variable "setting_{index}" {{
 "#
         )
     };
-    super::tree::NAME_VARIABLE.to_owned() + &(0..count).map(setting).collect::<String>()
+    NAME_VARIABLE.to_owned() + &(0..count).map(setting).collect::<String>()
 }

@@ -1,13 +1,11 @@
 //! The text of the generated repository: its roots and its local modules.
 
+use super::blocks::{NAME_VARIABLE, call, registry_call, requirements};
 use super::packages::{NETWORK_VERSIONS, PLATFORM_TAG, PlatformRepository};
-use crate::sample::HOST;
 
 const ENVIRONMENTS: [&str; 3] = ["dev", "staging", "prod"];
 const TEAMS: [&str; 6] = ["billing", "data", "identity", "mobile", "search", "web"];
 const SERVICES: [&str; 4] = ["api", "jobs", "gateway", "reports"];
-
-pub const NAME_VARIABLE: &str = "variable \"name\" {\n  type = string\n}\n";
 
 pub struct Root {
     team: &'static str,
@@ -21,17 +19,13 @@ impl Root {
     pub fn numbered(number: usize) -> Root {
         let service_number = number / ENVIRONMENTS.len();
         let within_team = service_number / TEAMS.len();
-        let service = match (
-            SERVICES[within_team % SERVICES.len()],
-            within_team / SERVICES.len(),
-        ) {
-            (name, 0) => name.to_owned(),
-            (name, round) => format!("{name}-{}", round + 1),
+        let name = SERVICES[within_team % SERVICES.len()];
+        let service = match within_team / SERVICES.len() {
+            0 => name.to_owned(),
+            round => format!("{name}-{}", round + 1),
         };
-        let (team, environment) = (
-            TEAMS[service_number % TEAMS.len()],
-            ENVIRONMENTS[number % ENVIRONMENTS.len()],
-        );
+        let team = TEAMS[service_number % TEAMS.len()];
+        let environment = ENVIRONMENTS[number % ENVIRONMENTS.len()];
         Root {
             team,
             service,
@@ -104,32 +98,4 @@ pub fn shared_files() -> Vec<(String, String)> {
     ]
     .map(|(path, text)| (path.to_owned(), text))
     .into()
-}
-
-pub fn call(name: &str, source: &str) -> String {
-    format!("\nmodule \"{name}\" {{\n  source = \"{source}\"\n\n  name = var.name\n}}\n")
-}
-
-pub fn registry_call(name: &str, module: &str, version: &str) -> String {
-    format!(
-        r#"
-module "{name}" {{
-  source  = "{HOST}/acme/{module}/cloud"
-  version = "{version}"
-
-  name = var.name
-}}
-"#
-    )
-}
-
-/// A `terraform` block. Every source names the host, so that no engine turns to its public registry.
-pub fn requirements(settings: &str, providers: &[(&str, &str)]) -> String {
-    let entry = |(name, constraint): &(&str, &str)| {
-        format!(
-            "    {name} = {{\n      source  = \"{HOST}/acme/{name}\"\n      version = \"{constraint}\"\n    }}\n"
-        )
-    };
-    let entries: String = providers.iter().map(entry).collect();
-    format!("terraform {{\n{settings}  required_providers {{\n{entries}  }}\n}}\n")
 }

@@ -7,9 +7,8 @@ use flate2::write::GzEncoder;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, ZipWriter};
 
-use super::invalid;
-use crate::sample::Registry;
-use crate::sample::files;
+use crate::sample::files::{self, invalid};
+use crate::sample::registry::Registry;
 use crate::sample::server::reply::Reply;
 
 /// Scripts are published as executable, and nothing else is.

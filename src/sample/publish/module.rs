@@ -4,11 +4,11 @@ use std::io;
 
 use serde_json::json;
 
-use super::invalid;
 use super::repository::CommitOptions;
-use crate::sample::Registry;
-use crate::sample::server::lock;
+use crate::sample::files::invalid;
+use crate::sample::registry::Registry;
 use crate::sample::server::reply::Reply;
+use crate::sample::sync::lock;
 
 /// Where the registry sends a client for a module's package.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

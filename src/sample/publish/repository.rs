@@ -6,8 +6,9 @@ use std::path::Path;
 
 use super::archive::mode_of;
 use crate::sample::files::{self, AtPath};
-use crate::sample::server::lock;
-use crate::sample::{Registry, git};
+use crate::sample::git;
+use crate::sample::registry::Registry;
+use crate::sample::sync::lock;
 
 const DEFAULT_BRANCH: &str = "main";
 /// With a fixed date, the same history always has the same commit ids.

@@ -6,8 +6,9 @@ use std::net::TcpStream;
 use super::fault::Fault;
 use super::incoming::Incoming;
 use super::reply::Reply;
+use super::state::State;
 use super::traffic::InFlight;
-use super::{State, lock};
+use crate::sample::sync::lock;
 
 const CHUNK_BYTES: u64 = 128 * 1024;
 
@@ -31,7 +32,7 @@ pub fn serve(stream: &TcpStream, state: &State) -> io::Result<()> {
             }
             _ => state.site.answer(&request),
         };
-        // Logged before it is sent, so that a client that has its answer finds it in the log.
+        // The request is logged before the reply is sent, so that a client that has its answer finds it in the log.
         state.traffic.record(&request, reply.status);
         send(stream, state, &request, &reply, fault, in_flight)?;
         if fault == Some(Fault::Stall) {
@@ -69,7 +70,8 @@ fn send(
     let mut buffer = reply.head().into_bytes();
     let mut sent = 0;
     loop {
-        let (start, count) = (buffer.len(), CHUNK_BYTES.min(end - sent));
+        let start = buffer.len();
+        let count = CHUNK_BYTES.min(end - sent);
         buffer.resize(start + count as usize, 0);
         body.read_exact(&mut buffer[start..])?;
         if fault == Some(Fault::Corrupt) && (sent..sent + count).contains(&middle) {

@@ -37,13 +37,11 @@ mod tests {
 
     #[test]
     fn senders_queue_behind_each_other() {
-        let (mut link, now) = (
-            Link {
-                megabits: 8,
-                ..Link::default()
-            },
-            Instant::now(),
-        );
+        let mut link = Link {
+            megabits: 8,
+            ..Link::default()
+        };
+        let now = Instant::now();
         assert_eq!(link.reserve_at(now, 1_000_000), Duration::from_secs(1));
         assert_eq!(link.reserve_at(now, 500_000), Duration::from_millis(1_500));
         assert_eq!(

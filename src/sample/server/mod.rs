@@ -7,6 +7,7 @@ mod link;
 mod range;
 pub mod reply;
 mod site;
+mod state;
 pub mod traffic;
 mod upload_pack;
 
@@ -14,38 +15,12 @@ use std::fs;
 use std::io;
 use std::net::{Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::path::PathBuf;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use super::files::AtPath;
-
-/// Locks `mutex`, even if a failing test panicked while holding it.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// What all connections share.
-pub struct State {
-    pub site: site::Site,
-    pub faults: fault::Faults,
-    pub traffic: traffic::Traffic,
-    pub link: Mutex<link::Link>,
-    stopping: Mutex<bool>,
-    stop_signal: Condvar,
-}
-
-impl State {
-    /// Sleeps, but never past the server's end.
-    fn pause(&self, duration: Duration) {
-        if !duration.is_zero() {
-            drop(
-                self.stop_signal
-                    .wait_timeout_while(lock(&self.stopping), duration, |stopping| !*stopping),
-            );
-        }
-    }
-}
+use self::state::State;
+use super::files::{self, AtPath};
 
 pub struct Server {
     pub address: SocketAddr,
@@ -60,18 +35,12 @@ impl Server {
             io::Error::new(error.kind(), format!("cannot listen on 127.0.0.1: {error}"))
         })?;
         let address = listener.local_addr()?;
-        let state = Arc::new(State {
-            site: site::Site::new(scratch),
-            faults: Default::default(),
-            traffic: Default::default(),
-            link: Default::default(),
-            stopping: Mutex::new(false),
-            stop_signal: Condvar::new(),
-        });
+        let state = Arc::new(State::new(scratch));
         let shared = Arc::clone(&state);
         let acceptor = thread::Builder::new()
             .name("registry".into())
-            .spawn(move || accept(&listener, &shared))?;
+            .spawn(move || accept(&listener, &shared))
+            .map_err(files::thread_refused)?;
         Ok(Server {
             address,
             state,
@@ -83,11 +52,10 @@ impl Server {
 impl Drop for Server {
     /// Returns once every thread has ended, so that the scratch folder can be removed.
     fn drop(&mut self) {
-        *lock(&self.state.stopping) = true;
-        self.state.stop_signal.notify_all();
+        self.state.stop();
         // Only a connection wakes a blocked `accept`.
-        if let (Ok(_waker), Some(acceptor)) =
-            (TcpStream::connect(self.address), self.acceptor.take())
+        if let Ok(_waker) = TcpStream::connect(self.address)
+            && let Some(acceptor) = self.acceptor.take()
         {
             let _ = acceptor.join();
         }
@@ -98,11 +66,11 @@ fn accept(listener: &TcpListener, state: &State) {
     thread::scope(|scope| {
         let mut open: Vec<Weak<TcpStream>> = Vec::new();
         for stream in listener.incoming() {
-            if *lock(&state.stopping) {
+            if state.is_stopping() {
                 break;
             }
             let Ok(stream) = stream.map(Arc::new) else {
-                // Most likely out of descriptors; some will come free.
+                // The process is most likely out of descriptors, and some will come free.
                 state.pause(Duration::from_millis(10));
                 continue;
             };

@@ -8,13 +8,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::incoming::Incoming;
 use super::reply::Reply;
-use super::{lock, range, upload_pack};
+use super::{range, upload_pack};
 use crate::sample::files::AtPath;
+use crate::sample::sync::lock;
 
 pub struct Site {
     scratch: PathBuf,
     replies: Mutex<HashMap<String, Reply>>,
-    /// By name. No part of a request ever becomes a file name, so none can leave the scratch folder.
+    /// Folders by repository name. No part of a request ever becomes a file name, so none can leave the scratch folder.
     repositories: Mutex<HashMap<String, PathBuf>>,
     /// Parts of paths, each with the `Authorization` header that it demands.
     protected: Mutex<Vec<(String, String)>>,
@@ -23,13 +24,12 @@ pub struct Site {
 
 impl Site {
     pub fn new(scratch: PathBuf) -> Site {
-        let (replies, repositories, protected, serial) = Default::default();
         Site {
             scratch,
-            replies,
-            repositories,
-            protected,
-            serial,
+            replies: Mutex::default(),
+            repositories: Mutex::default(),
+            protected: Mutex::default(),
+            serial: AtomicU64::new(0),
         }
     }
 

@@ -26,19 +26,13 @@ pub fn answer(repository: &Path, action: &str, request: &Incoming) -> io::Result
             } else {
                 b"001e# service=git-upload-pack\n0000"
             };
-            (
-                "advertisement",
-                [
-                    opening,
-                    &git::run(upload_pack.args(["--advertise-refs", "."]), b"")?,
-                ]
-                .concat(),
-            )
+            let refs = git::run(upload_pack.args(["--advertise-refs", "."]), b"")?;
+            ("advertisement", [opening, &refs].concat())
         }
-        ("POST", "git-upload-pack") => (
-            "result",
-            git::run(upload_pack.arg("."), &decoded_body(request)?)?,
-        ),
+        ("POST", "git-upload-pack") => {
+            let wants = decoded_body(request)?;
+            ("result", git::run(upload_pack.arg("."), &wants)?)
+        }
         _ => return Ok(Reply::empty(404)),
     };
     Ok(Reply::new(200, body)

@@ -44,10 +44,8 @@ fn branches_tags_and_untagged_commits_can_be_fetched() {
 
     for version in ["0", "2"] {
         let protocol = format!("protocol.version={version}");
-        let (clone, shallow) = (
-            scratch.path().join(version),
-            scratch.path().join(format!("shallow-{version}")),
-        );
+        let clone = scratch.path().join(version);
+        let shallow = scratch.path().join(format!("shallow-{version}"));
         run(scratch.path(), &["-c", &protocol, "clone", &url, version]);
         let ids = run(
             &clone,

@@ -137,7 +137,8 @@ fn dropping_the_registry_ends_stalled_and_delayed_replies() {
     registry.serve("stalled", 200, &[], "firstlater");
     registry.fault("stalled", Fault::Stall, None);
     registry.fault("delayed", Fault::Delay(Duration::from_secs(3600)), None);
-    let (mut delayed, mut stalled) = (connect(&registry), connect(&registry));
+    let mut delayed = connect(&registry);
+    let mut stalled = connect(&registry);
     delayed.write_all(b"GET /delayed HTTP/1.1\r\n\r\n").unwrap();
     stalled.write_all(b"GET /stalled HTTP/1.1\r\n\r\n").unwrap();
     stalled.read_exact(&mut [0]).unwrap();

@@ -99,7 +99,8 @@ fn the_payload_is_deterministic_and_packs_like_a_go_binary() {
             .unwrap()
             .remove(0)
     };
-    let (first, second) = (publish(), publish());
+    let first = publish();
+    let second = publish();
     assert_eq!(first.sha256, second.sha256);
     let ratio = 2e6 / fs::metadata(first.file).unwrap().len() as f64;
     assert!((3.5..4.6).contains(&ratio), "{ratio}");

@@ -1,8 +1,8 @@
 //! The comparison chart: for each scenario, one bar a runner.
 
-use super::super::report::{Report, Scenario};
-use super::super::units;
-use super::escape;
+use super::escape::escape;
+use crate::command::bench::report::{Report, Scenario};
+use crate::command::bench::units;
 
 const WIDTH: f64 = 920.0;
 const BARS_LEFT: f64 = 150.0;
@@ -22,11 +22,9 @@ fn panel(report: &Report, scenario: Scenario) -> String {
         .map(|(_, figures)| figures.seconds.max)
         .fold(1e-6, f64::max);
     let x = |seconds: f64| BARS_LEFT + seconds / longest * BARS_WIDTH;
-    let (name, meaning, height) = (
-        scenario.name(),
-        scenario.meaning(),
-        report.runners.len() * ROW_HEIGHT,
-    );
+    let name = scenario.name();
+    let meaning = scenario.meaning();
+    let height = report.runners.len() * ROW_HEIGHT;
     let mut svg = format!(
         r#"<h3>{name} <small>{meaning}</small></h3>
 <svg viewBox="0 0 {WIDTH} {height}" role="img" aria-label="Times of the {name} runs">
@@ -34,19 +32,19 @@ fn panel(report: &Report, scenario: Scenario) -> String {
     );
     for (row, (runner, figures)) in report.rows(scenario).enumerate() {
         let middle = row * ROW_HEIGHT + ROW_HEIGHT / 2;
-        let (top, tick) = (middle - 8, middle - 4);
-        let (low, high) = (x(figures.seconds.min), x(figures.seconds.max));
+        let top = middle - 8;
+        let tick = middle - 4;
+        let low = x(figures.seconds.min);
+        let high = x(figures.seconds.max);
         let length = (x(figures.seconds.median) - BARS_LEFT).max(2.0);
         let (class, remark) = match report.ratio(figures) {
             _ if figures.failed => ("failed", ", failed".to_owned()),
             Some(ratio) => ("peer", format!(", {} tfinit's time", units::ratio(ratio))),
             None => (if row == 0 { "own" } else { "peer" }, String::new()),
         };
-        let (runner, median, label_left) = (
-            escape(runner),
-            units::duration(figures.seconds.median),
-            high + 10.0,
-        );
+        let runner = escape(runner);
+        let median = units::duration(figures.seconds.median);
+        let label_left = high + 10.0;
         svg += &format!(
             r#"<text x="0" y="{middle}">{runner}</text>
 <rect class="{class}" x="{BARS_LEFT}" y="{top}" width="{length:.1}" height="16" rx="1"/>

@@ -1,8 +1,10 @@
 //! The report as one HTML page, with no script and nothing to fetch.
 
 mod chart;
+mod escape;
 mod timeline;
 
+use self::escape::escape;
 use super::report::Report;
 use super::table::{self, Table};
 
@@ -73,15 +75,6 @@ fn render_table(table: &Table) -> String {
         html += "</tr>\n";
     }
     html + "</table></div>\n"
-}
-
-/// Safe between tags and in quoted attributes, in HTML and in SVG.
-fn escape(text: &str) -> String {
-    text.replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
-        .replace('\'', "&#39;")
 }
 
 #[cfg(test)]

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::super::report::Figures;
-use super::super::trace::{Slice, Trace};
-use super::super::units;
-use super::escape;
+use super::escape::escape;
+use crate::command::bench::report::Figures;
+use crate::command::bench::trace::{Slice, Trace};
+use crate::command::bench::units;
 
 const WIDTH: f64 = 920.0;
 const LANES_LEFT: f64 = 80.0;
@@ -112,11 +112,10 @@ fn lanes(trace: &Trace) -> String {
             escape(name)
         );
         for slice in slices.iter().filter(|slice| slice.thread == *thread) {
-            let (x, width) = (
-                LANES_LEFT + slice.start * scale,
-                (slice.duration * scale).max(0.6),
-            );
-            let (fill, box_height) = (colour(&slice.kind), LANE_HEIGHT - 2);
+            let x = LANES_LEFT + slice.start * scale;
+            let width = (slice.duration * scale).max(0.6);
+            let fill = colour(&slice.kind);
+            let box_height = LANE_HEIGHT - 2;
             svg += &format!(
                 r#"<rect x="{x:.1}" y="{top}" width="{width:.1}" height="{box_height}" fill="{fill}">"#
             );
