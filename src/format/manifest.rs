@@ -6,6 +6,7 @@ use super::json::{self, Json};
 use crate::model::host::Host;
 use crate::model::module_source::ModuleSource;
 use crate::model::module_version::ModuleVersion;
+use crate::model::secret_url::SecretUrl;
 
 /// Records by key. The root's key is empty.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -14,7 +15,7 @@ pub struct Manifest(pub BTreeMap<String, ModuleRecord>);
 #[derive(Clone, Debug, PartialEq)]
 pub struct ModuleRecord {
     /// In normal form.
-    pub source: String,
+    pub source: SecretUrl,
     pub version: Option<ModuleVersion>,
     pub dir: String,
 }
@@ -42,7 +43,7 @@ impl Manifest {
                 ),
             };
             let source = ModuleSource::parse(source, default_host)
-                .map_or_else(|_| source.to_owned(), |normal| normal.to_string());
+                .map_or_else(|_| SecretUrl::new(source), |parsed| parsed.normal_form());
             if records
                 .insert(
                     key.to_owned(),
@@ -85,7 +86,7 @@ impl Manifest {
             format!(
                 "{{\"Key\":{},\"Source\":{}{version},\"Dir\":{}}}",
                 go_string(key),
-                go_string(source),
+                go_string(source.expose()),
                 go_string(dir)
             )
         };

@@ -4,11 +4,14 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::diagnostic::{Diagnose, Diagnostic};
 use super::host::Host;
-use super::query::Query;
-use super::slash_path;
+use super::secret_url::SecretUrl;
+use super::url_query::UrlQuery;
+use super::{slash_path, url_path};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// It prints masked. The whole text is [`Self::normal_form`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum ModuleSource {
     Local(String),
     Registry {
@@ -18,22 +21,59 @@ pub enum ModuleSource {
     Remote(RemoteSource),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct RegistryPackage {
     pub host: Host,
     /// `NAMESPACE/NAME/SYSTEM`.
     pub path: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct RemoteSource {
-    /// `[GETTER::]URL[?QUERY]`. It may hold credentials.
-    pub package: String,
+    pub package: PackageAddress,
     pub subdir: String,
 }
 
+/// `[GETTER::]URL[?QUERY]`. It prints masked.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct PackageAddress {
+    pub getter: Getter,
+    /// With its query, and without `GETTER::`.
+    pub url: SecretUrl,
+    /// The `GETTER` as written. Without one, the URL's scheme names the getter.
+    prefix: Option<String>,
+}
+
+/// The way in which a package is fetched.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Getter {
+    Git,
+    Mercurial,
+    Http,
+    File,
+    S3,
+    Gcs,
+    Oci,
+    Unknown(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum AddressError {
+    #[error("{0:?} is not a local path (./ or ../), a registry address or a remote address")]
+    Unrecognised(SecretUrl),
+    #[error("the subdirectory {0:?} leads outside its package")]
+    SubdirEscapes(String),
+}
+
+impl Diagnose for AddressError {
+    fn diagnostic(&self) -> Diagnostic {
+        Diagnostic::error("Invalid module source", format!("{self}."))
+            .hint("correct the source; a local folder starts with ./ or ../")
+    }
+}
+
 impl ModuleSource {
-    pub fn parse(text: &str, default_host: &Host) -> Result<Self, String> {
+    pub fn parse(text: &str, default_host: &Host) -> Result<Self, AddressError> {
         if let Some(path) = local_path(text) {
             return Ok(Self::Local(path));
         }
@@ -41,6 +81,52 @@ impl ModuleSource {
         match RegistryPackage::parse(&address, default_host) {
             Some(package) => Ok(Self::Registry { package, subdir }),
             None => RemoteSource::parse(text).map(Self::Remote),
+        }
+    }
+
+    /// The spelling that the manifest holds. The engine compares it with its own, byte for byte.
+    pub fn normal_form(&self) -> SecretUrl {
+        let mark = |subdir: &str| if subdir.is_empty() { "" } else { "//" };
+        SecretUrl::new(match self {
+            Self::Local(path) => path.clone(),
+            Self::Registry { package, subdir } => format!("{package}{}{subdir}", mark(subdir)),
+            Self::Remote(RemoteSource { package, subdir }) => {
+                let package = package.normal_form();
+                let (location, query) = split_query(package.expose());
+                format!("{location}{}{subdir}{query}", mark(subdir))
+            }
+        })
+    }
+}
+
+impl PackageAddress {
+    fn new(prefix: Option<&str>, url: &str) -> Self {
+        let name = match prefix {
+            Some(prefix) => prefix.to_owned(),
+            None => scheme(url).unwrap_or_default().to_ascii_lowercase(),
+        };
+        let getter = match name.as_str() {
+            "git" => Getter::Git,
+            "hg" => Getter::Mercurial,
+            "http" | "https" => Getter::Http,
+            "file" => Getter::File,
+            "s3" => Getter::S3,
+            "gcs" => Getter::Gcs,
+            "oci" => Getter::Oci,
+            _ => Getter::Unknown(name),
+        };
+        Self {
+            getter,
+            url: SecretUrl::new(url),
+            prefix: prefix.map(str::to_owned),
+        }
+    }
+
+    /// The URL with its `GETTER::` as written.
+    pub fn normal_form(&self) -> SecretUrl {
+        match &self.prefix {
+            Some(prefix) => SecretUrl::new(format!("{prefix}::{}", self.url.expose())),
+            None => self.url.clone(),
         }
     }
 }
@@ -88,33 +174,24 @@ impl RegistryPackage {
 }
 
 impl RemoteSource {
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, AddressError> {
         let (address, subdir) = split_subdir(text)?;
         let (getter, rest) = split_getter(&address);
         if scheme(rest).is_some() {
-            return Ok(Self {
-                package: address,
-                subdir,
-            });
+            let package = PackageAddress::new(getter, rest);
+            return Ok(Self { package, subdir });
         }
-        let expanded = expand_shorthand(rest).ok_or_else(|| {
-            format!(
-                "{text:?} is not a local path (./ or ../), a registry address or a remote address"
-            )
-        })?;
-        let (implied, url) = split_getter(&expanded);
-        let (url, inner) = split_subdir(url)?;
-        let package = getter
-            .or(implied)
-            .map_or_else(|| url.clone(), |getter| format!("{getter}::{url}"));
-        Ok(Self {
-            package,
-            subdir: if inner.is_empty() {
-                subdir
-            } else {
-                slash_path::join(&inner, &subdir)
-            },
-        })
+        let expanded = expand_shorthand(rest)
+            .ok_or_else(|| AddressError::Unrecognised(SecretUrl::new(text)))?;
+        let (implied_getter, url) = split_getter(&expanded);
+        let (url, implied_subdir) = split_subdir(url)?;
+        let package = PackageAddress::new(getter.or(implied_getter), &url);
+        let subdir = if implied_subdir.is_empty() {
+            subdir
+        } else {
+            slash_path::join(&implied_subdir, &subdir)
+        };
+        Ok(Self { package, subdir })
     }
 }
 
@@ -145,7 +222,7 @@ fn split_query(text: &str) -> (&str, &str) {
 }
 
 /// The address with its query, and the cleaned subdirectory.
-fn split_subdir(text: &str) -> Result<(String, String), String> {
+fn split_subdir(text: &str) -> Result<(String, String), AddressError> {
     let (location, query) = split_query(text);
     let start = location.find("://").map_or(0, |at| at + 3);
     let Some(at) = location[start..].find("//").map(|at| start + at) else {
@@ -156,72 +233,90 @@ fn split_subdir(text: &str) -> Result<(String, String), String> {
         written => slash_path::clean(written),
     };
     if slash_path::escapes(&subdir) || (cfg!(windows) && subdir.contains(['\\', ':'])) {
-        return Err(format!(
-            "the subdirectory {subdir:?} leads outside its package"
-        ));
+        // With `//` in a password, the rest of the password passes for the subdirectory.
+        let shown = SecretUrl::new(text).scrub(&subdir);
+        return Err(AddressError::SubdirEscapes(shown));
     }
     Ok((format!("{}{query}", &location[..at]), subdir))
 }
 
+/// The full address that a spelling without a scheme stands for.
 fn expand_shorthand(address: &str) -> Option<String> {
     let (location, query) = split_query(address);
-    let with_git = |repository: &str| {
-        format!(
-            "{}.git",
-            repository.strip_suffix(".git").unwrap_or(repository)
-        )
-    };
+    if let Some(rest) = location.strip_prefix("git@") {
+        return expand_scp_like(rest, address);
+    }
+    let expanded = expand_github(location)
+        .or_else(|| expand_bitbucket(location))
+        .or_else(|| expand_gcs(location))
+        .or_else(|| expand_s3(location))
+        .or_else(|| expand_absolute_path(location))?;
+    Some(expanded + query)
+}
+
+fn with_git_suffix(repository: &str) -> String {
+    let bare = repository.strip_suffix(".git").unwrap_or(repository);
+    format!("{bare}.git")
+}
+
+fn expand_github(location: &str) -> Option<String> {
+    let mut parts = location.strip_prefix("github.com/")?.splitn(3, '/');
+    let owner = parts.next()?;
+    let repository = with_git_suffix(parts.next()?);
+    let path = url_path::recode(&format!("{owner}/{repository}"));
+    Some(match parts.next() {
+        Some(subdir) => format!("git::https://github.com/{path}//{subdir}"),
+        None => format!("git::https://github.com/{path}"),
+    })
+}
+
+/// The engines take the path literally, so they encode a `%` in it once more.
+fn expand_scp_like(host_and_path: &str, address: &str) -> Option<String> {
+    let (host, path) = host_and_path.split_once(':')?;
+    if host.is_empty() || path.is_empty() {
+        return None;
+    }
+    let path = url_path::encode(path.strip_prefix('/').unwrap_or(path));
+    let (_, query) = UrlQuery::split(address);
+    Some(query.attach(&format!("git::ssh://git@{host}/{path}")))
+}
+
+fn expand_bitbucket(location: &str) -> Option<String> {
+    let path = location.strip_prefix("bitbucket.org/")?;
+    let path = url_path::recode(&with_git_suffix(path));
+    Some(format!("git::https://bitbucket.org/{path}"))
+}
+
+fn expand_gcs(location: &str) -> Option<String> {
     let parts: Vec<&str> = location.split('/').collect();
-    if let ["github.com", owner, repository, inner @ ..] = &parts[..] {
-        let subdir = if inner.is_empty() {
-            String::new()
-        } else {
-            format!("//{}", inner.join("/"))
-        };
-        return Some(format!(
-            "git::https://github.com/{owner}/{}{subdir}{query}",
-            with_git(repository)
-        ));
+    if parts.len() < 5 || !parts[0].ends_with("googleapis.com") {
+        return None;
     }
-    if let Some((host, path)) = location
-        .strip_prefix("git@")
-        .and_then(|rest| rest.split_once(':'))
-    {
-        let url = format!(
-            "git::ssh://git@{host}/{}",
-            path.strip_prefix('/').unwrap_or(path)
-        );
-        return (!host.is_empty() && !path.is_empty())
-            .then(|| Query::split(address).1.attach(&url));
-    }
-    if location.starts_with("bitbucket.org/") {
-        return Some(format!("git::https://{}{query}", with_git(location)));
-    }
-    let (host, path) = location.split_once('/').unwrap_or((location, ""));
-    if host.ends_with("googleapis.com") && parts.len() >= 5 {
-        return Some(format!(
-            "gcs::https://www.googleapis.com/storage/{}{query}",
-            parts[2..].join("/")
-        ));
-    }
-    match host
-        .strip_suffix(".amazonaws.com")
-        .map(|labels| labels.split('.').collect::<Vec<_>>())
-        .as_deref()
-    {
-        Some([_]) if !path.is_empty() => Some(format!("s3::https://{address}")),
-        Some([bucket, service @ ..]) if !path.is_empty() && matches!(service, [_] | ["s3", _]) => {
+    let path = url_path::make_valid(&parts[2..].join("/"));
+    Some(format!("gcs::https://www.googleapis.com/storage/{path}"))
+}
+
+fn expand_s3(location: &str) -> Option<String> {
+    let (host, path) = location.split_once('/')?;
+    let labels: Vec<&str> = host.strip_suffix(".amazonaws.com")?.split('.').collect();
+    let path = url_path::make_valid(path);
+    match &labels[..] {
+        _ if path.is_empty() => None,
+        [_] => Some(format!("s3::https://{host}/{path}")),
+        [bucket, service @ ..] if matches!(service, [_] | ["s3", _]) => {
+            let service = service.join(".");
             Some(format!(
-                "s3::https://{}.amazonaws.com/{bucket}/{path}{query}",
-                service.join(".")
+                "s3::https://{service}.amazonaws.com/{bucket}/{path}"
             ))
         }
-        _ if std::path::Path::new(location).is_absolute() => Some(format!(
-            "file://{}{query}",
-            slash_path::from_native(location.as_ref())
-        )),
         _ => None,
     }
+}
+
+fn expand_absolute_path(location: &str) -> Option<String> {
+    let path = std::path::Path::new(location);
+    path.is_absolute()
+        .then(|| format!("file://{}", slash_path::from_native(path)))
 }
 
 impl fmt::Display for RegistryPackage {
@@ -230,16 +325,17 @@ impl fmt::Display for RegistryPackage {
     }
 }
 
+impl fmt::Display for PackageAddress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.normal_form().fmt(f)
+    }
+}
+
 impl fmt::Display for ModuleSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mark = |subdir: &str| if subdir.is_empty() { "" } else { "//" };
         match self {
             Self::Local(path) => f.write_str(path),
-            Self::Registry { package, subdir } => write!(f, "{package}{}{subdir}", mark(subdir)),
-            Self::Remote(RemoteSource { package, subdir }) => {
-                let (location, query) = split_query(package);
-                write!(f, "{location}{}{subdir}{query}", mark(subdir))
-            }
+            _ => self.normal_form().fmt(f),
         }
     }
 }
@@ -248,9 +344,9 @@ impl fmt::Display for ModuleSource {
 mod tests {
     use super::*;
 
-    fn normal(text: &str) -> Result<String, String> {
+    fn normal(text: &str) -> Result<String, AddressError> {
         ModuleSource::parse(text, &Host::known("registry.terraform.io"))
-            .map(|source| source.to_string())
+            .map(|source| source.normal_form().expose().to_owned())
     }
 
     #[test]
@@ -290,10 +386,33 @@ mod tests {
                 "www.googleapis.com/storage/v1/b/k",
                 "gcs::https://www.googleapis.com/storage/v1/b/k",
             ),
+            (
+                "git@h.test:a b/c%20d//e f",
+                "git::ssh://git@h.test/a%20b/c%2520d//e f",
+            ),
+            ("git::https://h.test/a b", "git::https://h.test/a b"),
             ("https://github.com/o/r", "https://github.com/o/r"),
         ] {
             assert_eq!(normal(written).as_deref(), Ok(expected));
         }
+    }
+
+    #[test]
+    fn a_remote_source_knows_its_getter_and_prints_masked() {
+        let source = RemoteSource::parse("git::https://bob:it's@h.test/r//x?ref=v").unwrap();
+        assert_eq!(source.package.getter, Getter::Git);
+        assert_eq!(
+            source.package.url.expose(),
+            "https://bob:it's@h.test/r?ref=v"
+        );
+        assert_eq!(
+            source.package.to_string(),
+            "git::https://***@h.test/r?ref=v"
+        );
+        assert_eq!(
+            ModuleSource::Remote(source).to_string(),
+            "git::https://***@h.test/r//x?ref=v"
+        );
     }
 
     #[test]

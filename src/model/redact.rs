@@ -1,17 +1,14 @@
 //! Keeps secrets and terminal control characters out of text that is shown or stored.
 
+use percent_encoding::percent_decode_str;
+
+use super::secret_spans::SecretSpans;
+
 const MASK: &str = "***";
-/// Query parameters that say what to fetch. Any other may be a credential or a signature.
-const PUBLIC_PARAMETERS: [&str; 8] = [
-    "ref",
-    "depth",
-    "rev",
-    "archive",
-    "checksum",
-    "region",
-    "version",
-    "terraform-get",
-];
+/// A shorter secret is removed only where it stands as a word, or it would garble all the text.
+const SHORTEST_DISTINCT_SECRET: usize = 8;
+/// A user name of this length is taken for a token, even beside a password.
+const SHORTEST_TOKEN: usize = 16;
 const SECRET_WORDS: [&str; 9] = [
     "password",
     "secret",
@@ -41,63 +38,119 @@ pub fn printable(text: &str) -> String {
 }
 
 /// Masks the user information and the private query values of every address in `text`.
+///
+/// Prose does not show where an address ends, so this is only a second line of defence.
 pub fn urls(text: &str) -> String {
-    let is_break = |character: char| character.is_whitespace() || "\"'`".contains(character);
+    let is_break = |character: char| character.is_whitespace() || "\"`".contains(character);
     let mut masked = String::with_capacity(text.len());
     for piece in text.split_inclusive(is_break) {
-        let word = piece.trim_end_matches(is_break);
-        masked += &address(word);
+        let word = without_closing_apostrophe(piece.trim_end_matches(is_break));
+        masked += &mask(word, &SecretSpans::of_word(word));
         masked += &piece[word.len()..];
     }
     masked
 }
 
+/// An apostrophe ends an address only if nothing but punctuation follows it.
+fn without_closing_apostrophe(word: &str) -> &str {
+    let end = word.trim_end_matches(['\'', '.', ',', ':', ';', ')']).len();
+    word[end..].find('\'').map_or(word, |at| &word[..end + at])
+}
+
 /// Masks one whole address, whatever characters its secrets hold.
-pub(super) fn address(word: &str) -> String {
-    let (location, query) = word
-        .split_once('?')
-        .map_or((word, None), |(location, query)| (location, Some(query)));
-    let mut masked = without_user(location);
-    for (index, pair) in query
-        .into_iter()
-        .flat_map(|query| query.split('&'))
-        .enumerate()
-    {
-        masked.push(if index == 0 { '?' } else { '&' });
-        match pair.split_once('=') {
-            Some(("checksum", value)) => masked += &format!("checksum={}", without_user(value)),
-            Some((name, _)) if !PUBLIC_PARAMETERS.contains(&name) => {
-                masked += &format!("{name}={MASK}")
-            }
-            _ => masked += pair,
-        }
-    }
-    masked
+pub(super) fn address(text: &str) -> String {
+    mask(text, &SecretSpans::of_address(text))
 }
 
-fn without_user(location: &str) -> String {
-    let Some((scheme, rest)) = location.split_once("://") else {
-        return location.to_owned();
-    };
-    let authority = rest.split('/').next().unwrap_or(rest);
-    // A password that was pasted in unescaped may hold a slash.
-    let has_password = authority
-        .rsplit_once(':')
-        .is_some_and(|(_, port)| port.parse::<u16>().is_err());
-    match authority
-        .rfind('@')
-        .or_else(|| rest.find('@').filter(|_| has_password))
-    {
-        // Over SSH a bare user name is no secret; over HTTP it is often a token.
-        Some(at) if !scheme.ends_with("ssh") || rest[..at].contains(':') => {
-            format!("{scheme}://{MASK}{}", &rest[at..])
-        }
-        _ => location.to_owned(),
+fn mask(text: &str, spans: &SecretSpans) -> String {
+    let mut masked = String::with_capacity(text.len());
+    let mut shown_from = 0;
+    for span in spans.merged() {
+        masked += &text[shown_from..span.start];
+        masked += MASK;
+        shown_from = span.end;
     }
+    masked + &text[shown_from..]
 }
 
+/// Removes the secrets of `address` from `text`, however they are percent-encoded there.
+pub(super) fn scrub(address: &str, text: &str) -> String {
+    let mut secrets: Vec<Vec<u8>> = Vec::new();
+    for secret in secrets_of(address) {
+        secrets.push(secret.as_bytes().to_vec());
+        secrets.push(percent_decode_str(secret).collect());
+    }
+    secrets.retain(|secret| !secret.is_empty());
+    secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+
+    let text = text.as_bytes();
+    let is_in_word = |at: usize| text.get(at).is_some_and(u8::is_ascii_alphanumeric);
+    let mut scrubbed = Vec::with_capacity(text.len());
+    let mut at = 0;
+    while at < text.len() {
+        let found = secrets.iter().find_map(|secret| {
+            let length = spelled_length(secret, &text[at..])?;
+            let is_word = (at == 0 || !is_in_word(at - 1)) && !is_in_word(at + length);
+            (is_word || secret.len() >= SHORTEST_DISTINCT_SECRET).then_some(length)
+        });
+        match found {
+            Some(_) => scrubbed.extend(MASK.as_bytes()),
+            None => scrubbed.push(text[at]),
+        }
+        at += found.unwrap_or(1);
+    }
+    String::from_utf8_lossy(&scrubbed).into_owned()
+}
+
+fn secrets_of(address: &str) -> Vec<&str> {
+    let spans = SecretSpans::of_address(address);
+    let mut secrets = Vec::new();
+    for login in spans.logins {
+        let login = &address[login];
+        let (user, password) = login.split_once(':').unwrap_or((login, ""));
+        secrets.extend([login, password]);
+        if password.is_empty() || user.len() >= SHORTEST_TOKEN {
+            secrets.push(user);
+        }
+        // A program that ends the login at one of these reports the pieces as a host or a path.
+        secrets.extend(password.split(['/', '@', '?', '#', ':']));
+    }
+    secrets.extend(spans.values.into_iter().map(|value| &address[value]));
+    secrets
+}
+
+/// How many bytes at the start of `text` spell `secret`, each raw or percent-encoded.
+fn spelled_length(secret: &[u8], text: &[u8]) -> Option<usize> {
+    let mut length = 0;
+    for &byte in secret {
+        length += match text[length..] {
+            [b'%', high, low, ..] if hex::decode([high, low]).is_ok_and(|code| code == [byte]) => 3,
+            [first, ..] if first == byte => 1,
+            [b'+', ..] if byte == b' ' => 1,
+            _ => return None,
+        };
+    }
+    Some(length)
+}
+
+/// Whether a literal or a line of source holds an address with a secret, or may.
 pub fn has_secret_url(text: &str) -> bool {
-    urls(text) != text
+    /// Each start may cost a pass over the text, so a line with more is simply taken to hold one.
+    const MOST_STARTS: usize = 256;
+    if !text.contains(['@', '?']) {
+        return false;
+    }
+    if !SecretSpans::of_address(text).is_empty() || urls(text) != text {
+        return true;
+    }
+    // A secret may hold quotes and spaces, so each address is taken to reach to the end.
+    let after_quotes = text.match_indices('"').map(|(at, _)| &text[at + 1..]);
+    let mut starts = after_quotes.filter(|rest| {
+        let word = rest.split(['"', ' ']).next().unwrap_or(rest);
+        word.contains([':', '?'])
+    });
+    let is_secret = |rest: &str| !SecretSpans::of_address(rest).is_empty();
+    starts.by_ref().take(MOST_STARTS).any(is_secret) || starts.next().is_some()
 }
 
 /// Whether a line of source should be left out of a message.
@@ -134,6 +187,101 @@ mod tests {
         ] {
             assert_eq!(urls(text), expected);
         }
+    }
+
+    const AWKWARD: [&str; 16] = [
+        "'", "\"", "`", " ", "@", "?", "#", "/", ":", "&", "=", "\\", "é", "://", "?a=", "@x.y",
+    ];
+
+    fn awkward_secrets() -> Vec<String> {
+        let mut secrets = Vec::new();
+        for first in AWKWARD {
+            for second in AWKWARD {
+                secrets.push(format!("QQ{first}QQ{second}QQ"));
+            }
+        }
+        secrets
+    }
+
+    #[test]
+    fn a_password_may_hold_any_character() {
+        let forms = [
+            "https://bob:PW@h.test/r",
+            "git::https://bob:PW@h.test:8443/r.git//sub?ref=v1",
+            "git::ssh://bob:PW@server/r",
+            "git::bob:PW@h.test:o/r",
+            "bob:PW@h.test:o/r",
+            "https://h.test:8443/a.zip?checksum=file:https://bob:PW@h.test/sums",
+        ];
+        for form in forms {
+            for password in awkward_secrets() {
+                let text = form.replace("PW", &password);
+                let masked = address(&text);
+                assert!(!masked.contains("QQ"), "{text} gave {masked}");
+                assert!(has_secret_url(&text), "{text}");
+                assert!(may_hold_secret(&format!("source = {text:?}")), "{text}");
+            }
+        }
+        assert_eq!(address("https://bob:12/3@h.test/r"), "https://***@h.test/r");
+        assert_eq!(address("https://to/ken@h.test/r"), "https://***@h.test/r");
+    }
+
+    #[test]
+    fn a_secret_value_may_hold_any_character() {
+        let forms = [
+            "https://h.test/r?ref=it's&sig=PW",
+            "https://bob:pw@server/r?sig=PW&ref=v1",
+            "git@h.test:o/r?sig=PW",
+            "https://h.test/a.zip?checksum=file:https://h.test/sums?sig=PW",
+        ];
+        for form in forms {
+            // What stands between `&` and `=` is the name of another parameter.
+            let is_one_value = |value: &String| !value.contains('&') || !value.contains('=');
+            for value in awkward_secrets().into_iter().filter(is_one_value) {
+                let text = form.replace("PW", &value);
+                let masked = address(&text);
+                assert!(!masked.contains("QQ"), "{text} gave {masked}");
+                assert!(may_hold_secret(&format!("source = {text:?}")), "{text}");
+            }
+        }
+        assert_eq!(
+            address("https://h.test/a?checksum=file%3Ahttps%3A%2F%2Fbob%3Apw%40h.test"),
+            "https://h.test/a?checksum=***"
+        );
+    }
+
+    #[test]
+    fn ordinary_addresses_keep_their_text() {
+        for text in [
+            "git::ssh://git@h.test:22/o/r.git?ref=a@b&depth=1",
+            "git@h.test:o/r.git//sub?ref=v1",
+            "https://h.test:8443/@scope/pkg@1.2.3/a.zip?checksum=file:https://h.test/sums",
+            "https://h.test/users/bob@mail.test/a.zip",
+            "https://[::1]/a@b",
+            "file:///home/bob@corp.test/r",
+            "C:/Users/bob@corp.test/r",
+        ] {
+            assert_eq!(address(text), text);
+            assert!(!has_secret_url(&format!("source = {text:?}")), "{text}");
+        }
+        assert!(!has_secret_url("count = var.on ? 1 : var.size == 2"));
+        assert_eq!(
+            address("https://bob:pw@h.test/a@b.zip?ref=c@d"),
+            "https://***@h.test/a@b.zip?ref=c@d"
+        );
+    }
+
+    #[test]
+    fn scrubbing_finds_each_spelling_and_spares_other_words() {
+        let address = "https://git:it's a/hunter2@h.test/r?sig=a%2Bb";
+        assert_eq!(
+            scrub(
+                address,
+                "git: it%27s%20a%2fhunter2, host hunter2, a+b, data+b"
+            ),
+            "git: ***, host ***, ***, data+b"
+        );
+        assert_eq!(scrub("ssh://git@h.test/r", "git failed"), "git failed");
     }
 
     #[test]

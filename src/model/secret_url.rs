@@ -9,7 +9,7 @@ use super::redact;
 /// It prints and serialises masked, so the whole text can leave only through [`Self::expose`].
 ///
 /// Equality and `Hash` see the whole text: two logins are two addresses within a run.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SecretUrl(String);
 
 impl SecretUrl {
@@ -24,6 +24,11 @@ impl SecretUrl {
 
     pub fn has_secret(&self) -> bool {
         self.to_string() != self.0
+    }
+
+    /// Removes this address's own secrets, raw or percent-encoded, from what a child printed.
+    pub fn scrub(&self, text: &str) -> String {
+        redact::scrub(&self.0, text)
     }
 }
 

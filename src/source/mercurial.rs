@@ -1,66 +1,141 @@
 //! Module packages from Mercurial, through the user's own `hg`.
 
+use std::path::Path;
 use std::process::Command;
 
-use super::child::Children;
-use super::retry::{Failure, RetryPolicy};
-use crate::model::diagnostic::{Diagnostic, Result};
-use crate::model::query::Query;
+use super::child::{ChildError, Children, Output};
+use super::retry::{Failure, Offline, RetryPolicy};
+use crate::model::diagnostic::{Diagnose, Diagnostic};
+use crate::model::file_error::FileError;
+use crate::model::secret_url::SecretUrl;
+use crate::model::url_query::UrlQuery;
 use crate::store::builder::{Links, PackageBuilder};
 use crate::store::disk;
+use crate::store::error::PackageError;
+
+/// hg starts a line with one of these when another attempt may succeed.
+const PASSING_FAILURES: [&str; 7] = [
+    "abort: error",
+    "abort: HTTP Error 5",
+    "abort: HTTP Error 429",
+    "abort: HTTP request error",
+    "abort: stream ended",
+    "abort: timed out",
+    "abort: The read operation timed out",
+];
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum MercurialError {
+    #[error("{url} could not be fetched. hg said:\n{stderr}")]
+    Failed {
+        url: SecretUrl,
+        /// The secrets of the address have been removed from it.
+        stderr: String,
+    },
+    #[error(transparent)]
+    Offline(#[from] Offline),
+    #[error(transparent)]
+    Child(#[from] ChildError),
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Package(#[from] PackageError),
+}
+
+impl Diagnose for MercurialError {
+    fn diagnostic(&self) -> Diagnostic {
+        match self {
+            Self::Failed { .. } => Diagnostic::error("hg failed", self)
+                .hint("check the address, the rev and your access"),
+            Self::Offline(cause) => cause.diagnostic(),
+            Self::Child(cause) => cause.diagnostic(),
+            Self::File(cause) => cause.diagnostic(),
+            Self::Package(cause) => cause.diagnostic(),
+        }
+    }
+}
 
 pub fn check_out(
     children: &Children,
-    patience: RetryPolicy,
-    address: &str,
+    retry_policy: RetryPolicy,
+    address: &SecretUrl,
     builder: &mut PackageBuilder,
-) -> Result<()> {
-    let (location, mut query) = Query::split(address);
-    let (revision, url) = (query.take("rev"), query.attach(location));
-    if !url.starts_with("file:") {
-        patience.require_network(&url)?;
+) -> Result<(), MercurialError> {
+    let (location, mut query) = UrlQuery::split(address.expose());
+    let revision = query.take("rev");
+    let url = SecretUrl::new(query.attach(location));
+    if !location.starts_with("file:") {
+        retry_policy.require_network(&url)?;
     }
     // A clone records its address, with any password, so it is made outside the cache.
     let private = children.private_folder()?;
-    let clone = private.path().join("clone");
-    patience.persist(|| {
-        disk::remove(&clone).map_err(Diagnostic::from)?;
+    let folder = private.path().join("clone");
+    let clone = CloneCommand {
+        url: &url,
+        revision: revision.as_deref(),
+        folder: &folder,
+        retry_policy,
+    };
+    retry_policy.persist(|| {
+        let output = clone.run(children)?;
+        if output.succeeded {
+            return Ok(());
+        }
+        let error = MercurialError::Failed {
+            url: url.clone(),
+            stderr: url.scrub(&output.stderr),
+        };
+        if may_pass(&output) {
+            Err(Failure::Passing(error, None))
+        } else {
+            Err(Failure::Final(error))
+        }
+    })?;
+    disk::remove(&folder.join(".hg"))?;
+    Ok(builder.add_tree(&folder, Links::Keep)?)
+}
+
+struct CloneCommand<'a> {
+    url: &'a SecretUrl,
+    revision: Option<&'a str>,
+    folder: &'a Path,
+    retry_policy: RetryPolicy,
+}
+
+impl CloneCommand<'_> {
+    fn run(&self, children: &Children) -> Result<Output, MercurialError> {
+        disk::remove(self.folder)?;
+        let silence = self.retry_policy.stall * 60;
+        let output = children.run(&mut self.command(), Some(silence))?;
+        // hg itself never prompts here, but its ssh may have wanted to.
+        let may_need_person = self.url.expose().starts_with("ssh:")
+            && output.stderr.contains("abort: no suitable response")
+            && children.has_terminal();
+        if !may_need_person {
+            return Ok(output);
+        }
+        disk::remove(self.folder)?;
+        let reason = format!("hg may ask how to log in to {}", self.url);
+        Ok(children.run_on_terminal(&mut self.command(), reason)?)
+    }
+
+    fn command(&self) -> Command {
+        let timeout = self.retry_policy.stall.as_secs() * 3;
         let mut command = Command::new("hg");
         command
             .env("HGPLAIN", "1")
             .args(["clone", "--noninteractive", "--config"])
-            .arg(format!("http.timeout={}", patience.stall.as_secs() * 3));
-        // Joined to its option and behind `--`, neither the revision nor the address can be taken for an option.
-        command
-            .args(
-                revision
-                    .iter()
-                    .map(|revision| format!("--updaterev={revision}")),
-            )
-            .arg("--")
-            .arg(&url)
-            .arg(&clone);
-        let output = children.run(&mut command, Some(patience.stall * 60))?;
-        let error = Diagnostic::error(
-            "hg failed",
-            format!("{url} could not be fetched. hg said:\n{}", output.stderr),
-        )
-        .hint("check the address, the rev and your access");
-        match [
-            "abort: error",
-            "HTTP Error 5",
-            "HTTP Error 429",
-            "stream ended",
-            "timed out",
-        ]
-        .iter()
-        .any(|words| output.stderr.contains(words))
-        {
-            _ if output.succeeded => Ok(()),
-            true => Err(Failure::Passing(error, None)),
-            false => Err(Failure::Final(error)),
+            .arg(format!("http.timeout={timeout}"));
+        // Joined to its option, the revision cannot be taken for another. `--` guards the address.
+        if let Some(revision) = self.revision {
+            command.arg(format!("--updaterev={revision}"));
         }
-    })?;
-    disk::remove(&clone.join(".hg"))?;
-    Ok(builder.add_tree(&clone, Links::Keep)?)
+        command.arg("--").arg(self.url.expose()).arg(self.folder);
+        command
+    }
+}
+
+fn may_pass(output: &Output) -> bool {
+    let is_passing = |line: &str| PASSING_FAILURES.iter().any(|start| line.starts_with(start));
+    output.stderr.lines().any(is_passing)
 }

@@ -11,17 +11,16 @@ pub mod settings;
 pub mod write_lock;
 
 use std::collections::BTreeSet;
-use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use self::event::{Event, Transfer};
-use self::modules::git_batch::GitBatches;
 use self::settings::Settings;
 use crate::model::diagnostic::{Diagnostic, Result};
 use crate::scheduler::action_cache::{Action, ActionCache};
 use crate::scheduler::{self, World};
 use crate::source::child::Children;
 use crate::source::credentials::Logins;
+use crate::source::git::Git;
 use crate::source::http::Http;
 use crate::source::remote_cache::RemoteCache;
 use crate::source::retry::RetryPolicy;
@@ -60,13 +59,10 @@ pub struct Runtime {
     logins: Logins,
     actions: ActionCache,
     patience: RetryPolicy,
-    children: Children,
+    children: Arc<Children>,
     child_slots: Slots,
-    git_batches: GitBatches,
-    git_needs_certificate_folder: AtomicBool,
+    git: Git,
     placer: ProviderPlacer,
-    /// Held by an engine that may prompt.
-    terminal: Mutex<()>,
 }
 
 impl World for Arc<Runtime> {
@@ -99,6 +95,7 @@ impl Runtime {
         ];
         let http = Http::new(environment, patience);
         http.identify(headers);
+        let children = Arc::<Children>::default();
         Ok(Self {
             http,
             logins: Logins::new(environment),
@@ -106,12 +103,10 @@ impl Runtime {
             upgrades_matched: Mutex::default(),
             actions: ActionCache(cache.clone()),
             patience,
-            children: Children::default(),
+            git: Git::new(children.clone(), cache.clone(), environment, patience),
+            children,
             child_slots: Slots::default(),
-            git_batches: GitBatches::default(),
-            git_needs_certificate_folder: AtomicBool::new(false),
             placer: ProviderPlacer::default(),
-            terminal: Mutex::default(),
             settings,
             cache,
         })

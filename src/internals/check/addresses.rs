@@ -5,8 +5,8 @@ use crate::model::diagnostic::Diagnostic;
 use crate::model::host::Host;
 use crate::model::module_source::ModuleSource;
 use crate::model::provider::{Platform, ProviderAddress, ProviderPattern};
-use crate::model::query::Query;
 use crate::model::slash_path;
+use crate::model::url_query::UrlQuery;
 
 /// Tells whether the input is an address of any kind.
 pub fn addresses(input: &[u8]) -> bool {
@@ -28,10 +28,10 @@ pub fn addresses(input: &[u8]) -> bool {
 }
 
 fn module_source(text: &str, registry: &Host) -> Result<(), String> {
-    let source = ModuleSource::parse(text, registry)?;
+    let source = ModuleSource::parse(text, registry).map_err(|error| error.to_string())?;
     // Otherwise the manifest would never match the call, and each run would install the module again.
     assert_eq!(
-        ModuleSource::parse(&source.to_string(), registry).as_ref(),
+        ModuleSource::parse(source.normal_form().expose(), registry).as_ref(),
         Ok(&source),
         "{text:?}"
     );
@@ -89,14 +89,14 @@ fn host(text: &str) -> Result<(), String> {
 
 fn query(text: &str) {
     let normal = |address: &str| {
-        let (location, query) = Query::split(address);
+        let (location, query) = UrlQuery::split(address);
         query.attach(location)
     };
     assert_eq!(normal(&normal(text)), normal(text));
-    let mut query = Query::default();
+    let mut query = UrlQuery::default();
     query.add("name", text);
     assert_eq!(
-        Query::split(&query.attach("place"))
+        UrlQuery::split(&query.attach("place"))
             .1
             .take("name")
             .unwrap_or_default(),

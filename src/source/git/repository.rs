@@ -1,289 +1,169 @@
-//! A throwaway repository, and running git in it.
+//! A throwaway repository, and the commands that act on it.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::atomic::Ordering;
-use std::time::Duration;
 
 use tempfile::TempDir;
 
-use super::{Git, Remote, host};
-use crate::model::diagnostic::{Diagnostic, Result};
-use crate::model::redact;
-use crate::source::retry::Failure;
-use crate::store::{Scratch, disk};
-
-/// A hook that calls tfinit exports these, and they would aim our git at the caller's repository.
-const REPOSITORY_VARIABLES: [&str; 15] = [
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_COMMON_DIR",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_GRAFT_FILE",
-    "GIT_SHALLOW_FILE",
-    "GIT_NAMESPACE",
-    "GIT_PREFIX",
-    "GIT_IMPLICIT_WORK_TREE",
-    "GIT_REPLACE_REF_BASE",
-    "GIT_NO_REPLACE_OBJECTS",
-    "GIT_QUARANTINE_PATH",
-    "GIT_CONFIG",
-];
+use super::command::local_command;
+use super::config::{Entry, Section};
+use super::error::GitError;
+use super::remote::Remote;
+use crate::model::file_error::FileError;
+use crate::source::child::Children;
+use crate::store::{Cache, Scratch, disk};
 
 /// Turns off all that serves only a repository that is kept.
-const SETTINGS: &str = "[core]\nbare = false\nlogAllRefUpdates = false\nfsmonitor = false\nfsync = none\nhooksPath = /dev/null\n\
-    [gc]\nauto = 0\n[maintenance]\nauto = false\n[pack]\nwriteReverseIndex = false\n[submodule]\nrecurse = false\n\
-    [fetch]\nunpackLimit = 1\nwriteCommitGraph = false\nrecurseSubmodules = false\n";
+const SETTINGS: &str = "\
+[core]
+bare = false
+logAllRefUpdates = false
+fsmonitor = false
+fsync = none
+hooksPath = /dev/null
+[gc]
+auto = 0
+[maintenance]
+auto = false
+[pack]
+writeReverseIndex = false
+[submodule]
+recurse = false
+[fetch]
+unpackLimit = 1
+writeCommitGraph = false
+recurseSubmodules = false
+";
+const SHA256_FORMAT: &str = "\
+[core]
+repositoryFormatVersion = 1
+[extensions]
+objectFormat = sha256
+";
+/// These files lie in the private folder.
+const USER_CONFIG: &str = "user-config";
+const SSH_KEY: &str = "key";
 
-/// What git says when trying again would not help.
-const LASTING: [&str; 15] = [
-    "couldn't find remote ref",
-    "not found",
-    "authentication failed",
-    "permission denied",
-    "could not read username",
-    "could not read password",
-    "returned error: 400",
-    "returned error: 401",
-    "returned error: 403",
-    "not our ref",
-    "unadvertised object",
-    "does not appear to be a git repository",
-    "host key verification failed",
-    "does not support",
-    "certificate",
-];
-
-/// sshd drops connections beyond ten that are logging in at once.
-const SSH_AT_ONCE: usize = 8;
-const OTHERS_AT_ONCE: usize = 32;
-
-/// git, blind to whatever repository the environment points at.
-pub fn local_command() -> Command {
-    let mut command = Command::new("git");
-    for name in REPOSITORY_VARIABLES {
-        command.env_remove(name);
-    }
-    command.env("LC_ALL", "C");
-    command
-}
-
-pub(super) struct Repository<'a> {
-    git: &'a Git<'a>,
-    pub remote: &'a Remote,
-    is_sha256: bool,
+pub(super) struct Repository {
+    pub remote: Remote,
+    pub is_sha256: bool,
     folder: Scratch,
     work_tree: Option<PathBuf>,
-    /// Holds the repository where its address or key is secret, so that neither reaches the cache.
-    _private: Option<TempDir>,
+    /// Holds whatever may be secret, so that it does not reach the cache.
+    private: Option<TempDir>,
 }
 
-impl<'a> Repository<'a> {
+impl Repository {
     /// Written by hand, which saves a `git init` and keeps the address off every command line.
-    pub fn create(git: &'a Git<'a>, remote: &'a Remote, is_sha256: bool) -> Result<Self> {
-        let is_secret = remote.ssh_key.is_some() || redact::has_secret_url(&remote.url);
-        let private = is_secret
-            .then(|| git.children.private_folder())
+    pub fn create(
+        children: &Children,
+        cache: &Cache,
+        remote: &Remote,
+        is_sha256: bool,
+    ) -> Result<Self, GitError> {
+        // git writes the address into the repository, and a submodule's may be derived from it.
+        let has_secret = remote.url.has_secret() || remote.destination.has_secret();
+        let has_own_config = remote.settings.root().is_some();
+        let private = (has_secret || has_own_config || remote.ssh_key.is_some())
+            .then(|| children.private_folder())
             .transpose()?;
-        let folder = private.as_ref().map_or_else(
-            || git.cache.scratch(),
-            |private| Ok(Scratch::at(private.path().join("git"))),
-        )?;
-        let path = folder.path();
-        for inner in [path, &path.join("objects"), &path.join("refs")] {
-            disk::create_folder(inner)?;
-        }
-        let format = if is_sha256 {
-            "[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
-        } else {
-            ""
+        let folder = match &private {
+            Some(private) if has_secret => Scratch::at(private.path().join("git")),
+            _ => cache.scratch()?,
         };
-        let url = remote.url.replace('\\', "\\\\").replace('"', "\\\"");
-        disk::write(
-            &path.join("config"),
-            format!("{SETTINGS}{format}[remote \"origin\"]\nurl = \"{url}\"\n").as_bytes(),
-            0o600,
-        )?;
-        disk::write(&path.join("HEAD"), b"ref: refs/heads/unborn\n", 0o666)?;
-        if let Some(key) = &remote.ssh_key {
-            disk::write(&path.join("key"), key, 0o600)?;
+        write_skeleton(folder.path(), remote, is_sha256)?;
+        if let Some(private) = &private {
+            if let Some(key) = &remote.ssh_key {
+                disk::write(&private.path().join(SSH_KEY), key, 0o600)?;
+            }
+            if has_own_config {
+                write_user_config(private.path(), remote.settings.sections())?;
+            }
         }
         Ok(Self {
-            git,
-            remote,
+            remote: remote.clone(),
             is_sha256,
             folder,
             work_tree: None,
-            _private: private,
+            private,
         })
     }
 
-    /// A repository that borrows this one's objects, so that each checkout has its own index and submodules.
-    pub fn with_work_tree(&self, work_tree: &Path) -> Result<Self> {
-        let borrower = Self::create(self.git, self.remote, self.is_sha256)?;
-        let (info, objects) = (
-            borrower.folder.path().join("objects/info"),
-            self.folder.path().join("objects"),
-        );
+    /// Borrows the objects of `lender`, so that each checkout has its own index and submodules.
+    pub fn prepare_checkout(&mut self, lender: &Self, work_tree: &Path) -> Result<(), FileError> {
+        let info = self.folder.path().join("objects/info");
+        let objects = lender.folder.path().join("objects");
         disk::create_folder(&info)?;
-        disk::write(
-            &info.join("alternates"),
-            objects.as_os_str().as_encoded_bytes(),
-            0o666,
-        )?;
-        Ok(Self {
-            work_tree: Some(work_tree.to_owned()),
-            ..borrower
-        })
+        let objects = objects.as_os_str().as_encoded_bytes();
+        disk::write(&info.join("alternates"), objects, 0o666)?;
+        self.work_tree = Some(work_tree.to_owned());
+        Ok(())
     }
 
-    pub fn locally(&self, arguments: &[&str]) -> Result<String> {
-        self.run(self.command(arguments), None)?
-            .map_err(|said| self.failed(&said))
+    /// A fetch that was stopped leaves this file, and git would refuse the next.
+    pub fn remove_stale_lock(&self) {
+        let _ = disk::remove(&self.folder.path().join("shallow.lock"));
     }
 
-    pub fn over_network(&self, arguments: &[&str]) -> Result<String> {
-        self.persist(arguments)?.map_err(|said| self.failed(&said))
+    /// The file that holds the source's `sshkey`.
+    pub fn ssh_key_file(&self) -> Option<PathBuf> {
+        self.remote.ssh_key.as_ref()?;
+        Some(self.private.as_ref()?.path().join(SSH_KEY))
     }
 
-    /// False if the server answered, but will not do it this way.
-    pub fn attempt_over_network(&self, arguments: &[&str]) -> Result<bool> {
-        match self.persist(arguments)? {
-            Ok(_) => Ok(true),
-            Err(said)
-                if [
-                    "not our ref",
-                    "unadvertised",
-                    "does not support",
-                    "find remote ref",
-                    "error: 400",
-                ]
-                .iter()
-                .any(|words| said.contains(words)) =>
-            {
-                Ok(false)
-            }
-            Err(said) => Err(self.failed(&said)),
-        }
-    }
-
-    /// The inner error is what git said of a lasting refusal.
-    fn persist(&self, arguments: &[&str]) -> Result<Result<String, String>> {
-        let (url, patience) = (&self.remote.url, self.git.patience);
-        if !url.starts_with("file:") {
-            patience.require_network(url)?;
-        }
-        patience.persist(|| {
-            let _slot = self.git.slots.take(
-                host(url),
-                if url.starts_with("ssh:") {
-                    SSH_AT_ONCE
-                } else {
-                    OTHERS_AT_ONCE
-                },
-            );
-            match self.connect(arguments)? {
-                Err(said)
-                    if !LASTING
-                        .iter()
-                        .any(|words| said.to_lowercase().contains(words)) =>
-                {
-                    // A fetch that was stopped leaves this, and git would refuse the next.
-                    let _ = disk::remove(&self.folder.path().join("shallow.lock"));
-                    // git does not pass on Retry-After.
-                    Err(Failure::Passing(
-                        self.failed(&said),
-                        said.contains("error: 429")
-                            .then_some(Duration::from_secs(2)),
-                    ))
-                }
-                outcome => Ok(outcome),
-            }
-        })
-    }
-
-    /// libcurl with GnuTLS parses the system's whole certificate folder in every process, on top of the bundle that
-    /// nearly always holds the same, and that is most of a small fetch's CPU time. So git first goes without the
-    /// folder. That can only narrow what it trusts, and if it matters the folder comes back for the whole run.
-    fn connect(&self, arguments: &[&str]) -> Result<Result<String, String>> {
-        let (silence, is_needed) = (
-            Some(self.git.patience.stall * 6),
-            self.git.needs_certificate_folder,
-        );
-        let may_skip = cfg!(target_os = "linux")
-            && self.remote.url.starts_with("https:")
-            && self.git.environment.get("GIT_SSL_CAPATH").is_none();
-        if may_skip && !is_needed.load(Ordering::Relaxed) {
-            let (mut command, empty) = (
-                self.command(arguments),
-                self.folder.path().join("no-certificates"),
-            );
-            disk::create_folders(&empty)?;
-            command.env("GIT_SSL_CAPATH", empty);
-            match self.run(command, silence)? {
-                Err(said)
-                    if ["certificate", "ssl"]
-                        .iter()
-                        .any(|word| said.to_lowercase().contains(word)) =>
-                {
-                    is_needed.store(true, Ordering::Relaxed)
-                }
-                outcome => return Ok(outcome),
-            }
-        }
-        self.run(self.command(arguments), silence)
-    }
-
-    fn command(&self, arguments: &[&str]) -> Command {
-        let (environment, mut command) = (self.git.environment, local_command());
-        let work_tree = self.work_tree.as_deref().unwrap_or(self.folder.path());
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let work_tree = self.work_tree.as_deref();
+        let root = self.remote.settings.root();
+        let mut command = local_command();
         command
             .args(arguments)
-            .current_dir(work_tree)
             .env("GIT_DIR", self.folder.path())
-            .env("GIT_WORK_TREE", work_tree);
-        if environment
-            .first(&["GIT_HTTP_LOW_SPEED_LIMIT", "GIT_HTTP_LOW_SPEED_TIME"])
-            .is_none()
-        {
-            // Longer than for other requests: a server may think for a while before it sends a large pack.
-            command.env("GIT_HTTP_LOW_SPEED_LIMIT", "1").env(
-                "GIT_HTTP_LOW_SPEED_TIME",
-                (self.git.patience.stall * 3).as_secs().to_string(),
-            );
+            .env("GIT_WORK_TREE", work_tree.unwrap_or(self.folder.path()));
+        // Like the engine's, a fetch runs in the root, and all that follows runs in the checkout.
+        if let Some(folder) = work_tree.or(root) {
+            command.current_dir(folder);
         }
-        if self.remote.ssh_key.is_some() {
-            let ssh = environment.get("GIT_SSH_COMMAND").unwrap_or("ssh");
+        if let (Some(_), Some(private)) = (root, &self.private) {
             command
-                .env("TFINIT_SSH_KEY", self.folder.path().join("key"))
-                .env("GIT_SSH_COMMAND", format!("{ssh} -i \"$TFINIT_SSH_KEY\""));
+                .env("GIT_CONFIG_GLOBAL", private.path().join(USER_CONFIG))
+                .env("GIT_CONFIG_SYSTEM", "/dev/null")
+                .env_remove("GIT_CONFIG_PARAMETERS")
+                .env_remove("GIT_CONFIG_COUNT");
         }
         command
     }
+}
 
-    fn run(
-        &self,
-        mut command: Command,
-        silence: Option<Duration>,
-    ) -> Result<Result<String, String>> {
-        let output = self.git.children.run(&mut command, silence)?;
-        Ok(if output.succeeded {
-            Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-        } else {
-            Err(output.stderr)
-        })
-    }
+fn write_skeleton(folder: &Path, remote: &Remote, is_sha256: bool) -> Result<(), FileError> {
+    disk::create_folder(folder)?;
+    disk::create_folder(&folder.join("objects"))?;
+    disk::create_folder(&folder.join("refs"))?;
+    let origin = Entry {
+        key: "remote.origin.url".to_owned(),
+        value: Some(remote.url.expose().to_owned()),
+    };
+    let format = if is_sha256 { SHA256_FORMAT } else { "" };
+    let config = format!("{SETTINGS}{format}{}", origin.render());
+    disk::write(&folder.join("config"), config.as_bytes(), 0o600)?;
+    disk::write(&folder.join("HEAD"), b"ref: refs/heads/unborn\n", 0o666)
+}
 
-    fn failed(&self, said: &str) -> Diagnostic {
-        Diagnostic::error(
-            "git failed",
-            format!(
-                "{} could not be fetched. git said:\n{said}",
-                self.remote.url
-            ),
-        )
-        .hint("check the address and your access to it with `git ls-remote`")
+/// A condition on the address stays a condition, because git decides it anew for each submodule.
+fn write_user_config(folder: &Path, sections: &[Section]) -> Result<(), FileError> {
+    let mut config = String::new();
+    for (number, section) in sections.iter().enumerate() {
+        let entries: String = section.entries.iter().map(Entry::render).collect();
+        let Some(pattern) = &section.url_pattern else {
+            config += &entries;
+            continue;
+        };
+        let name = format!("{USER_CONFIG}-{number}");
+        disk::write(&folder.join(&name), entries.as_bytes(), 0o600)?;
+        let include = Entry {
+            key: format!("includeif.hasconfig:remote.*.url:{pattern}.path"),
+            value: Some(name),
+        };
+        config += &include.render();
     }
+    disk::write(&folder.join(USER_CONFIG), config.as_bytes(), 0o600)
 }

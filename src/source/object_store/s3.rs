@@ -8,7 +8,7 @@ use rusty_s3::{Credentials, S3Action, UrlStyle};
 
 use super::bucket::{Bucket, Page, ask_program, decoded};
 use super::error::{ObjectStoreError, Service};
-use crate::model::query::Query;
+use crate::model::url_query::UrlQuery;
 use crate::source::child::Children;
 use crate::source::credentials::Logins;
 use crate::source::http::{Http, Request, parse_url};
@@ -30,7 +30,7 @@ impl S3 {
     ) -> Result<Self, ObjectStoreError> {
         let environment = logins.environment();
         let invalid = || ObjectStoreError::InvalidAddress(Service::S3);
-        let (location, mut query) = Query::split(address);
+        let (location, mut query) = UrlQuery::split(address);
         let url = parse_url(&location.replacen("s3://", "https://", 1), None)?;
         let (host, mut path) = (
             url.host_str().unwrap_or_default(),
@@ -146,7 +146,7 @@ impl Bucket for S3 {
     }
 }
 
-fn credentials(query: &mut Query, logins: &Logins, children: &Children) -> Option<Credentials> {
+fn credentials(query: &mut UrlQuery, logins: &Logins, children: &Children) -> Option<Credentials> {
     fn from(
         mut value: impl FnMut(&str) -> Option<String>,
         [key, secret, token]: [&str; 3],

@@ -1,7 +1,7 @@
 //! Runs the engine's own `init` in a root whose modules, providers and lock file are already in place.
 
 use std::process::Stdio;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use crate::format::lock_file;
 use crate::model::diagnostic::{Diagnostic, Result};
@@ -65,7 +65,7 @@ fn engine_init(cx: &Context, root: &Root, purpose: &str) -> Result<()> {
             ),
         )
     } else {
-        let _alone = cx.terminal.lock().unwrap_or_else(PoisonError::into_inner);
+        let _alone = cx.children.take_terminal(purpose);
         cx.emit(Event::Prompting(Some(format!(
             "{}: handing over to the engine, to {purpose}",
             root.label(".")

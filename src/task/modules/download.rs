@@ -12,7 +12,8 @@ use crate::model::diagnostic::{Diagnostic, Result};
 use crate::model::digest::Digest;
 use crate::model::file_error::IoContext;
 use crate::model::module_source::{scheme, split_getter};
-use crate::model::query::Query;
+use crate::model::secret_url::SecretUrl;
+use crate::model::url_query::UrlQuery;
 use crate::model::{limits, redact};
 use crate::scheduler::{Pool, Task};
 use crate::source::archive::{self, Format};
@@ -38,7 +39,7 @@ impl Task<Arc<Runtime>> for DownloadModule {
     const POOL: Pool = Pool::Cpu;
 
     fn label(&self) -> String {
-        redact::clean(&self.address)
+        redact::printable(&SecretUrl::new(&self.address).to_string())
     }
 
     async fn run(self, cx: Context) -> Result<Fetched> {
@@ -52,7 +53,13 @@ impl Task<Arc<Runtime>> for DownloadModule {
             }
             "hg" => {
                 let check_out = |builder: &mut _, _transfer| {
-                    mercurial::check_out(&cx.children, cx.patience, url, builder)
+                    let url = SecretUrl::new(url);
+                    Ok(mercurial::check_out(
+                        &cx.children,
+                        cx.patience,
+                        &url,
+                        builder,
+                    )?)
                 };
                 fetch_unless_pinned(&cx, pin, url, check_out)
                     .await
@@ -83,7 +90,7 @@ impl DownloadModule {
         address: &str,
         pin: Option<Pin>,
     ) -> Result<Fetched> {
-        let (location, mut query) = Query::split(address);
+        let (location, mut query) = UrlQuery::split(address);
         let path = location.split('#').next().unwrap_or(location);
         let format = Format::detect(
             path,
@@ -136,7 +143,7 @@ impl DownloadModule {
         cx: &Context,
         getter: &str,
         location: &str,
-        mut query: Query,
+        mut query: UrlQuery,
         pin: Option<Pin>,
     ) -> Result<Fetched> {
         if getter == "file" {
@@ -172,7 +179,7 @@ impl DownloadModule {
         let named = indirection::follow(&cx.http, &with_login(cx, &query.attach(location))?)?;
         let whole = cx
             .spawn(Self {
-                address: named.package,
+                address: named.package.normal_form().expose().to_owned(),
                 location_of: self.location_of,
                 hops: self.hops + 1,
             })
@@ -214,7 +221,7 @@ fn open_bucket(cx: &Context, getter: &str, url: &str) -> Result<Box<dyn object_s
     } else {
         object_store::Service::Gcs
     };
-    let url = crate::model::secret_url::SecretUrl::new(url);
+    let url = SecretUrl::new(url);
     Ok(object_store::open(service, &url, &cx.logins, &cx.children)?)
 }
 

@@ -1,69 +1,57 @@
 //! The tasks behind a git source: list the remote's refs, then check a commit out.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
-use super::pinned::Pin;
+use super::pinned::{Pin, fetch_unless_pinned};
 use crate::model::diagnostic::Result;
-use crate::model::redact;
+use crate::model::secret_url::SecretUrl;
 use crate::scheduler::{Pool, Task};
-use crate::source::git::{Git, GitSource, Refs, RefsQuery, Remote, Revision};
+use crate::source::git::{GitSource, Refs, RefsQuery, Remote, Revision};
 use crate::store::package::Package;
 use crate::task::{Context, Runtime, kind};
 
 pub async fn fetch(cx: &Context, address: &str) -> Result<Arc<Package>> {
-    let source = GitSource::parse(address)?;
-    let remote = source.remote.clone();
+    let source = GitSource::parse(&SecretUrl::new(address))?;
+    let clone_folder = Path::new(".terraform/modules/module");
+    let remote = cx
+        .git
+        .settings_at(Path::new("."), clone_folder)?
+        .remote(&source);
     // A short id that once was no branch or tag is taken to stay a commit.
-    let short = source
-        .reference
-        .clone()
-        .filter(|_| !source.is_shallow)
-        .map(Revision::Search);
-    let known =
-        || short.filter(|short| pin(&remote, short).is_some_and(|pin| cx.recall(&pin).is_some()));
-    let revision = match source.pinned().or_else(known) {
+    let is_known = |id: &Revision| pin(&remote, id).is_some_and(|pin| cx.recall(&pin).is_some());
+    let revision = match source.pinned().or(source.short_id().filter(is_known)) {
         Some(revision) => revision,
-        None => cx
-            .spawn(ListRefs {
+        None => {
+            let list = ListRefs {
                 remote: remote.clone(),
                 query: source.query(),
-            })
-            .await?
-            .resolve(&source)?,
+            };
+            cx.spawn(list).await?.resolve(&source)?
+        }
     };
     cx.spawn(CheckOut { remote, revision }).await
 }
 
-pub(super) fn pin(remote: &Remote, revision: &Revision) -> Option<Pin> {
+fn pin(remote: &Remote, revision: &Revision) -> Option<Pin> {
     Some(Pin::Commit {
-        url: redact::urls(remote.identity().0),
+        remote: remote.fingerprint(),
         id: revision.lasting_id()?.to_owned(),
     })
 }
 
-pub(super) fn git(runtime: &Runtime) -> Git<'_> {
-    let Runtime {
-        children,
-        cache,
-        settings,
-        child_slots,
-        patience,
-        ..
-    } = runtime;
-    Git {
-        children,
-        cache,
-        environment: &settings.environment,
-        slots: child_slots,
-        patience: *patience,
-        needs_certificate_folder: &runtime.git_needs_certificate_folder,
-    }
+fn by_hash<S: Serializer>(remote: &Remote, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut hasher = DefaultHasher::new();
+    remote.hash(&mut hasher);
+    serializer.serialize_u64(hasher.finish())
 }
 
 #[derive(Serialize)]
 struct ListRefs {
+    #[serde(serialize_with = "by_hash")]
     remote: Remote,
     query: RefsQuery,
 }
@@ -74,17 +62,18 @@ impl Task<Arc<Runtime>> for ListRefs {
     const POOL: Pool = Pool::Io;
 
     fn label(&self) -> String {
-        redact::clean(&self.remote.url)
+        self.remote.to_string()
     }
 
     async fn run(self, cx: Context) -> Result<Arc<Refs>> {
         cx.because("a branch or tag may have moved");
-        git(&cx).list(&self.remote, self.query).map(Arc::new)
+        Ok(Arc::new(cx.git.list(&self.remote, self.query)?))
     }
 }
 
 #[derive(Serialize)]
 struct CheckOut {
+    #[serde(serialize_with = "by_hash")]
     remote: Remote,
     revision: Revision,
 }
@@ -95,22 +84,13 @@ impl Task<Arc<Runtime>> for CheckOut {
     const POOL: Pool = Pool::Cpu;
 
     fn label(&self) -> String {
-        label(&self.remote, &self.revision)
+        format!("{} at {:.12}", self.remote, self.revision.text())
     }
 
     async fn run(self, cx: Context) -> Result<Arc<Package>> {
-        if let Some((package, _)) =
-            pin(&self.remote, &self.revision).and_then(|pin| pin.in_store(&cx))
-        {
-            cx.answered_from_cache();
-            return Ok(package);
-        }
-        cx.because("it is not in the store");
-        let (batch, place) = cx.git_batches.join(&self.remote, self.revision);
-        cx.spawn(batch).await?[place].clone()
+        let Self { remote, revision } = &self;
+        let check_out =
+            |builder: &mut _, _transfer| Ok(cx.git.check_out(remote, revision, builder)?);
+        fetch_unless_pinned(&cx, pin(remote, revision), &self.label(), check_out).await
     }
-}
-
-pub(super) fn label(remote: &Remote, revision: &Revision) -> String {
-    redact::clean(&format!("{} at {:.12}", remote.url, revision.text()))
 }

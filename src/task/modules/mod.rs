@@ -3,7 +3,6 @@
 mod download;
 pub mod from_module;
 mod git;
-pub mod git_batch;
 mod install;
 mod pinned;
 mod registry;

@@ -32,7 +32,7 @@ pub enum Pin {
     /// What the location of a registry version led to. Runs that start together meet at this one.
     LocationOf(Digest),
     Commit {
-        url: String,
+        remote: Digest,
         id: String,
     },
     Checksum {

@@ -113,7 +113,7 @@ impl Task<Arc<Runtime>> for RegistryModule {
         )?;
         let fetched = cx
             .spawn(DownloadModule {
-                address: location.package,
+                address: location.package.normal_form().expose().to_owned(),
                 location_of: Some(pin.key()),
                 hops: 0,
             })

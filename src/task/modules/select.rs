@@ -23,7 +23,7 @@ pub struct Selected {
 pub async fn from_remote(cx: &Context, source: &RemoteSource) -> Result<Selected> {
     let package = cx
         .spawn(DownloadModule {
-            address: source.package.clone(),
+            address: source.package.normal_form().expose().to_owned(),
             location_of: None,
             hops: 0,
         })

@@ -58,7 +58,7 @@ impl Wanted {
 
 impl Walk {
     pub(super) async fn decide(&self, parent: &Frame, wanted: &Wanted) -> Result<ModuleRecord> {
-        let (key, source) = (&wanted.key, wanted.source.to_string());
+        let (key, source) = (&wanted.key, wanted.source.normal_form());
         let fits = |record: &ModuleRecord| {
             record.source == source
                 && record
@@ -125,7 +125,7 @@ impl Walk {
             );
             plan.changes.push(Change::Module {
                 key: key.clone(),
-                source: redact::clean(&record.source),
+                source: redact::printable(&record.source.to_string()),
                 dir: record.dir.clone(),
                 from,
                 to,
@@ -152,6 +152,8 @@ impl Walk {
             ModuleSource::Registry { package, .. } => Some(package.to_string().to_lowercase()),
             ModuleSource::Remote(remote) => remote
                 .package
+                .normal_form()
+                .expose()
                 .split('?')
                 .next()
                 .map(|url| url.trim_end_matches(".git").to_owned()),

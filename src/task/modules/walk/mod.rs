@@ -211,7 +211,7 @@ pub async fn plan(
     plan.manifest.0.insert(
         String::new(),
         ModuleRecord {
-            source: String::new(),
+            source: Default::default(),
             version: None,
             dir: ".".to_owned(),
         },

@@ -9,9 +9,9 @@ pub const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'~');
 
 #[derive(Clone, Default)]
-pub struct Query(Vec<(String, String)>);
+pub struct UrlQuery(Vec<(String, String)>);
 
-impl Query {
+impl UrlQuery {
     /// Parts an address into what precedes its query, and the query.
     pub fn split(address: &str) -> (&str, Self) {
         let (location, query) = address.split_once('?').unwrap_or((address, ""));

@@ -1,0 +1,137 @@
+//! Starts children, with or without a person to answer them, and stops them.
+
+use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+use super::error::ChildError;
+use super::guardian::Guardian;
+use super::output::{self, Output};
+use super::private_folder::PrivateFolder;
+use super::terminal::{Terminal, TerminalGuard};
+
+/// The limit for a child that may work for long without a word, as a large checkout does.
+const LONGEST_SILENCE: Duration = Duration::from_secs(30 * 60);
+
+#[derive(Default)]
+pub struct Children {
+    guardian: Mutex<Guardian>,
+    private: PrivateFolder,
+    terminal: Terminal,
+}
+
+impl Children {
+    /// Runs a child that cannot prompt. It is stopped, with all that it started, after `silence`
+    /// without output. `None` stands for half an hour.
+    pub fn run(
+        &self,
+        command: &mut Command,
+        silence: Option<Duration>,
+    ) -> Result<Output, ChildError> {
+        self.detach(command);
+        self.supervise(command, Some(silence.unwrap_or(LONGEST_SILENCE)))
+    }
+
+    /// Runs a child that may ask a person. It waits for the terminal, and has no time limit.
+    pub fn run_on_terminal(
+        &self,
+        command: &mut Command,
+        reason: impl Into<String>,
+    ) -> Result<Output, ChildError> {
+        let _terminal = self.take_terminal(reason);
+        self.supervise(command, None)
+    }
+
+    /// Whether there is a terminal on which a person could answer a child.
+    pub fn has_terminal(&self) -> bool {
+        self.terminal.exists()
+    }
+
+    /// Has `listener` called with the reason when the terminal is taken, and with `None` when it
+    /// is given back. The taker goes on only after the call returns.
+    pub fn on_terminal(&self, listener: Box<dyn Fn(Option<String>) + Send + Sync>) {
+        self.terminal.listen(listener);
+    }
+
+    /// Waits until nobody else has the terminal. The holder must not wait for a task.
+    pub fn take_terminal(&self, reason: impl Into<String>) -> TerminalGuard<'_> {
+        self.terminal.take(reason.into())
+    }
+
+    /// A folder for files that hold secrets. It is removed even if tfinit is killed.
+    pub fn private_folder(&self) -> Result<TempDir, ChildError> {
+        self.guardian().start(self.private.path());
+        Ok(self.private.subfolder()?)
+    }
+
+    /// Stops what still runs, and removes the private folders of this run and of dead ones.
+    pub fn dismiss(&self) {
+        self.private.remove();
+        self.guardian().dismiss();
+        self.private.sweep_others();
+    }
+
+    fn guardian(&self) -> MutexGuard<'_, Guardian> {
+        self.guardian.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Makes the child the leader of a process group that has no access to the terminal.
+    #[cfg(unix)]
+    fn detach(&self, command: &mut Command) {
+        use std::os::unix::process::CommandExt;
+
+        if !self.has_terminal() {
+            command.process_group(0);
+            return;
+        }
+        // In a mere background group, a prompt would be shown and then suspend the child. In a new
+        // session it fails at once. That costs a fork, so it is done only where it matters.
+        let start_session = || Ok(rustix::process::setsid().map(drop)?);
+        // SAFETY: The closure makes one system call, and neither allocates nor locks.
+        unsafe { command.pre_exec(start_session) };
+    }
+
+    #[cfg(windows)]
+    fn detach(&self, command: &mut Command) {
+        /// The child gets a hidden console of its own.
+        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+        std::os::windows::process::CommandExt::creation_flags(command, CREATE_NO_WINDOW);
+    }
+
+    /// A child with a time limit must have been detached.
+    fn supervise(
+        &self,
+        command: &mut Command,
+        silence: Option<Duration>,
+    ) -> Result<Output, ChildError> {
+        let program = command.get_program().to_string_lossy().into_owned();
+        self.guardian().start(self.private.path());
+        let mut child = command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .map_err(|cause| ChildError::new(&program, cause))?;
+        let id = i64::from(child.id());
+        let target = if silence.is_some() { -id } else { id };
+        self.guardian().watch(target);
+        let output = output::collect(&mut child, silence);
+        if !matches!(child.try_wait(), Ok(Some(_))) {
+            stop(&mut child);
+        }
+        self.guardian().forget(target);
+        output.map_err(|cause| ChildError::new(&program, cause))
+    }
+}
+
+fn stop(child: &mut Child) {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Pid, Signal, kill_process_group};
+        let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
+    }
+    let _ = child.kill();
+    let _ = child.wait();
+}

@@ -1,0 +1,61 @@
+//! Lends the terminal to one child at a time, because a person can answer only one question.
+
+use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
+
+pub(super) type Listener = Box<dyn Fn(Option<String>) + Send + Sync>;
+
+#[derive(Default)]
+pub(super) struct Terminal {
+    exists: OnceLock<bool>,
+    is_taken: Mutex<bool>,
+    given_back: Condvar,
+    listener: Mutex<Option<Listener>>,
+}
+
+/// The terminal is given back when this is dropped.
+#[must_use]
+pub struct TerminalGuard<'a>(&'a Terminal);
+
+impl Terminal {
+    /// git and ssh prompt on the controlling terminal, wherever the standard streams lead.
+    pub fn exists(&self) -> bool {
+        let device = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };
+        *self
+            .exists
+            .get_or_init(|| std::fs::File::open(device).is_ok())
+    }
+
+    pub fn listen(&self, listener: Listener) {
+        *self.listener.lock().unwrap_or_else(PoisonError::into_inner) = Some(listener);
+    }
+
+    pub fn take(&self, reason: String) -> TerminalGuard<'_> {
+        let is_taken = self.is_taken.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut is_taken = self
+            .given_back
+            .wait_while(is_taken, |is_taken| *is_taken)
+            .unwrap_or_else(PoisonError::into_inner);
+        *is_taken = true;
+        drop(is_taken);
+        let guard = TerminalGuard(self);
+        self.tell(Some(reason));
+        guard
+    }
+
+    fn tell(&self, reason: Option<String>) {
+        let listener = self.listener.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(listener) = &*listener {
+            listener(reason);
+        }
+    }
+}
+
+impl Drop for TerminalGuard<'_> {
+    fn drop(&mut self) {
+        // The listener hears of this before the next taker can, so its calls alternate.
+        self.0.tell(None);
+        let is_taken = self.0.is_taken.lock();
+        *is_taken.unwrap_or_else(PoisonError::into_inner) = false;
+        self.0.given_back.notify_one();
+    }
+}

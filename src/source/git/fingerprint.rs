@@ -1,0 +1,180 @@
+//! Picks out the settings that shape a checkout's bytes.
+//!
+//! They key a cache that machines share, so they hold no secret and no path of this machine, and a
+//! setting at its default counts as unset.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::config::{Entry, Section, expand_home};
+use crate::config::environment::Environment;
+use crate::model::digest::Digest;
+use crate::model::redact;
+use crate::model::secret_url::SecretUrl;
+
+const SWITCH_VARIABLES: [&str; 2] = ["GIT_LFS_SKIP_SMUDGE", "GIT_LFS_SKIP_DOWNLOAD_ERRORS"];
+const DEFAULTS: [(&str, &str); 3] = [
+    ("core.autocrlf", "false"),
+    ("core.eol", if cfg!(windows) { "crlf" } else { "lf" }),
+    ("core.symlinks", "true"),
+];
+
+#[derive(Serialize)]
+pub(super) struct CheckoutSettings {
+    /// Windows has other line ends, links and modes.
+    is_windows: bool,
+    values: BTreeMap<String, String>,
+    system_attributes: Vec<Digest>,
+    /// The settings under each `hasconfig:remote.*.url` pattern. A submodule may match any of them.
+    by_url: Vec<(SecretUrl, BTreeMap<String, String>)>,
+}
+
+impl CheckoutSettings {
+    pub fn new(sections: &[Section], environment: &Environment) -> Self {
+        let mut values = BTreeMap::new();
+        let mut by_url: Vec<(SecretUrl, BTreeMap<String, String>)> = Vec::new();
+        let default_attributes = environment.xdg("XDG_CONFIG_HOME", ".config");
+        if let Some(folder) = default_attributes {
+            let content = describe_file(&folder.join("git/attributes"));
+            values.insert("core.attributesfile".to_owned(), content);
+        }
+        for section in sections {
+            let entries = section.entries.iter();
+            let shaping: BTreeMap<_, _> = entries
+                .filter_map(|entry| Some((entry.key.clone(), shaping_value(entry, environment)?)))
+                .collect();
+            if let Some(pattern) = &section.url_pattern {
+                by_url.push((SecretUrl::new(pattern), shaping));
+                continue;
+            }
+            // The last value of a key wins, also over an earlier one under a pattern.
+            for (_, earlier) in &mut by_url {
+                earlier.retain(|key, _| !shaping.contains_key(key));
+            }
+            values.extend(shaping);
+        }
+        by_url.retain(|(_, values)| !values.is_empty());
+        for name in SWITCH_VARIABLES
+            .into_iter()
+            .filter(|name| environment.is_on(name))
+        {
+            values.insert(name.to_owned(), "true".to_owned());
+        }
+        if let Some(tree) = environment.get("GIT_ATTR_SOURCE") {
+            values.insert("attr.tree".to_owned(), tree.to_owned());
+        }
+        values.retain(|key, value| !value.is_empty() && !DEFAULTS.contains(&(key, value)));
+        Self {
+            is_windows: cfg!(windows),
+            values,
+            system_attributes: system_attributes(environment),
+            by_url,
+        }
+    }
+
+    /// The patterns under which a setting shapes bytes.
+    pub fn url_patterns(&self) -> impl Iterator<Item = &str> {
+        self.by_url.iter().map(|(pattern, _)| pattern.expose())
+    }
+}
+
+/// The value in one spelling, if the entry can shape a checkout.
+fn shaping_value(entry: &Entry, environment: &Environment) -> Option<String> {
+    let text = entry.text();
+    Some(match entry.parts() {
+        // `input` changes what is committed. It leaves a checkout alone, but it overrules core.eol.
+        ("core", None, "autocrlf" | "symlinks")
+        | ("filter", Some(_), "required")
+        | ("lfs", None, "skipdownloaderrors") => one_spelling(text),
+        ("core", None, "eol") if text == "native" => DEFAULTS[1].1.to_owned(),
+        ("core", None, "eol") => text.to_ascii_lowercase(),
+        ("core", None, "attributesfile") => {
+            let path = expand_home(text, environment);
+            // A relative path starts from the checkout, which the commit already fixes.
+            if path.has_root() {
+                describe_file(&path)
+            } else {
+                text.to_owned()
+            }
+        }
+        ("filter", Some(_), "smudge" | "process") => describe_command(text),
+        ("lfs", None, "fetchinclude" | "fetchexclude")
+        | ("attr", None, "tree")
+        | ("submodule", _, "active") => text.to_owned(),
+        ("submodule", Some(_), "update" | "url") => describe_command(text),
+        _ => return None,
+    })
+}
+
+fn one_spelling(boolean: &str) -> String {
+    match boolean.to_ascii_lowercase().as_str() {
+        "true" | "yes" | "on" | "1" => "true".to_owned(),
+        "false" | "no" | "off" | "0" | "" => "false".to_owned(),
+        other => other.to_owned(),
+    }
+}
+
+/// A digest of the content, or nothing for a file that is missing or empty.
+fn describe_file(path: &Path) -> String {
+    digest_of_file(path).map_or_else(String::new, |digest| digest.to_string())
+}
+
+fn digest_of_file(path: &Path) -> Option<Digest> {
+    let found = path.metadata().ok()?;
+    if !found.is_file() || found.len() == 0 {
+        return None;
+    }
+    Digest::of_reader(std::fs::File::open(path).ok()?).ok()
+}
+
+/// The command without what looks like a secret, and without the folder that git-lfs is in.
+fn describe_command(command: &str) -> String {
+    let names_secret = |name: &str| {
+        let name = name.to_ascii_lowercase();
+        name == "-k"
+            || ["pass", "key", "token", "secret"]
+                .iter()
+                .any(|word| name.contains(word))
+    };
+    let words = shlex::split(command).unwrap_or_else(|| vec![command.to_owned()]);
+    let mut described = Vec::new();
+    let mut previous = "";
+    for word in &words {
+        described.push(match word.split_once('=') {
+            _ if previous.starts_with('-') && names_secret(previous) => "***".to_owned(),
+            Some((name, _)) if names_secret(name) => format!("{name}=***"),
+            _ if word.ends_with("/git-lfs") => "git-lfs".to_owned(),
+            _ if word.contains("://") => redact::urls(&SecretUrl::new(word).to_string()),
+            _ => word.clone(),
+        });
+        previous = word;
+    }
+    described.join("\0")
+}
+
+/// Asking git for the place would cost a process, so this looks wherever its builds have it.
+fn system_attributes(environment: &Environment) -> Vec<Digest> {
+    if environment.is_on("GIT_ATTR_NOSYSTEM") {
+        return Vec::new();
+    }
+    let mut prefixes = vec![PathBuf::from("/")];
+    let program = if cfg!(windows) { "git.exe" } else { "git" };
+    let folders = std::env::split_paths(environment.get("PATH").unwrap_or_default());
+    if let Some(git) = folders
+        .map(|folder| folder.join(program))
+        .find(|git| git.is_file())
+    {
+        let real = git.canonicalize().unwrap_or_else(|_| git.clone());
+        for path in [git, real] {
+            prefixes.extend(path.ancestors().nth(2).map(Path::to_owned));
+        }
+    }
+    let files = prefixes
+        .iter()
+        .map(|prefix| prefix.join("etc/gitattributes"));
+    let mut digests: Vec<_> = files.filter_map(|file| digest_of_file(&file)).collect();
+    digests.dedup();
+    digests
+}
