@@ -217,7 +217,9 @@ pub fn lock_goal(arguments: &Arguments) -> Result<(Goal, Vec<String>)> {
         (Some(folder), None) => Origin::FilesystemMirror(slash_path::from_native(
             &std::path::absolute(folder).unwrap_or_else(|_| folder.into()),
         )),
-        (None, Some(url)) if is_mirror_url(url) => Origin::NetworkMirror(url.to_owned()),
+        (None, Some(url)) if is_mirror_url(url) => {
+            Origin::NetworkMirror(crate::model::secret_url::SecretUrl::new(url))
+        }
         (None, Some(_)) => return Err(invalid("net-mirror", "it must be an https URL")),
         (None, None) => Origin::Registry,
     };

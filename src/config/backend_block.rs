@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::Files;
 use super::backend::Schema;
+use super::error::{ConfigError, ConfigFault};
 use super::eval::EvalError;
 use super::expression::Deferred;
-use super::module::{Site, changed_meanwhile};
-use super::root_values::read_settings;
+use super::files::Files;
+use super::module::Site;
 use super::scope::ModuleScope;
+use super::settings_file::{self, Purpose};
 use crate::format::outline::Body;
-use crate::model::diagnostic::{Diagnostic, Result};
+use crate::model::diagnostic::Place;
 use crate::model::value::Value;
 
 /// They hold secrets: never store or print them.
@@ -23,18 +24,27 @@ pub struct BackendBlock {
 }
 
 /// The inner error is for the caller to judge: the engine may be able to evaluate what tfinit cannot.
-pub fn read(scope: &ModuleScope, site: Site) -> Result<Result<BackendBlock, EvalError>> {
+pub fn read(
+    scope: &ModuleScope,
+    site: Site,
+) -> Result<Result<BackendBlock, EvalError>, ConfigError> {
+    let files = &*scope.context.files;
     scope
         .module
-        .with_block(&*scope.context.files, &scope.dir, site, |outer, path, _| {
-            let block = outer
+        .with_block(files, &scope.dir, site, |terraform, path, _| {
+            let mut blocks = terraform.body.blocks.iter();
+            let Some(block) =
+                blocks.rfind(|block| block.kind == "backend" || block.kind == "cloud")
+            else {
+                return Err(ConfigError::changed_meanwhile(path));
+            };
+            let has_unknown_blocks = block
                 .body
                 .blocks
                 .iter()
-                .rfind(|block| block.kind == "backend" || block.kind == "cloud");
-            let body = &block.ok_or_else(|| changed_meanwhile(path))?.body;
-            let has_unknown_blocks = body.blocks.iter().any(|inner| inner.kind != "workspaces");
-            Ok(evaluate(body, scope).map(|settings| BackendBlock {
+                .any(|inner| inner.kind != "workspaces");
+            let settings = evaluate(&block.body, scope);
+            Ok(settings.map(|settings| BackendBlock {
                 settings,
                 has_unknown_blocks,
             }))
@@ -52,7 +62,7 @@ fn evaluate(body: &Body<'_>, scope: &ModuleScope) -> Result<Settings, EvalError>
         };
         // The evaluator's own words could quote a value.
         let value = value.map_err(|error| match error {
-            EvalError::Invalid(reason) if !reason.starts_with("var.") => {
+            EvalError::Invalid(_) => {
                 EvalError::Invalid(format!("{} has no valid value", attribute.name))
             }
             other => other,
@@ -73,38 +83,46 @@ pub fn overrides(
     arguments: &[String],
     schema: Option<&Schema>,
     files: &dyn Files,
-) -> Result<Settings> {
+) -> Result<Settings, ConfigError> {
     let mut settings = Settings::new();
-    let invalid = |detail: String| {
-        Diagnostic::error("Invalid -backend-config", detail)
-            .hint("check the name and the value against the backend's manual")
-    };
-    let not_constant = |name: &str| invalid(format!("The value of {name:?} is not a constant."));
     for argument in arguments.iter().filter(|argument| !argument.is_empty()) {
-        let Some((name, text)) = argument.split_once('=') else {
-            for (name, value, place) in read_settings(argument, files, "backend configuration")? {
-                let value = value
-                    .constant()
-                    .map_err(|_| not_constant(&name).at(place))?;
-                settings.insert(name, value);
+        match argument.split_once('=') {
+            Some((name, text)) => {
+                let name = name.trim();
+                settings.insert(name.to_owned(), flag_value(name, text, schema)?);
             }
-            continue;
-        };
-        let name = name.trim();
-        let parsed = || Deferred::Native(text.to_owned()).constant();
-        let value = match schema.map(|schema| schema.takes_raw_text(name)) {
-            Some(None) => {
-                return Err(invalid(format!(
-                    "The backend has no setting named {name:?}."
-                )));
-            }
-            Some(Some(false)) => parsed().map_err(|_| not_constant(name))?,
-            None if text.starts_with(['{', '[']) => {
-                parsed().unwrap_or_else(|_| Value::String(text.to_owned()))
-            }
-            Some(Some(true)) | None => Value::String(text.to_owned()),
-        };
-        settings.insert(name.to_owned(), value);
+            None => settings.extend(file_values(argument, files)?),
+        }
     }
     Ok(settings)
+}
+
+fn file_values(path: &str, files: &dyn Files) -> Result<Settings, ConfigError> {
+    let mut settings = Settings::new();
+    for (name, value) in settings_file::read(path, files, Purpose::Backend)? {
+        let Ok(value) = value.constant() else {
+            return Err(ConfigFault::BackendValueNotConstant(name).at(Place::file(path)));
+        };
+        settings.insert(name, value);
+    }
+    Ok(settings)
+}
+
+/// The setting's type decides whether `text` is an expression. Without a schema, its first character does.
+fn flag_value(name: &str, text: &str, schema: Option<&Schema>) -> Result<Value, ConfigFault> {
+    let raw = Value::String(text.to_owned());
+    let parsed = || Deferred::Native(text.to_owned()).constant();
+    let Some(schema) = schema else {
+        let is_collection = text.starts_with(['{', '[']);
+        return Ok(if is_collection {
+            parsed().unwrap_or(raw)
+        } else {
+            raw
+        });
+    };
+    match schema.takes_raw_text(name) {
+        None => Err(ConfigFault::UnknownBackendSetting(name.to_owned())),
+        Some(true) => Ok(raw),
+        Some(false) => parsed().map_err(|_| ConfigFault::BackendValueNotConstant(name.to_owned())),
+    }
 }

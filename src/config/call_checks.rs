@@ -1,96 +1,143 @@
 //! Whether a call fits the module that it calls.
 
+use std::collections::HashSet;
+
 use super::module::{Call, Module};
 use super::scope::ModuleScope;
-use crate::model::diagnostic::Diagnostic;
+use crate::model::diagnostic::{Diagnose, Diagnostic};
 
+/// Every way in which the call `name` of `parent` misfits `child`.
 pub fn check(parent: &ModuleScope, name: &str, call: &Call, child: &Module) -> Vec<Diagnostic> {
     let dialect = parent.context.dialect;
-    let mut errors = Vec::new();
-    let mut report = |summary, detail: String, hint: &str, site, argument: &[&str]| {
-        errors.push(
-            Diagnostic::error(summary, detail)
-                .at(parent.locate(site, argument))
-                .hint(hint),
-        );
-    };
+    let mut faults = Vec::new();
     if dialect.checks_variable_names {
-        for (argument, site) in call
-            .arguments
-            .iter()
-            .filter(|(argument, _)| !child.variables.contains_key(*argument))
-        {
-            let detail =
-                format!("The module called as {name:?} declares no variable {argument:?}.");
-            report(
+        faults.extend(argument_faults(call, child));
+    }
+    faults.extend(missing_aliases(call, child));
+    faults.extend(provider_mismatches(parent, call, child));
+    if child.imports && !dialect.imports_in_children {
+        faults.push(CallFault::Import {
+            product: dialect.product,
+        });
+    }
+
+    let placed = |fault: CallFault| {
+        let place = match &fault {
+            CallFault::UndeclaredArgument(argument) => {
+                parent.locate(call.arguments[argument], &[argument])
+            }
+            CallFault::ProviderMismatch { .. } => parent.locate(call.site, &["providers"]),
+            _ => parent.locate(call.site, &[]),
+        };
+        CallError {
+            call: name.to_owned(),
+            fault,
+        }
+        .diagnostic()
+        .at(place)
+    };
+    faults.into_iter().map(placed).collect()
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("The module called as {call:?} {fault}.")]
+struct CallError {
+    call: String,
+    fault: CallFault,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum CallFault {
+    #[error("declares no variable {0:?}")]
+    UndeclaredArgument(String),
+    #[error("needs a value for {0:?}")]
+    MissingArgument(String),
+    #[error("expects a configuration for {0}")]
+    MissingAlias(String),
+    #[error("expects {expected} as {inner}, but {outer} is {passed}")]
+    ProviderMismatch {
+        inner: String,
+        expected: String,
+        outer: String,
+        passed: String,
+    },
+    #[error("has an import block, which {product} allows only in a root")]
+    Import { product: &'static str },
+}
+
+impl Diagnose for CallError {
+    fn diagnostic(&self) -> Diagnostic {
+        let (summary, hint) = match self.fault {
+            CallFault::UndeclaredArgument(_) => (
                 "Unsupported argument",
-                detail,
                 "remove the argument, or check the module's version",
-                *site,
-                &[argument],
-            );
-        }
-        for (variable, _) in child.variables.iter().filter(|(name, variable)| {
-            variable.default.is_none() && !call.arguments.contains_key(*name)
-        }) {
-            let detail = format!("The module called as {name:?} needs a value for {variable:?}.");
-            report(
-                "Missing required argument",
-                detail,
-                "add the argument to the call",
-                call.site,
-                &[],
-            );
+            ),
+            CallFault::MissingArgument(_) => {
+                ("Missing required argument", "add the argument to the call")
+            }
+            CallFault::MissingAlias(_) => (
+                "Missing provider configuration",
+                "pass it in the call's providers argument",
+            ),
+            CallFault::ProviderMismatch { .. } => (
+                "Provider type mismatch",
+                "give both names the same source in required_providers",
+            ),
+            CallFault::Import { .. } => ("Invalid import", "move the import block to the root"),
+        };
+        Diagnostic::error(summary, self).hint(hint)
+    }
+}
+
+fn argument_faults(call: &Call, child: &Module) -> Vec<CallFault> {
+    let mut faults = Vec::new();
+    for argument in call.arguments.keys() {
+        if !child.variables.contains_key(argument) {
+            faults.push(CallFault::UndeclaredArgument(argument.clone()));
         }
     }
-    for alias in child.expected_aliases.iter().filter(|alias| {
-        call.passed_providers
-            .iter()
-            .all(|(inner, _)| inner != *alias)
-    }) {
-        let detail = format!("The module called as {name:?} expects a configuration for {alias}.");
-        report(
-            "Missing provider configuration",
-            detail,
-            "pass it in the call's providers argument",
-            call.site,
-            &[],
-        );
+    for (name, variable) in &child.variables {
+        if variable.default.is_none() && !call.arguments.contains_key(name) {
+            faults.push(CallFault::MissingArgument(name.clone()));
+        }
     }
+    faults
+}
+
+fn missing_aliases(call: &Call, child: &Module) -> Vec<CallFault> {
+    let passed: HashSet<_> = call
+        .passed_providers
+        .iter()
+        .map(|(inner, _)| inner)
+        .collect();
+    let missing = child
+        .expected_aliases
+        .iter()
+        .filter(|alias| !passed.contains(alias));
+    missing.cloned().map(CallFault::MissingAlias).collect()
+}
+
+fn provider_mismatches(parent: &ModuleScope, call: &Call, child: &Module) -> Vec<CallFault> {
+    let address = |module: &Module, configuration: &str| {
+        let local_name = configuration.split('.').next()?;
+        module
+            .provider_named(local_name, parent.context.dialect)
+            .ok()
+    };
+    let mut faults = Vec::new();
     for (inner, outer) in &call.passed_providers {
-        let local_name =
-            |reference: &str| reference.split('.').next().unwrap_or_default().to_owned();
-        if let Ok(expected) = child.provider_named(&local_name(inner), dialect)
+        if let Some(expected) = address(child, inner)
             && child.requirements.contains_key(&expected)
-            && let Ok(passed) = parent.module.provider_named(&local_name(outer), dialect)
+            && let Some(passed) = address(&parent.module, outer)
             && passed != expected
         {
-            let detail = format!(
-                "The module called as {name:?} expects {} as {inner}, but {outer} is {}.",
-                expected.short(),
-                passed.short()
-            );
-            report(
-                "Provider type mismatch",
-                detail,
-                "give both names the same source in required_providers",
-                call.site,
-                &["providers"],
-            );
+            faults.push(CallFault::ProviderMismatch {
+                inner: inner.clone(),
+                expected: expected.short(),
+                outer: outer.clone(),
+                passed: passed.short(),
+            });
         }
     }
-    if child.imports && !dialect.imports_in_children {
-        let detail = format!(
-            "The module called as {name:?} has an import block, which {} allows only in a root.",
-            dialect.product
-        );
-        report(
-            "Invalid import",
-            detail,
-            "move the import block to the root",
-            call.site,
-            &[],
-        );
-    }
-    errors
+    faults
 }

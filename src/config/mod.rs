@@ -5,19 +5,19 @@ pub mod backend_block;
 pub mod call_checks;
 pub mod cli_config;
 pub mod environment;
+mod error;
 pub mod eval;
 pub mod expression;
+mod file_expressions;
 pub mod file_names;
+mod files;
+mod grammar;
 pub mod load;
 pub mod module;
 pub mod root_values;
 pub mod scope;
+pub mod settings_file;
 pub mod test_file;
 
-use crate::model::diagnostic::Result;
-
-/// The only way for this layer to read a root's files, so that each read can enter the root's stamp.
-pub trait Files: Send + Sync {
-    /// `path` is absolute or relative to the root. `None` if there is no such file.
-    fn read(&self, path: &str) -> Result<Option<Vec<u8>>>;
-}
+pub use self::error::ConfigError;
+pub use self::files::Files;

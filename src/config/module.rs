@@ -7,14 +7,15 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Files;
-use super::load::block_labels;
+use super::error::ConfigError;
+use super::files::Files;
+use super::grammar::block_labels;
 use crate::format::outline::{self, Block};
-use crate::model::diagnostic::{Diagnostic, Place, Result};
+use crate::model::diagnostic::{Diagnostic, Place};
 use crate::model::engine::Dialect;
 use crate::model::module_source::local_path;
 use crate::model::module_version::ModuleConstraints;
-use crate::model::provider::ProviderAddress;
+use crate::model::provider::{AddressError, ProviderAddress};
 use crate::model::provider_version::ProviderConstraints;
 use crate::model::slash_path;
 
@@ -84,6 +85,16 @@ pub struct Variable {
     pub is_secret: bool,
 }
 
+impl Requirement {
+    pub fn unconstrained(local_name: &str, site: Site) -> Self {
+        Self {
+            constraints: ProviderConstraints::default(),
+            local_name: local_name.to_owned(),
+            site,
+        }
+    }
+}
+
 impl Module {
     pub fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)
@@ -94,11 +105,11 @@ impl Module {
         &self,
         local_name: &str,
         dialect: &Dialect,
-    ) -> Result<ProviderAddress, String> {
-        self.local_names.get(local_name).cloned().map_or_else(
-            || ProviderAddress::implied(local_name, &dialect.registry()),
-            Ok,
-        )
+    ) -> Result<ProviderAddress, AddressError> {
+        match self.local_names.get(local_name) {
+            Some(address) => Ok(address.clone()),
+            None => ProviderAddress::implied(local_name, &dialect.registry()),
+        }
     }
 
     /// Local sources that are plain text. Finding roots goes by these.
@@ -119,18 +130,14 @@ impl Module {
         files: &dyn Files,
         folder: &str,
         site: Site,
-        read: impl FnOnce(&Block<'_>, &str, &[u8]) -> Result<T>,
-    ) -> Result<T> {
+        read: impl FnOnce(&Block<'_>, &str, &[u8]) -> Result<T, ConfigError>,
+    ) -> Result<T, ConfigError> {
         let path = self.file_path(folder, site);
-        let source = files.read(&path)?.ok_or_else(|| changed_meanwhile(&path))?;
+        let changed = || ConfigError::changed_meanwhile(&path);
+        let source = files.read(&path)?.ok_or_else(changed)?;
         let body = outline::parse_file(&path, &source, block_labels)?;
-        read(
-            body.blocks
-                .get(site.block)
-                .ok_or_else(|| changed_meanwhile(&path))?,
-            &path,
-            &source,
-        )
+        let block = body.blocks.get(site.block).ok_or_else(changed)?;
+        read(block, &path, &source)
     }
 
     /// The place of `site`, or of what `inner` names within it: nested blocks, then an argument.
@@ -143,20 +150,12 @@ impl Module {
                 } else if let Some(nested) =
                     block.body.blocks.iter().find(|nested| nested.kind == *name)
                 {
-                    (block, span) = (nested, &nested.span);
+                    block = nested;
+                    span = &nested.span;
                 }
             }
             Ok(Place::span(path, source, span.clone()))
         });
         place.unwrap_or_else(|_| Place::file(&self.file_path(folder, site)))
     }
-}
-
-pub fn changed_meanwhile(path: &str) -> Diagnostic {
-    Diagnostic::error(
-        "A file changed during the run",
-        "It no longer holds what was read a moment ago.",
-    )
-    .at(Place::file(path))
-    .hint("run the command again")
 }

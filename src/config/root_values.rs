@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::Files;
+use super::error::{ConfigError, ConfigFault};
 use super::eval::{self, Constants, EvalError};
 use super::expression::Deferred;
+use super::files::Files;
 use super::module::Module;
-use crate::format::outline::{self, Expression, no_blocks};
-use crate::model::diagnostic::{Diagnostic, Place, Result};
+use super::settings_file::{self, Purpose};
+use crate::format::outline::{self, Expression};
+use crate::model::diagnostic::{Diagnostic, Place};
 use crate::model::engine::Dialect;
 use crate::model::value::Value;
 
@@ -21,148 +23,71 @@ pub enum ValueSource {
     File(String),
 }
 
+/// The strongest value of each declared variable that has one. None is evaluated yet.
 pub fn collect(
     sources: impl IntoIterator<Item = ValueSource>,
     module: &Module,
     files: &dyn Files,
     dialect: &Dialect,
     warnings: &mut Vec<Diagnostic>,
-) -> Result<BTreeMap<String, Deferred>> {
+) -> Result<BTreeMap<String, Deferred>, ConfigError> {
     let mut values = BTreeMap::new();
     for source in sources {
         match source {
             ValueSource::Flag { name, .. }
                 if dialect.checks_variable_names && !module.variables.contains_key(&name) =>
             {
-                let detail = format!("-var sets {name:?}, which the root does not declare.");
-                return Err(Diagnostic::error("Value for undeclared variable", detail)
-                    .hint("declare the variable, or drop the flag"));
+                return Err(ConfigFault::UndeclaredVariable(name).into());
             }
             ValueSource::Flag { name, text } | ValueSource::Environment { name, text } => {
-                if let Some(variable) = module.variables.get(&name) {
-                    values.insert(
-                        name,
-                        if variable.parses_text {
-                            Deferred::Native(text)
-                        } else {
-                            Deferred::Literal(Value::String(text))
-                        },
-                    );
-                }
+                let value = match module.variables.get(&name) {
+                    None => continue,
+                    Some(variable) if variable.parses_text => Deferred::Native(text),
+                    Some(_) => Deferred::Literal(Value::String(text)),
+                };
+                values.insert(name, value);
             }
-            ValueSource::File(path) => {
-                let undeclared = read_file(&path, module, files, &mut values)?;
-                if !undeclared.is_empty() {
-                    let detail = format!(
-                        "The root declares no variable named {}.",
-                        undeclared.join(", ")
-                    );
-                    warnings.push(
-                        Diagnostic::warning("Value for undeclared variable", detail)
-                            .at(Place::file(&path)),
-                    );
-                }
+            ValueSource::File(path) => values.extend(read_file(&path, module, files, warnings)?),
+        }
+    }
+    if dialect.checks_variable_names {
+        for (name, value) in &values {
+            if matches!(value, Deferred::Native(text) if !is_value(text)) {
+                return Err(ConfigFault::ValueNotConstant(name.clone()).into());
             }
         }
     }
-    let is_refused = |value: &Deferred| {
-        dialect.checks_variable_names && matches!(value, Deferred::Native(text) if !is_value(text))
-    };
-    match values.iter().find(|(_, value)| is_refused(value)) {
-        Some((name, _)) => Err(Diagnostic::error(
-            "Invalid value for variable",
-            format!("What was given for {name:?} is not a constant value."),
-        )
-        .hint("write it in HCL syntax, such as [\"a\", \"b\"] or \"text\"")),
-        None => Ok(values),
-    }
+    Ok(values)
 }
 
-/// Gives the names that the root does not declare.
+/// The file's values for declared variables. Other names get a warning.
 fn read_file(
     path: &str,
     module: &Module,
     files: &dyn Files,
-    values: &mut BTreeMap<String, Deferred>,
-) -> Result<Vec<String>> {
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Vec<(String, Deferred)>, ConfigError> {
+    let mut declared = Vec::new();
     let mut undeclared = Vec::new();
-    for (name, value, place) in read_settings(path, files, "variables")? {
-        match value {
-            _ if !module.variables.contains_key(&name) => undeclared.push(format!("{name:?}")),
-            Deferred::Native(text) if refers_to_something(&text) => {
-                let error = Diagnostic::error(
-                    "Invalid value for variable",
-                    format!("The value of {name:?} refers to something."),
-                );
-                return Err(error
-                    .at(place)
-                    .hint("a variables file holds constants only; put text in quotes"));
-            }
-            _ => drop(values.insert(name, value)),
+    for (name, value) in settings_file::read(path, files, Purpose::Variables)? {
+        if !module.variables.contains_key(&name) {
+            undeclared.push(format!("{name:?}"));
+        } else if matches!(&value, Deferred::Native(text) if refers_to_something(text)) {
+            return Err(ConfigFault::ValueHasReference(name).at(Place::file(path)));
+        } else {
+            declared.push((name, value));
         }
     }
-    Ok(undeclared)
-}
-
-/// A file of `name = value` lines, or their JSON form. Such files hold secrets, so errors quote nothing.
-pub fn read_settings(
-    path: &str,
-    files: &dyn Files,
-    purpose: &str,
-) -> Result<Vec<(String, Deferred, Place)>> {
-    let missing = || {
-        Diagnostic::error(
-            "File not found",
-            format!("The {purpose} file {path} does not exist."),
-        )
-        .hint("give its path relative to the root")
-    };
-    let source = files.read(path)?.ok_or_else(missing)?;
-    let body = outline::parse_file(path, &source, no_blocks).map_err(|mut error| {
-        error.place = error.place.map(|place| Box::new(place.without_snippet()));
-        error
-    })?;
-    let mut settings: Vec<_> = body
-        .attributes
-        .iter()
-        .map(|attribute| {
-            (
-                attribute.name.to_string(),
-                Deferred::new(&attribute.value),
-                Place::file(path),
-            )
-        })
-        .collect();
-    // A backend's file may hold a block such as `workspaces`.
-    for block in &body.blocks {
-        let member = |attribute: &outline::Attribute<'_>| {
-            Some((
-                attribute.name.to_string(),
-                Deferred::new(&attribute.value).constant().ok()?,
-            ))
-        };
-        let members = block
-            .body
-            .attributes
-            .iter()
-            .map(member)
-            .collect::<Option<_>>()
-            .filter(|_| purpose != "variables");
-        let place = Place::span(path, &source, block.span.clone()).without_snippet();
-        let unexpected = || {
-            Diagnostic::error(
-                "Unexpected block",
-                format!("A {purpose} file holds only NAME = VALUE."),
-            )
-            .at(place.clone())
-        };
-        settings.push((
-            block.kind.to_string(),
-            Deferred::Literal(Value::Object(members.ok_or_else(unexpected)?)),
-            place,
-        ));
+    if !undeclared.is_empty() {
+        let detail = format!(
+            "The root declares no variable named {}.",
+            undeclared.join(", ")
+        );
+        warnings.push(
+            Diagnostic::warning("Value for undeclared variable", detail).at(Place::file(path)),
+        );
     }
-    Ok(settings)
+    Ok(declared)
 }
 
 /// Only a sure case counts: a value that tfinit cannot evaluate may be fine for the engine, and may never be needed.

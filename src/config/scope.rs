@@ -1,17 +1,16 @@
 //! The variables and locals of one module in a root's tree, evaluated only when something needs them.
 
-use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::Files;
-use super::eval::{EvalError, Scope, Type};
+use super::error::{ConfigError, ConfigFault};
+use super::eval::{EvalError, Scope, Type, VariableFault};
 use super::expression::Deferred;
-use super::load::block_labels;
-use super::module::{Module, Setting, Site, changed_meanwhile};
-use crate::format::outline;
-use crate::model::diagnostic::{Diagnostic, Place, Result};
+use super::file_expressions::{FileExpressions, Validation};
+use super::files::Files;
+use super::module::{Module, Setting, Site, Variable};
+use crate::model::diagnostic::Place;
 use crate::model::engine::Dialect;
 use crate::model::limits;
 use crate::model::value::Value;
@@ -38,9 +37,6 @@ pub enum Caller {
     Test,
 }
 
-/// The arguments of a file's top-level blocks, by the block's ordinal and their name.
-type Arguments = HashMap<(usize, String), Deferred>;
-
 pub struct ModuleScope {
     pub module: Arc<Module>,
     /// As in the manifest.
@@ -49,7 +45,8 @@ pub struct ModuleScope {
     caller: Caller,
     /// `None` while a value is being evaluated, which is how cycles show.
     values: Mutex<HashMap<String, Option<Result<Value, EvalError>>>>,
-    arguments: Mutex<HashMap<usize, Arguments>>,
+    /// By the file's index. Each file is parsed once, however many of its expressions are needed.
+    expressions: Mutex<HashMap<usize, Arc<FileExpressions>>>,
 }
 
 impl ModuleScope {
@@ -65,7 +62,7 @@ impl ModuleScope {
             context,
             caller,
             values: Mutex::default(),
-            arguments: Mutex::default(),
+            expressions: Mutex::default(),
         })
     }
 
@@ -80,97 +77,66 @@ impl ModuleScope {
     }
 
     /// The text of a call's `source` or `version`. `None` for null.
-    pub fn setting(&self, setting: &Setting, name: &str) -> Result<Option<String>> {
+    pub fn setting(&self, setting: &Setting, name: &str) -> Result<Option<String>, ConfigError> {
         if setting.literal.is_some() {
             return Ok(setting.literal.clone());
         }
-        let text = self
-            .evaluate(setting.site, name)
-            .and_then(|value| match value.as_text() {
-                None if value != Value::Null => Err(EvalError::Invalid(format!(
-                    "it is a {}, not a string",
-                    value.type_name()
-                ))),
-                text => Ok(text),
-            });
-        text.map_err(|error| {
-            self.explain(&format!("module's {name}"), &error)
-                .at(self.locate(setting.site, &[name]))
+        let text = self.evaluate(setting.site, name).and_then(optional_text);
+        text.map_err(|cause| {
+            let error = self.explain(&format!("module's {name}"), &cause);
+            error.at(self.locate(setting.site, &[name]))
         })
     }
 
-    pub fn explain(&self, what: &str, error: &EvalError) -> Diagnostic {
-        let hint = match error {
-            EvalError::Unsupported(_) => {
-                format!(
-                    "write it without that function, or run `{} init` in this root",
-                    self.context.dialect.command
-                )
-            }
-            EvalError::Unknown(_) if !self.context.dialect.evaluates_early => {
-                "use only literals, locals and variables with `const = true`".to_owned()
-            }
-            EvalError::Unknown(_) => {
-                "use only literals, locals and variables that are not sensitive".to_owned()
-            }
-            EvalError::Invalid(_) => {
-                "correct the expression, or give the variable a value with -var".to_owned()
-            }
-        };
-        Diagnostic::error(
-            "Expression cannot be evaluated",
-            format!("The {what} is needed during init: {error}."),
-        )
-        .hint(hint)
+    /// The error for `subject`, which init needs and cannot evaluate.
+    pub fn explain(&self, subject: &str, cause: &EvalError) -> ConfigError {
+        ConfigError::from(ConfigFault::Unevaluable {
+            subject: subject.to_owned(),
+            cause: cause.clone(),
+            dialect: self.context.dialect,
+        })
     }
 
     /// Every `const` variable needs a valid value, used or not.
-    pub fn check_const_variables(&self) -> Result<()> {
-        for (name, variable) in self
-            .module
-            .variables
-            .iter()
-            .filter(|(_, variable)| variable.is_const)
-        {
-            match self.lookup("var", name) {
-                Err(EvalError::Unsupported(_)) => continue,
-                Err(_) if matches!(self.caller, Caller::Test) => continue,
-                Err(error) => {
-                    return Err(self
-                        .explain(&format!("const variable {name:?}"), &error)
-                        .at(self.locate(variable.site, &[])));
-                }
-                Ok(_) => {}
+    pub fn check_const_variables(&self) -> Result<(), ConfigError> {
+        for (name, variable) in &self.module.variables {
+            if !variable.is_const {
+                continue;
             }
-            self.module.with_block(
-                &*self.context.files,
-                &self.dir,
-                variable.site,
-                |block, path, source| {
-                    for rule in block.body.blocks_of("validation") {
-                        let value = |argument| {
-                            Deferred::new(&rule.body.attribute(argument)?.value)
-                                .evaluate(self)
-                                .ok()
-                        };
-                        if value("condition") == Some(Value::Bool(false)) {
-                            let message = value("error_message")
-                                .and_then(|message| message.as_text())
-                                .unwrap_or_default();
-                            let error = Diagnostic::error(
-                                "Invalid value for variable",
-                                format!("{name:?} fails its validation. {message}"),
-                            );
-                            return Err(error
-                                .at(Place::span(path, source, rule.span.clone()))
-                                .hint("give the variable another value"));
-                        }
-                    }
-                    Ok(())
-                },
-            )?;
+            match self.lookup("var", name) {
+                Ok(_) => self.validate(name, variable)?,
+                Err(EvalError::Unsupported(_)) => {}
+                Err(_) if matches!(self.caller, Caller::Test) => {}
+                Err(cause) => {
+                    let error = self.explain(&format!("const variable {name:?}"), &cause);
+                    return Err(error.at(self.locate(variable.site, &[])));
+                }
+            }
         }
         Ok(())
+    }
+
+    /// Only a condition that is surely false counts. The engine judges the others in `plan`.
+    fn validate(&self, name: &str, variable: &Variable) -> Result<(), ConfigError> {
+        let expressions = self.expressions_of(variable.site)?;
+        let mut rules = expressions.validations(variable.site.block).iter();
+        let is_broken =
+            |rule: &&Validation| matches!(rule.condition.evaluate(self), Ok(Value::Bool(false)));
+        let Some(broken) = rules.find(is_broken) else {
+            return Ok(());
+        };
+        let message = broken
+            .error_message
+            .as_ref()
+            .and_then(|message| message.evaluate(self).ok()?.as_text());
+        let fault = ConfigFault::FailedValidation {
+            variable: name.to_owned(),
+            message: message.unwrap_or_default(),
+        };
+
+        let path = self.module.file_path(&self.dir, variable.site);
+        let source = self.context.files.read(&path)?.unwrap_or_default();
+        Err(fault.at(Place::span(&path, &source, broken.span.clone())))
     }
 
     fn evaluate(&self, site: Site, name: &str) -> Result<Value, EvalError> {
@@ -178,119 +144,102 @@ impl ModuleScope {
     }
 
     fn argument(&self, site: Site, name: &str) -> Result<Deferred, EvalError> {
+        let path = || self.module.file_path(&self.dir, site);
+        let found = self.expressions_of(site).and_then(|expressions| {
+            let argument = expressions.argument(site.block, name).cloned();
+            argument.ok_or_else(|| ConfigError::changed_meanwhile(&path()))
+        });
+        found.map_err(|error| {
+            EvalError::Invalid(format!("{} cannot be read again: {error}", path()))
+        })
+    }
+
+    fn expressions_of(&self, site: Site) -> Result<Arc<FileExpressions>, ConfigError> {
+        let mut known = lock(&self.expressions);
+        if let Some(expressions) = known.get(&site.file) {
+            return Ok(expressions.clone());
+        }
         let path = self.module.file_path(&self.dir, site);
-        let read = || -> Result<Arguments> {
-            let source = self.context.files.read(&path)?.unwrap_or_default();
-            let body = outline::parse_file(&path, &source, block_labels)?;
-            let wanted = body
-                .blocks
-                .iter()
-                .enumerate()
-                .filter(|(_, block)| ["module", "variable", "locals"].contains(&&*block.kind));
-            let attributes = wanted.flat_map(|(ordinal, block)| {
-                let escaped = block
-                    .body
-                    .blocks_of("_")
-                    .flat_map(|inner| &inner.body.attributes);
-                escaped.chain(&block.body.attributes).map(move |attribute| {
-                    (
-                        (ordinal, attribute.name.to_string()),
-                        Deferred::new(&attribute.value),
-                    )
-                })
-            });
-            Ok(attributes.collect())
-        };
-        let mut files = self
-            .arguments
-            .lock()
-            .unwrap_or_else(|poisoned| poisoned.into_inner());
-        let arguments = match files.entry(site.file) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(place) => {
-                place.insert(read().map_err(|error| EvalError::Invalid(error.to_string()))?)
-            }
-        };
-        arguments
-            .get(&(site.block, name.to_owned()))
-            .cloned()
-            .ok_or_else(|| EvalError::Invalid(changed_meanwhile(&path).to_string()))
+        let source = self.context.files.read(&path)?.unwrap_or_default();
+        let expressions = Arc::new(FileExpressions::parse(&path, &source)?);
+        known.insert(site.file, expressions.clone());
+        Ok(expressions)
     }
 
     fn variable(&self, name: &str) -> Result<Value, EvalError> {
-        let variable = self
-            .module
-            .variables
-            .get(name)
-            .ok_or_else(|| EvalError::Invalid(format!("var.{name} is not declared")))?;
-        if variable.is_secret || !(variable.is_const || self.context.dialect.evaluates_early) {
+        let error = |fault| EvalError::Variable {
+            name: name.to_owned(),
+            fault,
+        };
+        let Some(variable) = self.module.variables.get(name) else {
+            return Err(error(VariableFault::Undeclared));
+        };
+        let is_known_early = variable.is_const || self.context.dialect.evaluates_early;
+        if variable.is_secret || !is_known_early {
             return Err(EvalError::Unknown(format!("var.{name}")));
         }
-        let given = match &self.caller {
-            Caller::Root(values) => values.get(name).map(Deferred::constant),
-            Caller::Call { parent, name: call } => {
-                let site = parent
-                    .module
-                    .calls
-                    .get(call)
-                    .and_then(|call| call.arguments.get(name));
-                site.map(|site| parent.evaluate(*site, name))
-            }
-            Caller::Test => None,
+        let value = match (self.given_value(name)?, variable.default) {
+            (Some(given), _) => given,
+            (None, Some(site)) => self.argument(site, "default")?.constant()?,
+            (None, None) => return Err(error(VariableFault::Unset)),
         };
-        let default = || {
-            Some(
-                self.argument(variable.default?, "default")
-                    .and_then(|default| default.constant()),
-            )
-        };
-        let value = given
-            .or_else(default)
-            .unwrap_or_else(|| Err(EvalError::Invalid(format!("var.{name} has no value"))))?;
         match variable.declared_type {
             Some(site) => Type::parse(&self.argument(site, "type")?.source_text())?.convert(value),
             None => Ok(value),
         }
     }
 
+    /// What the caller gives for a variable.
+    fn given_value(&self, variable: &str) -> Result<Option<Value>, EvalError> {
+        match &self.caller {
+            Caller::Root(values) => values.get(variable).map(Deferred::constant).transpose(),
+            Caller::Call { parent, name } => {
+                let call = parent.module.calls.get(name);
+                let site = call.and_then(|call| call.arguments.get(variable));
+                site.map(|site| parent.evaluate(*site, variable))
+                    .transpose()
+            }
+            Caller::Test => Ok(None),
+        }
+    }
+
+    /// Computes the value of `reference` at most once, and stops a chain that is circular or too long.
     fn once(
         &self,
         reference: String,
         compute: impl FnOnce() -> Result<Value, EvalError>,
     ) -> Result<Value, EvalError> {
-        let values = || {
-            self.values
-                .lock()
-                .unwrap_or_else(|poisoned| poisoned.into_inner())
-        };
-        if let Some(known) = values().get(&reference) {
-            return known.clone().unwrap_or_else(|| {
-                Err(EvalError::Unknown(format!(
+        match lock(&self.values).get(&reference) {
+            Some(Some(known)) => return known.clone(),
+            Some(None) => {
+                return Err(EvalError::Unknown(format!(
                     "{reference}, which refers to itself,"
-                )))
-            });
+                )));
+            }
+            None => {}
         }
-        values().insert(reference.clone(), None);
-        let value = match self.context.depth.fetch_add(1, Ordering::Relaxed)
-            < limits::REFERENCE_DEPTH.most
-        {
-            true => compute(),
-            false => Err(EvalError::Unknown(format!(
-                "{reference}, which is past the limit of {},",
-                limits::REFERENCE_DEPTH
-            ))),
+        lock(&self.values).insert(reference.clone(), None);
+
+        let limit = limits::REFERENCE_DEPTH;
+        let depth = self.context.depth.fetch_add(1, Ordering::Relaxed);
+        let value = if depth < limit.most {
+            compute()
+        } else {
+            Err(EvalError::Unknown(format!(
+                "{reference}, which is past the limit of {limit},"
+            )))
         };
         self.context.depth.fetch_sub(1, Ordering::Relaxed);
-        values().insert(reference, Some(value.clone()));
+
+        lock(&self.values).insert(reference, Some(value.clone()));
         value
     }
 }
 
 impl Scope for ModuleScope {
     fn lookup(&self, root: &str, name: &str) -> Result<Value, EvalError> {
-        let (reference, text) = (format!("{root}.{name}"), |text: &str| {
-            Ok(Value::String(text.to_owned()))
-        });
+        let reference = format!("{root}.{name}");
+        let text = |text: &str| Ok(Value::String(text.to_owned()));
         match (root, name) {
             ("var", _) => self.once(reference, || self.variable(name)),
             ("local", _) => match self.module.locals.get(name) {
@@ -308,9 +257,22 @@ impl Scope for ModuleScope {
     }
 
     fn read_file(&self, path: &str) -> Result<Option<Vec<u8>>, EvalError> {
-        self.context
-            .files
-            .read(path)
-            .map_err(|error| EvalError::Invalid(error.detail))
+        let contents = self.context.files.read(path);
+        contents.map_err(|error| EvalError::Invalid(error.to_string()))
     }
+}
+
+fn optional_text(value: Value) -> Result<Option<String>, EvalError> {
+    match value {
+        Value::List(_) | Value::Object(_) => Err(EvalError::Invalid(format!(
+            "it is a {}, not a string",
+            value.type_name()
+        ))),
+        _ => Ok(value.as_text()),
+    }
+}
+
+/// Each change to a guarded map is one insertion, so a panic elsewhere cannot leave it half done.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,8 +1,11 @@
 //! What a test file adds to a root: the modules of its `run` blocks, and for OpenTofu its providers.
 
+use std::collections::HashSet;
+
+use super::error::{ConfigError, ConfigFault};
 use super::expression::constant;
 use crate::format::outline::{self, Block};
-use crate::model::diagnostic::{Diagnostic, Place, Result};
+use crate::model::diagnostic::Place;
 use crate::model::engine::Dialect;
 use crate::model::provider_version::ProviderConstraints;
 
@@ -31,79 +34,97 @@ fn block_labels(parent: &str, name: &str) -> Option<usize> {
 }
 
 /// `path` is relative to the root.
-pub fn parse(path: &str, source: &[u8], dialect: &Dialect) -> Result<TestFile> {
-    let place = |block: &Block<'_>| Place::span(path, source, block.span.clone());
-    let invalid = |block: &Block<'_>, detail: String| {
-        Diagnostic::error("Invalid test file", detail)
-            .at(place(block))
-            .hint("correct the test there")
+pub fn parse(path: &str, source: &[u8], dialect: &Dialect) -> Result<TestFile, ConfigError> {
+    let body = outline::parse_file(path, source, block_labels)?;
+    let mut reader = Reader {
+        path,
+        source,
+        file: TestFile::default(),
+        keys: HashSet::new(),
     };
-    let text = |block: &Block<'_>, name: &str| {
-        let value = block
-            .body
-            .attribute(name)
-            .map(|attribute| constant(&attribute.value).and_then(|value| value.as_text()));
-        value
-            .map(|text| {
-                text.ok_or_else(|| invalid(block, format!("The {name} must be a constant string.")))
-            })
-            .transpose()
-    };
-    let stem = path
-        .strip_suffix(".tftest.hcl")
-        .unwrap_or(path)
-        .replace('/', ".");
-    let mut file = TestFile::default();
-    for block in &outline::parse_file(path, source, block_labels)?.blocks {
+    for block in &body.blocks {
+        reader.block(block, dialect)?;
+    }
+    Ok(reader.file)
+}
+
+struct Reader<'a> {
+    path: &'a str,
+    source: &'a [u8],
+    file: TestFile,
+    /// The keys of `file.modules`.
+    keys: HashSet<String>,
+}
+
+impl Reader<'_> {
+    fn block(&mut self, block: &Block<'_>, dialect: &Dialect) -> Result<(), ConfigError> {
         match (&*block.kind, &block.labels[..]) {
-            ("run", [name]) if outline::is_identifier(name) => {
-                for call in block.body.blocks_of("module") {
-                    let source = text(call, "source")?.ok_or_else(|| {
-                        invalid(call, "This module block needs a source.".to_owned())
-                    })?;
-                    let key = format!("test.{stem}.{name}");
-                    if file.modules.iter().any(|module| module.key == key) {
-                        return Err(invalid(
-                            call,
-                            format!("The run {name:?} has a second module."),
-                        ));
-                    }
-                    file.modules.push(TestModule {
-                        key,
-                        source,
-                        version: text(call, "version")?,
-                        place: place(call),
-                    });
-                }
-            }
-            ("run", _) => {
-                return Err(invalid(
-                    block,
-                    "A run block needs one label that is a valid name.".to_owned(),
-                ));
-            }
+            ("run", [name]) if outline::is_identifier(name) => block
+                .body
+                .blocks_of("module")
+                .try_for_each(|call| self.module(name, call)),
+            ("run", _) => Err(ConfigFault::InvalidRunName.at(self.place(block))),
             ("provider", [name]) if dialect.test_providers_are_required => {
-                let constraints = text(block, "version")?
-                    .map(|text| ProviderConstraints::parse(&text))
-                    .transpose();
-                file.providers.push((
-                    name.to_string(),
-                    constraints
-                        .map_err(|reason| invalid(block, format!("{reason}.")))?
-                        .unwrap_or_default(),
-                ));
+                self.provider(name, block)
             }
             ("provider" | "mock_provider", _) if block.body.attribute("version").is_some() => {
-                return Err(invalid(
-                    block,
-                    "A provider's version cannot be set in a test file.".to_owned(),
-                ));
+                Err(ConfigFault::TestProviderVersion.at(self.place(block)))
             }
-            ("mock_provider", _) => file
-                .mock_folders
-                .extend(text(block, "source")?.map(|folder| (folder, place(block)))),
-            _ => {}
+            ("mock_provider", _) => {
+                if let Some(folder) = self.text(block, "source")? {
+                    self.file.mock_folders.push((folder, self.place(block)));
+                }
+                Ok(())
+            }
+            _ => Ok(()),
         }
     }
-    Ok(file)
+
+    fn module(&mut self, run: &str, call: &Block<'_>) -> Result<(), ConfigError> {
+        let place = self.place(call);
+        let Some(source) = self.text(call, "source")? else {
+            return Err(ConfigFault::TestModuleWithoutSource.at(place));
+        };
+        let version = self.text(call, "version")?;
+
+        // The engines strip only this ending, so a JSON or `.tofutest` file keeps its own in the key.
+        let stem = self.path.strip_suffix(".tftest.hcl").unwrap_or(self.path);
+        let key = format!("test.{}.{run}", stem.replace('/', "."));
+        if !self.keys.insert(key.clone()) {
+            return Err(ConfigFault::SecondTestModule(run.to_owned()).at(place));
+        }
+        self.file.modules.push(TestModule {
+            key,
+            source,
+            version,
+            place,
+        });
+        Ok(())
+    }
+
+    fn provider(&mut self, name: &str, block: &Block<'_>) -> Result<(), ConfigError> {
+        let constraints = match self.text(block, "version")? {
+            Some(text) => ProviderConstraints::parse(&text).map_err(|cause| {
+                ConfigFault::TestProviderConstraint(cause).at(self.place(block))
+            })?,
+            None => ProviderConstraints::default(),
+        };
+        self.file.providers.push((name.to_owned(), constraints));
+        Ok(())
+    }
+
+    /// `None` if the block lacks the argument.
+    fn text(&self, block: &Block<'_>, name: &'static str) -> Result<Option<String>, ConfigError> {
+        let Some(attribute) = block.body.attribute(name) else {
+            return Ok(None);
+        };
+        match constant(&attribute.value).and_then(|value| value.as_text()) {
+            Some(text) => Ok(Some(text)),
+            None => Err(ConfigFault::TestArgumentNotConstant(name).at(self.place(block))),
+        }
+    }
+
+    fn place(&self, block: &Block<'_>) -> Place {
+        Place::span(self.path, self.source, block.span.clone())
+    }
 }

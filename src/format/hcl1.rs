@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::json::{self, Json, Member};
-use super::outline::SyntaxError;
+use super::syntax_error::{SyntaxError, SyntaxFault};
 use crate::model::limits;
 
 type Step<T> = Result<T, SyntaxError>;
@@ -14,10 +14,10 @@ pub fn parse(source: &[u8]) -> Step<Json<'_>> {
         return json::parse(source);
     }
     if source.starts_with(b"\xef\xbb\xbf") {
-        return Err(SyntaxError {
-            offset: 0,
-            message: "This file must not start with a byte-order mark.".to_owned(),
-        });
+        return Err(SyntaxError::malformed(
+            0,
+            "This file must not start with a byte-order mark.",
+        ));
     }
     Reader { source, at: 0 }.members(0).map(Json::Object)
 }
@@ -32,11 +32,8 @@ impl<'a> Reader<'a> {
         self.source.get(self.at..).unwrap_or_default()
     }
 
-    fn fail<T>(&self, message: impl Into<String>) -> Step<T> {
-        Err(SyntaxError {
-            offset: self.at,
-            message: message.into(),
-        })
+    fn fail<T>(&self, rule: &'static str) -> Step<T> {
+        Err(SyntaxError::malformed(self.at, rule))
     }
 
     fn take(&mut self, wanted: impl Fn(u8) -> bool) -> Cow<'a, str> {
@@ -51,7 +48,9 @@ impl<'a> Reader<'a> {
         loop {
             self.take(|byte| byte.is_ascii_whitespace());
             match self.rest() {
-                [b'#', ..] | [b'/', b'/', ..] => drop(self.take(|byte| byte != b'\n')),
+                [b'#', ..] | [b'/', b'/', ..] => {
+                    self.take(|byte| byte != b'\n');
+                }
                 [b'/', b'*', rest @ ..] => match rest.windows(2).position(|pair| pair == b"*/") {
                     Some(length) => self.at += length + 4,
                     None => return self.fail("A comment is left open."),
@@ -69,15 +68,19 @@ impl<'a> Reader<'a> {
 
     fn members(&mut self, depth: u64) -> Step<Vec<Member<'a>>> {
         let mut members = Vec::new();
-        while if depth == 0 {
-            self.next()?.is_some()
-        } else {
-            !self.eat(b'}')?
-        } {
+        while !self.end_of_members(depth)? {
             members.push(self.member(depth)?);
             self.eat(b',')?;
         }
         Ok(members)
+    }
+
+    /// The top level ends with the file, and any other with a brace, which is taken.
+    fn end_of_members(&mut self, depth: u64) -> Step<bool> {
+        match depth {
+            0 => Ok(self.next()?.is_none()),
+            _ => self.eat(b'}'),
+        }
     }
 
     fn member(&mut self, depth: u64) -> Step<Member<'a>> {
@@ -88,10 +91,10 @@ impl<'a> Reader<'a> {
         let start = self.at;
         match self.member(depth + 1)? {
             inner @ (_, Json::Object(_)) => Ok((key, Json::Object(vec![inner]))),
-            _ => Err(SyntaxError {
-                offset: start,
-                message: "Only a block can have labels.".to_owned(),
-            }),
+            _ => Err(SyntaxError::malformed(
+                start,
+                "Only a block can have labels.",
+            )),
         }
     }
 
@@ -105,7 +108,10 @@ impl<'a> Reader<'a> {
 
     fn within_limit(&mut self, depth: u64) -> Step<Option<u8>> {
         if depth > limits::NESTING.most {
-            return self.fail(format!("This is past the limit of {}.", limits::NESTING));
+            return Err(SyntaxError {
+                offset: self.at,
+                fault: SyntaxFault::TooDeep,
+            });
         }
         self.next()
     }
@@ -143,7 +149,8 @@ impl<'a> Reader<'a> {
 
     fn string(&mut self) -> Step<Cow<'a, str>> {
         self.at += 1;
-        let (mut text, mut braces) = (Vec::new(), 0_usize);
+        let mut text = Vec::new();
+        let mut braces = 0_usize;
         loop {
             let (byte, length) = match self.rest() {
                 [] => return self.fail("A string is left open."),
@@ -201,7 +208,8 @@ impl<'a> Reader<'a> {
 
     fn heredoc(&mut self) -> Step<String> {
         let opening = self.take(|byte| byte != b'\n');
-        let (marker, mut text) = (opening.trim_start_matches(['<', '-']).trim(), String::new());
+        let marker = opening.trim_start_matches(['<', '-']).trim();
+        let mut text = String::new();
         while !self.rest().is_empty() && !marker.is_empty() {
             self.at += 1;
             let line = self.take(|byte| byte != b'\n');

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
-use super::outline::SyntaxError;
+use super::syntax_error::{SyntaxError, SyntaxFault};
 
 pub type Member<'a> = (Cow<'a, str>, Json<'a>);
 
@@ -21,26 +21,33 @@ pub enum Json<'a> {
 }
 
 pub fn parse(source: &[u8]) -> Result<Json<'_>, SyntaxError> {
-    serde_json::from_slice(source).map_err(|error| {
-        let earlier: usize = source
-            .split(|&byte| byte == b'\n')
-            .take(error.line().saturating_sub(1))
-            .map(|line| line.len() + 1)
-            .sum();
-        let message = match error.to_string() {
-            _ if source.starts_with(b"\xef\xbb\xbf") => {
-                "JSON must not start with a byte-order mark.".to_owned()
-            }
-            text if text.starts_with("recursion limit") => {
-                "This is past the limit of 128 levels of nesting in JSON.".to_owned()
-            }
-            text => format!("This is not valid JSON: {text}."),
-        };
-        SyntaxError {
-            offset: earlier + error.column().saturating_sub(1),
-            message,
-        }
-    })
+    if source.starts_with(b"\xef\xbb\xbf") {
+        return Err(SyntaxError::malformed(
+            0,
+            "JSON must not start with a byte-order mark.",
+        ));
+    }
+    serde_json::from_slice(source).map_err(|error| locate(&error, source))
+}
+
+fn locate(error: &serde_json::Error, source: &[u8]) -> SyntaxError {
+    let lines = source.split(|&byte| byte == b'\n');
+    let earlier_lines = lines.take(error.line().saturating_sub(1));
+    let line_start: usize = earlier_lines.map(|line| line.len() + 1).sum();
+    let offset = line_start + error.column().saturating_sub(1);
+
+    // serde_json tells its limit from other faults only in its text.
+    let reason = error.to_string();
+    if reason.starts_with("recursion limit") {
+        return SyntaxError::malformed(
+            offset,
+            "This is past the limit of 128 levels of nesting in JSON.",
+        );
+    }
+    SyntaxError {
+        offset,
+        fault: SyntaxFault::InvalidJson(reason),
+    }
 }
 
 /// Where `text` lies in `source`. Text with escapes is a copy, and has no known place.
@@ -76,6 +83,23 @@ impl<'a> Json<'a> {
             .into_iter()
             .rfind(|(key, _)| key.eq_ignore_ascii_case(name))
             .map(|(_, value)| value)
+    }
+
+    /// The member of that name, if it is a string.
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.get(name)?.as_str()
+    }
+
+    /// The member of that name: empty if it is absent, and `None` if it is anything but a list of strings.
+    pub fn texts(&self, name: &str) -> Option<Vec<String>> {
+        match self.get(name) {
+            None => Some(Vec::new()),
+            Some(Self::Array(items)) => items
+                .iter()
+                .map(|item| item.as_str().map(str::to_owned))
+                .collect(),
+            Some(_) => None,
+        }
     }
 }
 

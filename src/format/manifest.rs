@@ -26,7 +26,7 @@ impl Manifest {
         if source.is_empty() {
             return Ok(Self(records));
         }
-        let top = json::parse(source).map_err(|error| error.message)?;
+        let top = json::parse(source).map_err(|error| error.to_string())?;
         let items = match (&top, top.get("Modules")) {
             (Json::Object(_), Some(Json::Array(items))) => &items[..],
             (Json::Object(_) | Json::Null, None | Some(Json::Null)) => &[],

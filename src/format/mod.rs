@@ -10,3 +10,4 @@ pub mod outline;
 pub mod record;
 pub mod saved_backend;
 pub mod state;
+pub mod syntax_error;

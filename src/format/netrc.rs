@@ -19,7 +19,9 @@ pub fn login(text: &str, machines: &[&str]) -> Option<(String, String)> {
             ("default", _) => entries.push((None, String::new(), String::new())),
             ("login", Some(entry)) => words.next()?.clone_into(&mut entry.1),
             ("password", Some(entry)) => words.next()?.clone_into(&mut entry.2),
-            _ => drop(words.next()),
+            _ => {
+                words.next();
+            }
         }
     }
     let wanted = machines.iter().copied().map(Some).chain([None]);

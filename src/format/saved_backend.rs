@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::diagnostic::{Diagnose, Diagnostic};
+
 pub const NAME: &str = "terraform.tfstate";
 const VERSION: u64 = 3;
 
@@ -22,31 +24,41 @@ struct File {
     backend: Option<SavedBackend>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SavedBackendError {
+    #[error("It is damaged at line {line}.")]
+    Damaged { line: usize },
+    #[error("It has format version {0}, and {VERSION} is the only one known.")]
+    UnknownFormat(u64),
+}
+
+impl Diagnose for SavedBackendError {
+    fn diagnostic(&self) -> Diagnostic {
+        Diagnostic::error("Invalid saved backend", self)
+            .hint("delete that file, which holds no state, and run again")
+    }
+}
+
 impl SavedBackend {
     /// `None` if the file names no backend.
-    pub fn parse(source: &[u8]) -> Result<Option<Self>, String> {
+    pub fn parse(source: &[u8]) -> Result<Option<Self>, SavedBackendError> {
         if source.is_empty() {
             return Ok(None);
         }
         // serde's own message may quote a value.
         let file: File = serde_json::from_slice(source)
-            .map_err(|error| format!("It is damaged at line {}.", error.line()))?;
+            .map_err(|error| SavedBackendError::Damaged { line: error.line() })?;
         if file.version != VERSION {
-            return Err(format!(
-                "It has format version {}, and {VERSION} is the only one known.",
-                file.version
-            ));
+            return Err(SavedBackendError::UnknownFormat(file.version));
         }
         Ok(file.backend.filter(|backend| !backend.kind.is_empty()))
     }
 
     pub fn render(&self) -> String {
-        format!(
-            "{:#}\n",
-            serde_json::json!(File {
-                version: VERSION,
-                backend: Some(self.clone())
-            })
-        )
+        let file = File {
+            version: VERSION,
+            backend: Some(self.clone()),
+        };
+        format!("{:#}\n", serde_json::json!(file))
     }
 }

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use crate::model::diagnostic::{Diagnose, Diagnostic};
 use crate::model::host::Host;
-use crate::model::provider::ProviderAddress;
+use crate::model::provider::{AddressError, ProviderAddress};
 
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub struct StateSummary {
     pub has_content: bool,
     /// OpenTofu's encryption hides the providers.
@@ -29,42 +30,62 @@ struct Resource {
     provider: String,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum StateError {
+    #[error("It is damaged at line {line}.")]
+    Damaged { line: usize },
+    #[error("Its format version is missing or unknown.")]
+    UnknownFormat,
+    #[error("It has format version {0}, which only the engine can read.")]
+    OldFormat(u64),
+    #[error("It names the provider {0:?} as Terraform 0.12 did.")]
+    LegacyProvider(String),
+    #[error("It names an invalid provider: {0}.")]
+    InvalidProvider(#[from] AddressError),
+}
+
+impl Diagnose for StateError {
+    fn diagnostic(&self) -> Diagnostic {
+        Diagnostic::error("Unreadable state", self)
+            .hint("restore the state from its backup, or upgrade it with the engine")
+    }
+}
+
 impl StateSummary {
-    pub fn parse(source: &[u8], default_host: &Host) -> Result<Self, String> {
+    pub fn parse(source: &[u8], default_host: &Host) -> Result<Self, StateError> {
         if source.trim_ascii().is_empty() {
             return Ok(Self::default());
         }
+        // serde's own message may quote a value.
         let file: File = serde_json::from_slice(source)
-            .map_err(|error| format!("It is damaged at line {}.", error.line()))?;
+            .map_err(|error| StateError::Damaged { line: error.line() })?;
         let is_encrypted = file.encrypted_data.is_some();
-        if !is_encrypted && file.version.is_none_or(|version| version > 4) {
-            return Err("Its format version is missing or unknown.".to_owned());
+        match file.version {
+            _ if is_encrypted => {}
+            Some(4) => {}
+            Some(old @ 1..=3) => return Err(StateError::OldFormat(old)),
+            _ => return Err(StateError::UnknownFormat),
         }
         let resources = file.resources.unwrap_or_default();
+        let has_outputs = file.outputs.is_some_and(|outputs| !outputs.is_empty());
         let written: BTreeSet<&str> = resources
             .iter()
             .map(|resource| resource.provider.as_str())
             .collect();
-        let provider = |written: &str| {
-            let address = written
-                .rsplit_once("provider[\"")
-                .and_then(|(_, rest)| rest.split_once('"'));
-            let (address, _) = address.ok_or_else(|| {
-                format!("It names the provider {written:?} as Terraform 0.12 did.")
-            })?;
-            ProviderAddress::parse(address, default_host)
-                .map_err(|reason| format!("It names an invalid provider: {reason}."))
-        };
-        let has_content = is_encrypted
-            || !resources.is_empty()
-            || file.outputs.is_some_and(|outputs| !outputs.is_empty());
+        let providers = written
+            .into_iter()
+            .map(|written| provider(written, default_host));
         Ok(Self {
-            has_content,
+            has_content: is_encrypted || has_outputs || !resources.is_empty(),
             is_encrypted,
-            providers: written
-                .into_iter()
-                .map(provider)
-                .collect::<Result<_, _>>()?,
+            providers: providers.collect::<Result<_, _>>()?,
         })
     }
+}
+
+fn provider(written: &str, default_host: &Host) -> Result<ProviderAddress, StateError> {
+    let legacy = || StateError::LegacyProvider(written.to_owned());
+    let (_, rest) = written.rsplit_once("provider[\"").ok_or_else(legacy)?;
+    let (address, _) = rest.split_once('"').ok_or_else(legacy)?;
+    Ok(ProviderAddress::parse(address, default_host)?)
 }

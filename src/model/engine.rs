@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::host::Host;
 use super::module_version::ModuleVersion;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Flavor {
     Terraform,
     OpenTofu,
@@ -32,6 +32,8 @@ pub struct Dialect {
     pub evaluates_early: bool,
     /// A call's arguments and `-var` names must be declared, and given values must parse even if nothing needs them.
     pub checks_variable_names: bool,
+    /// Otherwise a nested block in a module call is left for `validate` to refuse.
+    pub checks_blocks_in_calls: bool,
     pub has_actions: bool,
     pub has_encryption: bool,
     pub has_provider_for_each: bool,
@@ -71,6 +73,7 @@ const TERRAFORM: Dialect = Dialect {
     xdg_folder: None,
     evaluates_early: false,
     checks_variable_names: true,
+    checks_blocks_in_calls: true,
     has_actions: true,
     has_encryption: false,
     has_provider_for_each: false,
@@ -106,6 +109,7 @@ const OPENTOFU: Dialect = Dialect {
     xdg_folder: Some("opentofu"),
     evaluates_early: true,
     checks_variable_names: false,
+    checks_blocks_in_calls: false,
     has_actions: false,
     has_encryption: true,
     has_provider_for_each: true,

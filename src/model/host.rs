@@ -5,41 +5,54 @@ use std::fmt;
 use idna::uts46::{AsciiDenyList, DnsLength, Hyphens, Uts46};
 use serde::{Deserialize, Serialize};
 
+use super::diagnostic::{Diagnose, Diagnostic};
+
 /// In punycode, with its port unless that is 443. Lock files sort by this form.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Host(String);
 
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum HostError {
+    #[error("the host {0:?} must be written in Unicode, not in punycode")]
+    Punycode(String),
+    #[error("{0:?} is not a valid host name")]
+    Invalid(String),
+}
+
+impl Diagnose for HostError {
+    fn diagnostic(&self) -> Diagnostic {
+        Diagnostic::error(
+            "Invalid host name",
+            format_args!("The host cannot be used: {self}."),
+        )
+        .hint("write it as NAME or NAME:PORT")
+    }
+}
+
 impl Host {
-    /// As written in a configuration, where punycode is refused.
-    pub fn parse(text: &str) -> Result<Self, String> {
+    /// Parses a host as written in a configuration, where punycode is refused.
+    pub fn parse(text: &str) -> Result<Self, HostError> {
         if text.split('.').any(|label| label.starts_with("xn--")) {
-            return Err(format!(
-                "the host {text:?} must be written in Unicode, not in punycode"
-            ));
+            return Err(HostError::Punycode(text.to_owned()));
         }
         Self::parse_any_form(text)
     }
 
-    pub fn parse_any_form(text: &str) -> Result<Self, String> {
-        let invalid = || format!("{text:?} is not a valid host name");
+    pub fn parse_any_form(text: &str) -> Result<Self, HostError> {
+        let invalid = || HostError::Invalid(text.to_owned());
         let (name, port) = match text.split_once(':') {
             Some((name, port)) => (name, port.parse::<u16>().map_err(|_| invalid())?),
             None => (text, 443),
         };
         let name = to_ascii(name).ok_or_else(invalid)?;
-        if name
-            .strip_suffix('.')
-            .unwrap_or(&name)
-            .split('.')
-            .any(str::is_empty)
-        {
+        let labels = name.strip_suffix('.').unwrap_or(&name);
+        if labels.split('.').any(str::is_empty) {
             return Err(invalid());
         }
-        Ok(Self(if port == 443 {
-            name
-        } else {
-            format!("{name}:{port}")
-        }))
+        match port {
+            443 => Ok(Self(name)),
+            _ => Ok(Self(format!("{name}:{port}"))),
+        }
     }
 
     /// For names that are already folded.

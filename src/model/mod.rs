@@ -18,3 +18,4 @@ pub mod slash_path;
 pub mod url_path;
 pub mod url_query;
 pub mod value;
+pub mod version_error;

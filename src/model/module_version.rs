@@ -5,8 +5,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::version_error::VersionError;
+
 /// Equality is textual; `order` is the one that selection uses.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ModuleVersion {
     /// At least three.
     numbers: Vec<u64>,
@@ -27,6 +29,7 @@ impl ModuleVersion {
         Self::parse_counting(text).map(|(version, _)| version)
     }
 
+    /// Also tells how many numbers were written, which `~>` depends on.
     fn parse_counting(text: &str) -> Option<(Self, usize)> {
         let is_part = |part: &str| {
             !part.is_empty()
@@ -113,7 +116,7 @@ impl fmt::Display for ModuleVersion {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum Operator {
     Equal,
     Not,
@@ -122,38 +125,23 @@ enum Operator {
     Below,
     AtMost,
     /// `~>`, with the count of numbers written.
-    Near(usize),
+    Pessimistic(usize),
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ModuleConstraints {
     text: String,
     terms: Vec<(Operator, ModuleVersion)>,
 }
 
 impl ModuleConstraints {
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let term = |written: &str| {
-            let written = written.trim();
-            let (symbol, rest) =
-                written.split_at(written.find(|character| !"=!<>~".contains(character))?);
-            let (version, count) = ModuleVersion::parse_counting(rest.trim_start())?;
-            let operator = match symbol {
-                "" | "=" => Operator::Equal,
-                "!=" => Operator::Not,
-                ">" => Operator::Above,
-                ">=" => Operator::AtLeast,
-                "<" => Operator::Below,
-                "<=" => Operator::AtMost,
-                "~>" => Operator::Near(count),
-                _ => return None,
-            };
-            Some((operator, version))
+    pub fn parse(text: &str) -> Result<Self, VersionError> {
+        let Some(terms) = text.split(',').map(parse_term).collect() else {
+            return Err(VersionError::ModuleConstraint(text.to_owned()));
         };
-        let terms = text.split(',').map(term).collect::<Option<_>>();
         Ok(Self {
             text: text.to_owned(),
-            terms: terms.ok_or_else(|| format!("{text:?} is not a valid version constraint"))?,
+            terms,
         })
     }
 
@@ -196,19 +184,38 @@ impl ModuleConstraints {
     }
 }
 
+fn parse_term(written: &str) -> Option<(Operator, ModuleVersion)> {
+    let written = written.trim();
+    let symbol_length = written.find(|character| !"=!<>~".contains(character))?;
+    let (symbol, rest) = written.split_at(symbol_length);
+    let (version, count) = ModuleVersion::parse_counting(rest.trim_start())?;
+    let operator = match symbol {
+        "" | "=" => Operator::Equal,
+        "!=" => Operator::Not,
+        ">" => Operator::Above,
+        ">=" => Operator::AtLeast,
+        "<" => Operator::Below,
+        "<=" => Operator::AtMost,
+        "~>" => Operator::Pessimistic(count),
+        _ => return None,
+    };
+    Some((operator, version))
+}
+
 fn holds(operator: Operator, bound: &ModuleVersion, version: &ModuleVersion) -> bool {
     let order = version.order(bound);
-    let in_reach =
+    // A range admits a prerelease only if its bound is a prerelease of the same version.
+    let is_comparable =
         !version.is_prerelease() || (bound.is_prerelease() && version.numbers == bound.numbers);
     match operator {
         Operator::Equal => order.is_eq(),
         Operator::Not => order.is_ne(),
-        Operator::Above => in_reach && order.is_gt(),
-        Operator::AtLeast => in_reach && order.is_ge(),
-        Operator::Below => in_reach && order.is_lt(),
-        Operator::AtMost => in_reach && order.is_le(),
-        Operator::Near(written) => {
-            in_reach
+        Operator::Above => is_comparable && order.is_gt(),
+        Operator::AtLeast => is_comparable && order.is_ge(),
+        Operator::Below => is_comparable && order.is_lt(),
+        Operator::AtMost => is_comparable && order.is_le(),
+        Operator::Pessimistic(written) => {
+            is_comparable
                 && bound.is_prerelease() == version.is_prerelease()
                 && order.is_ge()
                 && bound.numbers.len() <= version.numbers.len()

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::digest::{Digest, Hasher};
 
 /// `scheme:value`. Unknown schemes are carried along but never match anything.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct PackageHash(String);
 
 impl PackageHash {

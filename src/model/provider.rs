@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::host::{Host, fold_label};
+use super::diagnostic::{Diagnose, Diagnostic};
+use super::host::{Host, HostError, fold_label};
 
 /// The field order is the lock file's sort order.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -14,20 +15,46 @@ pub struct ProviderAddress {
     pub name: String,
 }
 
+/// Why a provider's address, or a pattern of addresses, is invalid.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum AddressError {
+    #[error(transparent)]
+    Host(#[from] HostError),
+    #[error("it must have the form [HOST/][NAMESPACE/]TYPE")]
+    TooManyParts,
+    #[error("{0:?} must be letters and digits, with single dashes between them")]
+    InvalidPart(String),
+    #[error("the type {0:?} must not start with \"terraform-\"")]
+    ReservedPrefix(String),
+    #[error("the pattern {0:?} must have the form [HOST/]NAMESPACE/TYPE")]
+    MalformedPattern(String),
+    #[error("in the pattern {0:?}, only * may follow a *")]
+    NameAfterWildcard(String),
+}
+
+impl Diagnose for AddressError {
+    fn diagnostic(&self) -> Diagnostic {
+        Diagnostic::error(
+            "Invalid provider address",
+            format_args!("The address is invalid: {self}."),
+        )
+        .hint("write it as in hashicorp/aws")
+    }
+}
+
 impl ProviderAddress {
     /// `[HOST/][NAMESPACE/]TYPE`.
-    pub fn parse(text: &str, default_host: &Host) -> Result<Self, String> {
+    pub fn parse(text: &str, default_host: &Host) -> Result<Self, AddressError> {
         let (host, namespace, name) = match text.split('/').collect::<Vec<_>>()[..] {
             [name] => (default_host.clone(), "hashicorp", name),
             [namespace, name] => (default_host.clone(), namespace, name),
             [host, namespace, name] => (Host::parse(host)?, namespace, name),
-            _ => return Err("it must have the form [HOST/][NAMESPACE/]TYPE".to_owned()),
+            _ => return Err(AddressError::TooManyParts),
         };
-        let (namespace, name) = (part(namespace)?, part(name)?);
+        let namespace = part(namespace)?;
+        let name = part(name)?;
         if name.starts_with("terraform-") {
-            return Err(format!(
-                "the type {name:?} must not start with \"terraform-\""
-            ));
+            return Err(AddressError::ReservedPrefix(name));
         }
         Ok(Self {
             host,
@@ -37,7 +64,7 @@ impl ProviderAddress {
     }
 
     /// What a local name means when the module does not declare it.
-    pub fn implied(local_name: &str, default_host: &Host) -> Result<Self, String> {
+    pub fn implied(local_name: &str, default_host: &Host) -> Result<Self, AddressError> {
         let name = part(local_name)?;
         Ok(match name.as_str() {
             "terraform" => Self {
@@ -68,10 +95,8 @@ impl ProviderAddress {
     }
 }
 
-fn part(text: &str) -> Result<String, String> {
-    fold_label(text).ok_or_else(|| {
-        format!("{text:?} must be letters and digits, with single dashes between them")
-    })
+fn part(text: &str) -> Result<String, AddressError> {
+    fold_label(text).ok_or_else(|| AddressError::InvalidPart(text.to_owned()))
 }
 
 impl fmt::Display for ProviderAddress {
@@ -81,7 +106,7 @@ impl fmt::Display for ProviderAddress {
 }
 
 /// An `include` or `exclude` entry. `None` is `*`.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct ProviderPattern {
     host: Option<Host>,
     namespace: Option<String>,
@@ -89,21 +114,18 @@ pub struct ProviderPattern {
 }
 
 impl ProviderPattern {
-    pub fn parse(text: &str, default_host: &Host) -> Result<Self, String> {
+    pub fn parse(text: &str, default_host: &Host) -> Result<Self, AddressError> {
         let (host, namespace, name) = match text.split('/').collect::<Vec<_>>()[..] {
             [namespace, name] => (Some(default_host.clone()), namespace, name),
             ["*", namespace, name] => (None, namespace, name),
             [host, namespace, name] => (Some(Host::parse(host)?), namespace, name),
-            _ => {
-                return Err(format!(
-                    "the pattern {text:?} must have the form [HOST/]NAMESPACE/TYPE"
-                ));
-            }
+            _ => return Err(AddressError::MalformedPattern(text.to_owned())),
         };
         let unless_wild = |text| (text != "*").then(|| part(text)).transpose();
-        let (namespace, name) = (unless_wild(namespace)?, unless_wild(name)?);
+        let namespace = unless_wild(namespace)?;
+        let name = unless_wild(name)?;
         if (host.is_none() && namespace.is_some()) || (namespace.is_none() && name.is_some()) {
-            return Err(format!("in the pattern {text:?}, only * may follow a *"));
+            return Err(AddressError::NameAfterWildcard(text.to_owned()));
         }
         Ok(Self {
             host,
@@ -170,7 +192,7 @@ impl fmt::Display for Platform {
 mod tests {
     use super::*;
 
-    fn parse(text: &str) -> Result<String, String> {
+    fn parse(text: &str) -> Result<String, AddressError> {
         ProviderAddress::parse(text, &Host::known("registry.terraform.io"))
             .map(|address| address.to_string())
     }

@@ -7,6 +7,8 @@ use std::fmt;
 use semver::{BuildMetadata, Prerelease, Version};
 use serde::{Deserialize, Serialize};
 
+use super::version_error::VersionError;
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct ProviderVersion(Version);
@@ -63,15 +65,15 @@ impl From<ProviderVersion> for String {
 }
 
 impl TryFrom<String> for ProviderVersion {
-    type Error = &'static str;
+    type Error = VersionError;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        Self::parse(&text).ok_or("not a provider version")
+        Self::parse(&text).ok_or(VersionError::ProviderVersion(text))
     }
 }
 
 /// In the order that the lock file lists terms of one version.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 enum Operator {
     Above,
     AtLeast,
@@ -83,21 +85,21 @@ enum Operator {
     Not,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 struct Term {
     version: ProviderVersion,
     operator: Operator,
 }
 
 /// Terms that must all hold, in canonical order and without repeats.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ProviderConstraints(BTreeSet<Term>);
 
 impl ProviderConstraints {
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, VersionError> {
         let term = |written: &str| {
             Term::parse(written.trim())
-                .ok_or_else(|| format!("{text:?} is not a valid provider version constraint"))
+                .ok_or_else(|| VersionError::ProviderConstraint(text.to_owned()))
         };
         text.split(',')
             .map(term)

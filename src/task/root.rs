@@ -235,7 +235,11 @@ impl Root {
         Ok(parsed)
     }
 
-    pub fn snapshot(&self, path: &str, limit: Limit) -> Result<Snapshot> {
+    pub fn snapshot(
+        &self,
+        path: &str,
+        limit: Limit,
+    ) -> Result<Snapshot, crate::model::file_error::FileError> {
         let (now, clean) = (SystemTime::now(), slash_path::clean(path));
         let is_planned = self.planned_at(&clean).is_some();
         let found = disk::read(
@@ -304,7 +308,7 @@ fn aspect(seen: &Seen) -> u8 {
 }
 
 impl Files for Root {
-    fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
+    fn read(&self, path: &str) -> Result<Option<Vec<u8>>, crate::model::file_error::FileError> {
         Ok(self
             .snapshot(path, limits::CONFIG_FILE)?
             .0

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::schema::{Schema, Shape};
+use super::schema::{Schema, SettingType};
 use crate::model::value::Value;
 
 impl Schema {
@@ -20,23 +20,25 @@ impl Schema {
         let sorted: BTreeMap<_, _> = self.attributes().collect();
         let values = sorted
             .into_iter()
-            .map(|(name, shape)| spell(settings.get(name).unwrap_or(&Value::Null), shape));
+            .map(|(name, kind)| spell(settings.get(name).unwrap_or(&Value::Null), kind));
         sequence('<', values, '>')
     }
 }
 
-fn spell(value: &Value, shape: Shape) -> String {
-    let untyped = |value| spell(value, Shape::Any);
-    match (value, shape) {
+fn spell(value: &Value, kind: SettingType) -> String {
+    let untyped = |value| spell(value, SettingType::Any);
+    match (value, kind) {
         (Value::Null, _) => "~".to_owned(),
         (Value::Bool(flag), _) => if *flag { "T" } else { "F" }.to_owned(),
         (Value::Number(number), _) => go_ten_digits(*number),
         (Value::String(text), _) => go_quoted(text),
         // With no type to convert to, a literal stays a tuple or an object.
-        (Value::List(items), Shape::Any) => sequence('<', items.iter().map(untyped), '>'),
-        (Value::Object(members), Shape::Any) => sequence('<', members.values().map(untyped), '>'),
+        (Value::List(items), SettingType::Any) => sequence('<', items.iter().map(untyped), '>'),
+        (Value::Object(members), SettingType::Any) => {
+            sequence('<', members.values().map(untyped), '>')
+        }
         (Value::List(items), _) => sequence('[', items.iter().map(untyped), ']'),
-        (Value::Object(members), Shape::Object(schema) | Shape::Block(schema)) => {
+        (Value::Object(members), SettingType::Object(schema) | SettingType::Block(schema)) => {
             schema.spell(members)
         }
         (Value::Object(members), _) => sequence(

@@ -3,6 +3,7 @@
 //! An engine only trusts `.terraform/terraform.tfstate` if the hash in it is the one that it computes from
 //! the block and its own schema, so a schema here is either exact for an engine version or absent.
 
+mod error;
 mod hash;
 mod saved;
 mod schema;
@@ -10,6 +11,7 @@ mod tables;
 #[cfg(test)]
 mod tests;
 
+pub use self::error::SettingError;
 pub use self::schema::Schema;
 
 /// Whether the engine has a backend of this type at all. `cloud`, the type of a `cloud` block, counts.

@@ -4,17 +4,21 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value as Json, json};
 
-use super::schema::{Schema, Settings, Shape};
+use super::error::SettingError;
+use super::schema::{Schema, SettingType, Settings};
 use crate::model::value::Value;
 
 impl Schema {
     /// The saved form of converted settings. Unset attributes are left out, which the engines read as null.
     pub fn to_saved(&self, settings: &BTreeMap<String, Value>) -> Json {
-        let save = |name: &str, value: &Value| match (self.shape(name), value) {
-            (Some(Shape::Any), _) => json!({ "value": value.to_json(), "type": type_of(value) }),
-            (Some(Shape::Object(schema) | Shape::Block(schema)), Value::Object(members)) => {
-                schema.to_saved(members)
+        let save = |name: &str, value: &Value| match (self.type_of(name), value) {
+            (Some(SettingType::Any), _) => {
+                json!({ "value": value.to_json(), "type": type_of(value) })
             }
+            (
+                Some(SettingType::Object(schema) | SettingType::Block(schema)),
+                Value::Object(members),
+            ) => schema.to_saved(members),
             _ => value.to_json(),
         };
         Json::Object(
@@ -26,22 +30,23 @@ impl Schema {
     }
 
     /// Converted settings from a file that an engine or tfinit wrote.
-    pub fn read_saved(&self, config: &Json) -> Result<BTreeMap<String, Value>, String> {
+    pub fn read_saved(&self, config: &Json) -> Result<BTreeMap<String, Value>, SettingError> {
         match Value::from_json(config) {
             Value::Object(settings) => self.convert(self.without_types(settings)),
-            _ => Err("the saved backend settings are not an object".to_owned()),
+            _ => Err(SettingError::NotAnObject),
         }
     }
 
     fn without_types(&self, settings: Settings) -> Settings {
         let unwrap = |(name, value): (String, Value)| {
-            let value = match (self.shape(&name), value) {
-                (Some(Shape::Any), Value::Object(mut typed)) => {
+            let value = match (self.type_of(&name), value) {
+                (Some(SettingType::Any), Value::Object(mut typed)) => {
                     typed.remove("value").unwrap_or(Value::Null)
                 }
-                (Some(Shape::Object(schema) | Shape::Block(schema)), Value::Object(members)) => {
-                    Value::Object(schema.without_types(members))
-                }
+                (
+                    Some(SettingType::Object(schema) | SettingType::Block(schema)),
+                    Value::Object(members),
+                ) => Value::Object(schema.without_types(members)),
                 (_, value) => value,
             };
             (name, value)

@@ -1,7 +1,8 @@
-//! The shape of a backend's settings, and conversion to it.
+//! The types of a backend's settings, and conversion to them.
 
 use std::collections::BTreeMap;
 
+use super::error::SettingError;
 use crate::config::eval::Type;
 use crate::model::value::{Value, normalize};
 
@@ -15,11 +16,11 @@ pub struct Schema {
     pub(super) required: &'static [&'static str],
 }
 
-/// Attributes of one shape.
-pub(super) type Group = (Shape, &'static [&'static str]);
+/// Attributes of one type.
+pub(super) type Group = (SettingType, &'static [&'static str]);
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Shape {
+pub(super) enum SettingType {
     String,
     Number,
     Bool,
@@ -38,9 +39,12 @@ impl Schema {
     /// How `-backend-config=name=value` is read: `Some(true)` raw text, `Some(false)` an HCL expression,
     /// `None` unknown name.
     pub fn takes_raw_text(&self, name: &str) -> Option<bool> {
-        match self.shape(name)? {
-            Shape::Block(_) => None,
-            shape => Some(matches!(shape, Shape::String | Shape::Number | Shape::Bool)),
+        match self.type_of(name)? {
+            SettingType::Block(_) => None,
+            kind => Some(matches!(
+                kind,
+                SettingType::String | SettingType::Number | SettingType::Bool
+            )),
         }
     }
 
@@ -51,7 +55,7 @@ impl Schema {
     pub fn convert(
         &self,
         settings: BTreeMap<String, Value>,
-    ) -> Result<BTreeMap<String, Value>, String> {
+    ) -> Result<BTreeMap<String, Value>, SettingError> {
         self.convert_below("", settings)
     }
 
@@ -65,66 +69,76 @@ impl Schema {
             .collect()
     }
 
-    pub(super) fn attributes(&self) -> impl Iterator<Item = (&'static str, Shape)> {
+    pub(super) fn attributes(&self) -> impl Iterator<Item = (&'static str, SettingType)> {
         self.groups
             .iter()
-            .flat_map(|(shape, names)| names.iter().map(|name| (*name, *shape)))
+            .flat_map(|(kind, names)| names.iter().map(|name| (*name, *kind)))
     }
 
-    pub(super) fn shape(&self, name: &str) -> Option<Shape> {
+    pub(super) fn type_of(&self, name: &str) -> Option<SettingType> {
         self.attributes()
             .find(|(known, _)| *known == name)
-            .map(|(_, shape)| shape)
+            .map(|(_, kind)| kind)
     }
 
-    fn convert_below(&self, prefix: &str, settings: Settings) -> Result<Settings, String> {
+    fn convert_below(&self, prefix: &str, settings: Settings) -> Result<Settings, SettingError> {
         let mut converted = Settings::new();
         for (name, value) in settings {
             let path = format!("{prefix}{name}");
-            let shape = self
-                .shape(&name)
-                .ok_or_else(|| format!("the backend has no setting named {path:?}"))?;
+            let kind = self
+                .type_of(&name)
+                .ok_or_else(|| SettingError::Unknown(path.clone()))?;
             if value != Value::Null {
-                converted.insert(name, shape.convert(&path, value)?);
+                converted.insert(name, kind.convert(&path, value)?);
             }
         }
         Ok(converted)
     }
 
-    fn convert_nested(&self, path: &str, members: Settings) -> Result<Value, String> {
+    fn convert_nested(&self, path: &str, members: Settings) -> Result<Value, SettingError> {
         let converted = self.convert_below(&format!("{path}."), members)?;
         match self.missing(&converted).first() {
-            Some(name) => Err(format!("the backend setting {path:?} needs {name:?}")),
+            Some(member) => Err(SettingError::Incomplete {
+                path: path.to_owned(),
+                member,
+            }),
             None => Ok(Value::Object(converted)),
         }
     }
 }
 
-impl Shape {
-    fn convert(self, path: &str, value: Value) -> Result<Value, String> {
+impl SettingType {
+    fn convert(self, path: &str, value: Value) -> Result<Value, SettingError> {
         let strings = || Box::new(Type::String);
         let (wanted, value) = match (self, value) {
-            (Shape::Object(schema), Value::Object(mut members)) => {
-                members.retain(|name, _| schema.shape(name).is_some());
+            (SettingType::Object(schema), Value::Object(mut members)) => {
+                members.retain(|name, _| schema.type_of(name).is_some());
                 return schema.convert_nested(path, members);
             }
-            (Shape::Block(schema), Value::Object(members)) => {
+            (SettingType::Block(schema), Value::Object(members)) => {
                 return schema.convert_nested(path, members);
             }
             // This conversion fails, with the usual words.
-            (Shape::Object(_) | Shape::Block(_), value) => (Type::Map(Box::new(Type::Any)), value),
+            (SettingType::Object(_) | SettingType::Block(_), value) => {
+                (Type::Map(Box::new(Type::Any)), value)
+            }
             // Raw text from a flag has not been through the evaluator.
-            (Shape::String, Value::String(text)) => return Ok(Value::String(normalize(text))),
-            (Shape::String, value) => (Type::String, value),
-            (Shape::Number, value) => (Type::Number, value),
-            (Shape::Bool, value) => (Type::Bool, value),
-            (Shape::StringList, value) => (Type::List(strings()), value),
-            (Shape::StringSet, value) => (Type::Set(strings()), value),
-            (Shape::StringMap, value) => (Type::Map(strings()), value),
-            (Shape::Any, value) => (Type::Any, value),
+            (SettingType::String, Value::String(text)) => {
+                return Ok(Value::String(normalize(text)));
+            }
+            (SettingType::String, value) => (Type::String, value),
+            (SettingType::Number, value) => (Type::Number, value),
+            (SettingType::Bool, value) => (Type::Bool, value),
+            (SettingType::StringList, value) => (Type::List(strings()), value),
+            (SettingType::StringSet, value) => (Type::Set(strings()), value),
+            (SettingType::StringMap, value) => (Type::Map(strings()), value),
+            (SettingType::Any, value) => (Type::Any, value),
         };
         wanted
             .convert(value)
-            .map_err(|error| format!("the backend setting {path:?} is unsuitable: {error}"))
+            .map_err(|cause| SettingError::Unsuitable {
+                path: path.to_owned(),
+                cause,
+            })
     }
 }

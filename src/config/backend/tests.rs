@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::schema::{Settings, Shape};
+use super::schema::{SettingType, Settings};
 use super::*;
 use crate::config::eval::{Constants, evaluate};
 use crate::model::value::Value;
@@ -75,19 +75,21 @@ const HASHES: &[(&str, bool, &[u64], u32, u32)] = &[
 
 /// Each string holds its own name, so that a misspelt name changes the hash.
 fn every_attribute(schema: &Schema) -> Settings {
-    let sample = |name: &str, shape| match shape {
-        Shape::String => Value::String(name.to_owned()),
-        Shape::Number => Value::Number(3.0),
-        Shape::Bool => Value::Bool(true),
-        Shape::StringList | Shape::StringSet | Shape::Any => {
+    let sample = |name: &str, kind| match kind {
+        SettingType::String => Value::String(name.to_owned()),
+        SettingType::Number => Value::Number(3.0),
+        SettingType::Bool => Value::Bool(true),
+        SettingType::StringList | SettingType::StringSet | SettingType::Any => {
             Value::from_json(&json!(["b", "a", "b"]))
         }
-        Shape::StringMap => Value::from_json(&json!({ "b": "1", "a": "2" })),
-        Shape::Object(nested) | Shape::Block(nested) => Value::Object(every_attribute(nested)),
+        SettingType::StringMap => Value::from_json(&json!({ "b": "1", "a": "2" })),
+        SettingType::Object(nested) | SettingType::Block(nested) => {
+            Value::Object(every_attribute(nested))
+        }
     };
     schema
         .attributes()
-        .map(|(name, shape)| (name.to_owned(), sample(name, shape)))
+        .map(|(name, kind)| (name.to_owned(), sample(name, kind)))
         .collect()
 }
 
@@ -95,7 +97,7 @@ fn newest(kind: &str, tofu: bool) -> &'static Schema {
     Schema::find(kind, tofu, if tofu { (1, 11) } else { (1, 15) }).unwrap()
 }
 
-fn convert(schema: &Schema, body: &str) -> Result<Settings, String> {
+fn convert(schema: &Schema, body: &str) -> Result<Settings, SettingError> {
     let Ok(Value::Object(settings)) = evaluate(&format!("{{ {body} }}"), &Constants) else {
         panic!("{body}")
     };
@@ -113,7 +115,7 @@ fn tables_hash_as_the_engines_do_and_survive_saving() {
                 schema.hash(kind, &block),
             );
             assert_eq!(hashes, (empty, full), "{kind} 1.{minor}, tofu: {tofu}");
-            assert_eq!(schema.read_saved(&schema.to_saved(&block)), Ok(block));
+            assert_eq!(schema.read_saved(&schema.to_saved(&block)).unwrap(), block);
         }
     }
 }
@@ -196,7 +198,9 @@ fn errors_name_the_attribute_and_hide_the_value() {
             "workspaces.prefix",
         ),
     ] {
-        let message = convert(newest(kind, TERRAFORM), body).unwrap_err();
+        let message = convert(newest(kind, TERRAFORM), body)
+            .unwrap_err()
+            .to_string();
         assert!(
             message.contains(name) && !message.contains("hunter2"),
             "{message}"
@@ -228,6 +232,6 @@ fn only_terraform_saves_cloud_tags_with_their_type() {
 
         let from_engine =
             json!({ "token": null, "workspaces": { "name": null, "project": null, "tags": tags } });
-        assert_eq!(cloud.read_saved(&from_engine), Ok(settings));
+        assert_eq!(cloud.read_saved(&from_engine).unwrap(), settings);
     }
 }

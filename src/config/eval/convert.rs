@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-use super::{EvalError, Result, invalid, unsupported};
+use super::error::{EvalError, Result, invalid, unsupported};
 use crate::model::value::{EXACT_INTEGER_LIMIT, Value, normalize};
 
 /// Decimal digits that survive a trip through an `f64`.

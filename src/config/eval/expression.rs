@@ -6,8 +6,9 @@ use hcl::edit::expr::{Expression, ForExpr, Object, ObjectKey};
 use hcl::edit::{Decorated, Ident};
 
 use super::convert::{mismatch, number, string, to_text, too_precise};
+use super::error::{Result, invalid};
 use super::limits::{Budget, NODE_SIZE, StackGuard};
-use super::{Result, Scope, functions, invalid};
+use super::scope::Scope;
 use crate::model::value::{Value, normalize};
 
 pub(super) struct Evaluator<'a> {
@@ -128,7 +129,8 @@ impl<'a> Evaluator<'a> {
             value: &intro.value_var,
             collection: &intro.collection_expr,
         };
-        let (mut items, mut members) = (Vec::new(), BTreeMap::new());
+        let mut items = Vec::new();
+        let mut members = BTreeMap::new();
         self.for_each(&head, &mut |this| {
             if let Some(filter) = cond
                 && !this.condition(&filter.expr)?
@@ -139,7 +141,8 @@ impl<'a> Evaluator<'a> {
                 items.push(this.value(value_expr)?);
                 return Ok(());
             };
-            let (key, value) = (to_text(&this.value(key_expr)?)?, this.value(value_expr)?);
+            let key = to_text(&this.value(key_expr)?)?;
+            let value = this.value(value_expr)?;
             match members.get_mut(&key) {
                 Some(Value::List(group)) if *grouping => group.push(value),
                 Some(_) => {
@@ -147,14 +150,12 @@ impl<'a> Evaluator<'a> {
                         "a for expression produces the key {key:?} twice"
                     )));
                 }
-                None => drop(members.insert(
-                    key,
-                    if *grouping {
-                        Value::List(vec![value])
-                    } else {
-                        value
-                    },
-                )),
+                None if *grouping => {
+                    members.insert(key, Value::List(vec![value]));
+                }
+                None => {
+                    members.insert(key, value);
+                }
             }
             Ok(())
         })?;
@@ -173,7 +174,7 @@ impl<'a> Evaluator<'a> {
     ) -> Result<()> {
         let entries: Vec<(Value, Value)> = match self.value(head.collection)? {
             // A set's elements are their own keys. Values do not record being sets, but a call shows it.
-            Value::List(items) if functions::returns_set(head.collection) => {
+            Value::List(items) if returns_set(head.collection) => {
                 items.into_iter().map(|item| (item.clone(), item)).collect()
             }
             Value::List(items) => (0u32..)
@@ -196,5 +197,19 @@ impl<'a> Evaluator<'a> {
             outcome?;
         }
         Ok(())
+    }
+}
+
+/// Whether the expression is a call whose result is always a set.
+fn returns_set(expression: &Expression) -> bool {
+    match expression {
+        Expression::Parenthesis(wrapper) => returns_set(wrapper.inner()),
+        Expression::FuncCall(call) => {
+            matches!(
+                call.name.name.as_str(),
+                "toset" | "setunion" | "setintersection" | "setsubtract"
+            )
+        }
+        _ => false,
     }
 }

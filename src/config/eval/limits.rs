@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::{Result, unsupported};
+use super::error::{Result, unsupported};
 use crate::model::value::Value;
 
 /// Bytes of values, intermediate ones included, that one evaluation may produce.

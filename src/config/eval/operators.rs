@@ -3,8 +3,8 @@
 use hcl::edit::expr::{BinaryOp, BinaryOperator, Conditional, Expression, UnaryOp, UnaryOperator};
 
 use super::convert::{EXACT_DIGITS, number, to_bool, to_number, unify};
+use super::error::{EvalError, Result, invalid, unsupported};
 use super::expression::Evaluator;
-use super::{EvalError, Result, invalid, unsupported};
 use crate::model::value::Value;
 
 impl Evaluator<'_> {
@@ -23,10 +23,8 @@ impl Evaluator<'_> {
                 .logical(operation, operator == BinaryOperator::Or)
                 .map(Value::Bool);
         }
-        let (left, right) = (
-            self.value(&operation.lhs_expr)?,
-            self.value(&operation.rhs_expr)?,
-        );
+        let left = self.value(&operation.lhs_expr)?;
+        let right = self.value(&operation.rhs_expr)?;
         let numbers = || Ok::<_, EvalError>((to_number(&left)?, to_number(&right)?));
         let compare =
             |holds: fn(&f64, &f64) -> bool| numbers().map(|(a, b)| Value::Bool(holds(&a, &b)));

@@ -4,7 +4,7 @@ use hcl::edit::expr::Expression;
 use hcl::edit::parser;
 use hcl::edit::template::Template;
 
-use super::{Result, invalid, unsupported};
+use super::error::{Result, invalid, unsupported};
 
 /// Each repair parses the text again.
 const MAX_REPAIRS: usize = 64;

@@ -10,9 +10,9 @@ use hcl::edit::template::{Directive, Element, HeredocTemplate, StringTemplate, S
 use hcl::edit::{Span, Spanned, parser};
 
 use super::convert::{string, to_text};
+use super::error::{Result, invalid};
 use super::expression::{Evaluator, Loop};
 use super::limits::{NODE_SIZE, StackGuard};
-use super::{Result, invalid};
 use crate::model::value::Value;
 
 #[derive(Clone, Copy, PartialEq)]

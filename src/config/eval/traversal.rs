@@ -4,9 +4,9 @@ use hcl::edit::Decorated;
 use hcl::edit::expr::{Expression, Traversal, TraversalOperator};
 
 use super::convert::{to_integer, to_text};
+use super::error::{Result, invalid};
 use super::expression::Evaluator;
 use super::limits::StackGuard;
-use super::{Result, invalid};
 use crate::model::value::Value;
 
 type Step = Decorated<TraversalOperator>;
@@ -98,7 +98,8 @@ fn attribute(value: Value, name: &str) -> Result<Value> {
 fn index(value: Value, key: &Value) -> Result<Value> {
     match value {
         Value::List(items) => {
-            let (position, length) = (to_integer(key)?, items.len());
+            let position = to_integer(key)?;
+            let length = items.len();
             let item = usize::try_from(position)
                 .ok()
                 .and_then(|position| items.into_iter().nth(position));

@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use hcl::edit::expr::{Expression, ObjectKey};
 
 use super::convert::{into_set, mismatch, to_bool, to_number, to_text, unified, unify};
+use super::error::{EvalError, Result, invalid};
 use super::expression::Evaluator;
 use super::limits::Budget;
-use super::{Constants, EvalError, Result, invalid, parse};
+use super::parse;
+use super::scope::Constants;
 use crate::model::value::Value;
 
 #[derive(Clone, Debug)]

@@ -1,79 +1,80 @@
 //! `module` blocks.
 
-use super::{File, Loader, check_repetition};
+use super::builder::{Builder, Result};
+use super::fault::Fault;
 use crate::config::module::{Call, Setting, Site};
 use crate::format::outline::{Attribute, Block, Expression};
-use crate::model::diagnostic::Result;
 use crate::model::redact;
 
-impl Loader {
-    pub(super) fn call(&mut self, file: &File<'_>, site: Site, block: &Block<'_>) -> Result<()> {
-        self.declare_block(file, block)?;
-        check_repetition(file, block)?;
-        let allowed =
-            |kind: &str| kind == "_" || (kind == "lifecycle" && self.dialect.evaluates_early);
-        if let Some(inner) = block.body.blocks.iter().find(|inner| !allowed(&inner.kind)) {
-            self.unknown(file, &inner.span, "block", &inner.kind)?;
-        }
-        let call = self
-            .module
-            .calls
-            .entry(block.labels[0].to_string())
-            .or_insert_with(|| Call {
-                site,
-                source: None,
-                version: None,
-                arguments: Default::default(),
-                passed_providers: Vec::new(),
-                repetition: None,
-            });
-        for Attribute { name, span, value } in &block.body.attributes {
-            let setting = || Setting {
-                site,
-                literal: value
-                    .literal()
-                    .filter(|text| !redact::has_secret_url(text))
-                    .map(String::from),
-            };
-            match &**name {
-                "source" => call.source = Some(setting()),
-                "version" => call.version = Some(setting()),
-                "depends_on" if value.items().is_some_and(|items| items.is_empty()) => {}
-                "count" | "for_each" | "depends_on" => call.repetition = Some(name.to_string()),
-                "providers" => {
-                    let invalid = || {
-                        file.error(
-                            span,
-                            "Invalid providers argument",
-                            "It must map provider names to provider names.",
-                        )
-                    };
-                    call.passed_providers = passed_providers(value).ok_or_else(invalid)?;
-                }
-                _ => drop(call.arguments.insert(name.to_string(), site)),
+pub(super) fn read(builder: &mut Builder, block: &Block<'_>) -> Result {
+    builder.declare_block(block)?;
+    builder.check_repetition(block)?;
+    if builder.dialect.checks_blocks_in_calls
+        && let Some(inner) = block.body.blocks.iter().find(|inner| inner.kind != "_")
+    {
+        builder.unknown_block(inner)?;
+    }
+
+    let site = builder.site;
+    let name = block.labels[0].to_string();
+    let call = builder
+        .module
+        .calls
+        .entry(name)
+        .or_insert_with(|| empty_call(site));
+    for Attribute { name, span, value } in &block.body.attributes {
+        match &**name {
+            "source" => call.source = Some(setting(site, value)),
+            "version" => call.version = Some(setting(site, value)),
+            "depends_on" if value.is_empty_list() => {}
+            "count" | "for_each" | "depends_on" => call.repetition = Some(name.to_string()),
+            "providers" => {
+                call.passed_providers =
+                    passed_providers(value).ok_or_else(|| Fault::PassedProviders.at(span))?;
+            }
+            _ => {
+                call.arguments.insert(name.to_string(), site);
             }
         }
-        let escaped = block
-            .body
-            .blocks_of("_")
-            .flat_map(|inner| &inner.body.attributes);
-        call.arguments
-            .extend(escaped.map(|attribute| (attribute.name.to_string(), site)));
-        if call.source.is_none() {
-            return Err(file.error(
-                &block.span,
-                "Missing module source",
-                "Every module call needs a source argument.",
-            ));
-        }
-        Ok(())
+    }
+    // A `_` block holds arguments whose names would otherwise mean something to the engine.
+    for escaped in block
+        .body
+        .blocks_of("_")
+        .flat_map(|inner| &inner.body.attributes)
+    {
+        call.arguments.insert(escaped.name.to_string(), site);
+    }
+    match call.source {
+        Some(_) => Ok(()),
+        None => Err(Fault::CallWithoutSource.at(&block.span)),
+    }
+}
+
+fn empty_call(site: Site) -> Call {
+    Call {
+        site,
+        source: None,
+        version: None,
+        arguments: Default::default(),
+        passed_providers: Vec::new(),
+        repetition: None,
+    }
+}
+
+/// A summary is stored, so text that may hold a credential stays out of it, and is read again when needed.
+fn setting(site: Site, value: &Expression<'_>) -> Setting {
+    let literal = value.literal().filter(|text| !redact::has_secret_url(text));
+    Setting {
+        site,
+        literal: literal.map(String::from),
     }
 }
 
 fn passed_providers(value: &Expression<'_>) -> Option<Vec<(String, String)>> {
     let name = |side: &Expression<'_>| Some(side.reference()?.join("."));
-    value
-        .entries()?
+    let entries = value.entries()?;
+    entries
         .iter()
         .map(|(inner, outer)| Some((name(inner)?, name(outer)?)))
         .collect()

@@ -1,92 +1,85 @@
 //! `terraform` blocks.
 
-use super::{File, Loader, block_labels, expect_labels};
+use super::builder::{Builder, Result, expect_labels};
+use super::fault::{ConstraintFault, Fault};
+use super::required_providers;
+use super::requirements::Providers;
 use crate::config::expression::constant;
-use crate::config::module::Site;
-use crate::format::outline::{Attribute, Block};
-use crate::model::diagnostic::Result;
+use crate::config::grammar::block_labels;
+use crate::format::outline::{Attribute, Block, Expression};
 use crate::model::module_version::ModuleConstraints;
 use crate::model::value::Value;
 
-impl Loader {
-    pub(super) fn settings(
-        &mut self,
-        file: &File<'_>,
-        site: Site,
-        block: &Block<'_>,
-    ) -> Result<()> {
-        // First, so that a version mismatch can explain whatever else is wrong here.
-        if let Some(attribute) = block.body.attribute("required_version") {
-            self.required_version(file, site, attribute)?;
-        }
-        for Attribute { name, span, value } in &block.body.attributes {
-            match &**name {
-                "required_version" | "language" => {}
-                "experiments" if value.items().is_some_and(|items| items.is_empty()) => {}
-                "experiments" => {
-                    return Err(file.error(
-                        span,
-                        "Unsupported configuration",
-                        "A release build has no experiments.",
-                    ));
-                }
-                _ => self.unknown(file, span, "argument", name)?,
-            }
-        }
-        for inner in &block.body.blocks {
-            let kind = &*inner.kind;
-            let Some(count) = block_labels("terraform", kind)
-                .filter(|_| kind != "encryption" || self.dialect.has_encryption)
-            else {
-                self.unknown(file, &inner.span, "block", kind)?;
-                continue;
-            };
-            expect_labels(file, inner, count)?;
-            match kind {
-                "required_providers" => self.required_providers(file, site, inner)?,
-                "encryption" => self.module.encrypts_state = true,
-                "backend" | "cloud" => {
-                    if !file.is_override {
-                        self.declare(file, &inner.span, "backend".to_owned())?;
-                    }
-                    self.module.backend = Some((
-                        inner.labels.first().map_or(kind, |label| label).to_owned(),
-                        site,
-                    ));
-                }
-                _ => {}
-            }
-        }
-        Ok(())
+pub(super) fn read(builder: &mut Builder, providers: &mut Providers, block: &Block<'_>) -> Result {
+    // This comes first, so that a version mismatch can explain whatever else is wrong here.
+    if let Some(attribute) = block.body.attribute("required_version") {
+        read_required_version(builder, attribute)?;
     }
+    for Attribute { name, span, value } in &block.body.attributes {
+        match &**name {
+            "required_version" | "language" => {}
+            "experiments" if value.is_empty_list() => {}
+            "experiments" => return Err(Fault::Experiments.at(span)),
+            _ => builder.unknown(span, "argument", name)?,
+        }
+    }
+    block
+        .body
+        .blocks
+        .iter()
+        .try_for_each(|inner| read_inner(builder, providers, inner))
+}
 
-    fn required_version(
-        &mut self,
-        file: &File<'_>,
-        site: Site,
-        attribute: &Attribute<'_>,
-    ) -> Result<()> {
-        let invalid =
-            |detail: String| file.error(&attribute.span, "Invalid version constraint", detail);
-        let text = match constant(&attribute.value) {
-            Some(Value::Null) => return Ok(()),
-            value => value.and_then(|value| value.as_text()),
-        };
-        let text =
-            text.ok_or_else(|| invalid("required_version must be a constant string.".to_owned()))?;
-        let constraints =
-            ModuleConstraints::parse(&text).map_err(|reason| invalid(format!("{reason}.")))?;
-        if constraints.names_prerelease() {
-            return Err(invalid(
-                "required_version cannot name a prerelease.".to_owned(),
-            ));
-        }
-        if file.is_override {
-            self.module
-                .required_versions
-                .retain(|(_, earlier)| earlier.file == file.index);
-        }
-        self.module.required_versions.push((constraints, site));
-        Ok(())
+fn read_inner(builder: &mut Builder, providers: &mut Providers, block: &Block<'_>) -> Result {
+    let kind = &*block.kind;
+    let engine_lacks_it = kind == "encryption" && !builder.dialect.has_encryption;
+    match block_labels("terraform", kind) {
+        Some(count) if !engine_lacks_it => expect_labels(block, count)?,
+        _ => return builder.unknown_block(block),
     }
+    match kind {
+        "required_providers" => required_providers::read(builder, providers, block)?,
+        "encryption" => builder.module.encrypts_state = true,
+        "backend" | "cloud" => {
+            if !builder.in_override {
+                builder.declare(&block.span, "backend".to_owned())?;
+            }
+            let backend_type = block.labels.first().unwrap_or(&block.kind);
+            builder.module.backend = Some((backend_type.to_string(), builder.site));
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn read_required_version(builder: &mut Builder, attribute: &Attribute<'_>) -> Result {
+    let constraints = engine_constraints(&attribute.value)
+        .map_err(|cause| Fault::from(cause).at(&attribute.span))?;
+    let Some(constraints) = constraints else {
+        return Ok(());
+    };
+    let site = builder.site;
+    let required = &mut builder.module.required_versions;
+    // An override file's constraints replace those of all earlier files.
+    if builder.in_override {
+        required.retain(|(_, earlier)| earlier.file == site.file);
+    }
+    required.push((constraints, site));
+    Ok(())
+}
+
+/// `None` for null.
+fn engine_constraints(
+    value: &Expression<'_>,
+) -> std::result::Result<Option<ModuleConstraints>, ConstraintFault> {
+    let value = constant(value).ok_or(ConstraintFault::NotConstant)?;
+    if value == Value::Null {
+        return Ok(None);
+    }
+    let text = value.as_text().ok_or(ConstraintFault::NotConstant)?;
+    let constraints = ModuleConstraints::parse(&text)?;
+    if constraints.names_prerelease() {
+        return Err(ConstraintFault::Prerelease);
+    }
+    Ok(Some(constraints))
 }

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::model::digest::Digest;
+use crate::model::engine::Flavor;
 
 fn module(files: &[(&str, &str)]) -> Module {
     let files: Vec<_> = files
@@ -76,4 +77,21 @@ fn errors_have_their_line() {
         let error = module(&[("main.tf", text)]).diagnostics.remove(0);
         assert_eq!((&*error.summary, error.place.unwrap().line), (summary, 2));
     }
+}
+
+#[test]
+fn only_terraform_refuses_a_nested_block_in_a_call() {
+    let source = b"module \"a\" {\n source = \"./a\"\n retention {}\n}\n";
+    let has_errors = |flavor| {
+        load(
+            &[("main.tf", source)],
+            Grammar {
+                flavor,
+                is_newer: false,
+            },
+        )
+        .has_errors()
+    };
+    assert!(has_errors(Flavor::Terraform));
+    assert!(!has_errors(Flavor::OpenTofu));
 }

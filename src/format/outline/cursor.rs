@@ -1,6 +1,6 @@
 //! A position in the source, and the smallest tokens: blanks, comments, names and numbers.
 
-use super::SyntaxError;
+use crate::format::syntax_error::{Found, SyntaxError, SyntaxFault};
 use crate::model::limits;
 
 pub(super) type Step<T = ()> = Result<T, SyntaxError>;
@@ -55,24 +55,30 @@ impl<'a> Cursor<'a> {
         self.eat(b"\n") || self.eat(b"\r\n")
     }
 
-    pub fn fail<T>(&self, message: impl Into<String>) -> Step<T> {
+    pub fn fail<T>(&self, rule: &'static str) -> Step<T> {
+        self.fail_with(SyntaxFault::Malformed(rule))
+    }
+
+    pub fn fail_with<T>(&self, fault: SyntaxFault) -> Step<T> {
         Err(SyntaxError {
             offset: self.at,
-            message: message.into(),
+            fault,
         })
     }
 
     pub fn expected<T>(&self, what: &str) -> Step<T> {
-        let found = match (self.peek(), self.character()) {
-            (None, _) => "the end of the file".to_owned(),
-            (Some(b'\r'), _) if !self.rest().starts_with(b"\r\n") => {
-                "a carriage return without a line feed".to_owned()
-            }
-            (Some(b'\n' | b'\r'), _) => "the end of the line".to_owned(),
-            (_, Some(character)) => format!("{character:?}"),
-            (_, None) => "a byte that is not UTF-8".to_owned(),
+        let found = match self.rest() {
+            [] => Found::EndOfFile,
+            [b'\n', ..] | [b'\r', b'\n', ..] => Found::EndOfLine,
+            [b'\r', ..] => Found::CarriageReturn,
+            _ => self
+                .character()
+                .map_or(Found::InvalidByte, Found::Character),
         };
-        self.fail(format!("Expected {what}, but found {found}."))
+        self.fail_with(SyntaxFault::Unexpected {
+            expected: what.to_owned(),
+            found,
+        })
     }
 
     /// Skips blanks and line breaks, then takes `text`.
@@ -88,7 +94,7 @@ impl<'a> Cursor<'a> {
     /// Bounds recursion, so that no input can overflow the stack.
     pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Step<T>) -> Step<T> {
         if self.depth >= limits::NESTING.most {
-            return self.fail(format!("This is past the limit of {}.", limits::NESTING));
+            return self.fail_with(SyntaxFault::TooDeep);
         }
         self.depth += 1;
         let value = read(self);
@@ -102,7 +108,9 @@ impl<'a> Cursor<'a> {
             match self.rest() {
                 [b' ' | b'\t', ..] => self.at += 1,
                 [b'\n', ..] | [b'\r', b'\n', ..] if newlines == Newlines::Ignored => self.at += 1,
-                [b'#', ..] | [b'/', b'/', ..] => drop(self.eat_while(|byte| byte != b'\n')),
+                [b'#', ..] | [b'/', b'/', ..] => {
+                    self.eat_while(|byte| byte != b'\n');
+                }
                 [b'/', b'*', rest @ ..] => match rest.windows(2).position(|pair| pair == b"*/") {
                     Some(length) => self.at += length + 4,
                     None => return self.fail("This comment is never closed."),

@@ -46,9 +46,15 @@ impl<'a> Cursor<'a> {
         match self.rest() {
             [b'"', ..] => self.quoted()?,
             [b'<', b'<', ..] => self.heredoc()?,
-            [b'0'..=b'9', ..] => drop(self.number()?),
-            [b'[', ..] => drop(self.tuple(drop)?),
-            [b'{', ..] => drop(self.object(|_, _| ())?),
+            [b'0'..=b'9', ..] => {
+                self.number()?;
+            }
+            [b'[', ..] => {
+                self.tuple(drop)?;
+            }
+            [b'{', ..] => {
+                self.object(|_, _| ())?;
+            }
             [b'(', ..] => {
                 self.at += 1;
                 self.expression(Ignored)?;
@@ -115,7 +121,10 @@ impl<'a> Cursor<'a> {
                     Some(b'*') if in_splat => {
                         return self.fail("A `.*` cannot follow another. Write `[*]` instead.");
                     }
-                    Some(b'*') => (in_splat, self.at) = (true, self.at + 1),
+                    Some(b'*') => {
+                        in_splat = true;
+                        self.at += 1;
+                    }
                     _ => self.member()?,
                 }
             } else {

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use super::structure::refuse_repeats;
-use super::{Attribute, Block, Body, Expression, SyntaxError};
+use super::tree::{Attribute, Block, Body, Expression};
 use crate::format::json::{Json, Member, span_of};
+use crate::format::syntax_error::{SyntaxError, SyntaxFault};
 
 /// Given a block's type (empty at the top) and a name in it: how many labels, if that name is a block.
 pub type BlockLabels = fn(&str, &str) -> Option<usize>;
@@ -20,40 +21,36 @@ pub(super) fn body<'a>(
     labels: BlockLabels,
 ) -> Result<Body<'a>, SyntaxError> {
     let mut body = Body::default();
-    for (name, value) in objects(json, 0, "The top level")?
-        .into_iter()
-        .flatten()
-        .filter(|(name, _)| name != "//")
-    {
+    let top_level = || SyntaxError {
+        offset: 0,
+        fault: SyntaxFault::JsonTopLevel,
+    };
+    for (name, value) in objects(json).ok_or_else(top_level)?.into_iter().flatten() {
+        if name == "//" {
+            continue;
+        }
         let span = span_of(source, &name);
         let Some(count) = labels(kind, &name) else {
-            body.attributes.push(Attribute {
-                name,
-                span,
-                value: Expression::Json(value),
-            });
+            let value = Expression::Json(value);
+            body.attributes.push(Attribute { name, span, value });
             continue;
         };
-        let subject = format!("The value of {name:?}, and of each of its labels,");
-        let mut found: Vec<(Vec<Cow<'a, str>>, Json<'a>)> = vec![(Vec::new(), value)];
-        for _ in 0..count {
-            for (outer, value) in std::mem::take(&mut found) {
-                let members = objects(value, span.start, &subject)?.into_iter().flatten();
-                found
-                    .extend(members.map(|(label, inner)| ([&outer[..], &[label]].concat(), inner)));
-            }
-        }
-        for (block_labels, value) in found {
-            let span = block_labels
-                .last()
-                .map_or(span.clone(), |label| span_of(source, label));
-            for members in objects(value, span.start, &subject)? {
-                let inner = self::body(source, Json::Object(members), &name, labels)?;
+        let misshapen = |offset| SyntaxError {
+            offset,
+            fault: SyntaxFault::JsonBlock(name.to_string()),
+        };
+        let blocks = take_labels(value, count).ok_or_else(|| misshapen(span.start))?;
+        for (block_labels, value) in blocks {
+            let span = match block_labels.last() {
+                Some(label) => span_of(source, label),
+                None => span.clone(),
+            };
+            for members in objects(value).ok_or_else(|| misshapen(span.start))? {
                 body.blocks.push(Block {
                     kind: name.clone(),
                     labels: block_labels.clone(),
                     span: span.clone(),
-                    body: inner,
+                    body: self::body(source, Json::Object(members), &name, labels)?,
                 });
             }
         }
@@ -74,21 +71,30 @@ pub(super) fn body<'a>(
     }
 }
 
-fn objects<'a>(
-    json: Json<'a>,
-    offset: usize,
-    subject: &str,
-) -> Result<Vec<Vec<Member<'a>>>, SyntaxError> {
+/// Each of a block's `count` labels is one level of object keys. Gives every set of labels with the value below it.
+fn take_labels(value: Json<'_>, count: usize) -> Option<Vec<(Vec<Cow<'_, str>>, Json<'_>)>> {
+    let mut found = vec![(Vec::new(), value)];
+    for _ in 0..count {
+        for (outer_labels, value) in std::mem::take(&mut found) {
+            for (label, inner) in objects(value)?.into_iter().flatten() {
+                let mut labels = outer_labels.clone();
+                labels.push(label);
+                found.push((labels, inner));
+            }
+        }
+    }
+    Some(found)
+}
+
+/// The members of an object, or of each object in an array. `None` for any other value but null.
+fn objects(json: Json<'_>) -> Option<Vec<Vec<Member<'_>>>> {
     let members = |json| match json {
-        Json::Object(members) => Ok(members),
-        _ => Err(SyntaxError {
-            offset,
-            message: format!("{subject} must be an object or an array of objects."),
-        }),
+        Json::Object(members) => Some(members),
+        _ => None,
     };
     match json {
-        Json::Null => Ok(Vec::new()),
+        Json::Null => Some(Vec::new()),
         Json::Array(items) => items.into_iter().map(members).collect(),
-        other => members(other).map(|members| vec![members]),
+        other => Some(vec![members(other)?]),
     }
 }

@@ -4,23 +4,28 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use super::cursor::{Cursor, Newlines, Step};
-use super::{Attribute, Block, Body, Expression, SyntaxError};
+use super::tree::{Attribute, Block, Body, Expression};
+use crate::format::syntax_error::{SyntaxError, SyntaxFault};
 
 impl<'a> Cursor<'a> {
     /// Reads to the end of the file, or past the closing brace if `in_block`.
     pub fn body(&mut self, in_block: bool) -> Step<Body<'a>> {
-        let (opened, mut body) = (self.at, Body::default());
+        let opened = self.at;
+        let mut body = Body::default();
         loop {
             self.skip(Newlines::Ignored)?;
             match self.peek() {
                 None if in_block => {
-                    return Err(SyntaxError {
-                        offset: opened - 1,
-                        message: "This block is never closed.".to_owned(),
-                    });
+                    return Err(SyntaxError::malformed(
+                        opened - 1,
+                        "This block is never closed.",
+                    ));
                 }
                 None => break,
-                Some(b'}') if in_block => break self.at += 1,
+                Some(b'}') if in_block => {
+                    self.at += 1;
+                    break;
+                }
                 Some(_) => self.item(&mut body)?,
             }
             self.skip(Newlines::Significant)?;
@@ -98,7 +103,8 @@ impl<'a> Cursor<'a> {
 pub(super) fn refuse_repeats(body: &Body<'_>) -> Step {
     /// Below this, comparing all pairs is cheaper than hashing.
     const FEW: usize = 16;
-    let (attributes, mut seen) = (&body.attributes, HashSet::new());
+    let attributes = &body.attributes;
+    let mut seen = HashSet::new();
     for (index, attribute) in attributes.iter().enumerate() {
         let repeated = match attributes.len() {
             ..FEW => attributes[..index]
@@ -107,10 +113,9 @@ pub(super) fn refuse_repeats(body: &Body<'_>) -> Step {
             _ => !seen.insert(&attribute.name),
         };
         if repeated {
-            let message = format!("The argument {:?} is set twice.", attribute.name);
             return Err(SyntaxError {
                 offset: attribute.span.start,
-                message,
+                fault: SyntaxFault::RepeatedArgument(attribute.name.to_string()),
             });
         }
     }

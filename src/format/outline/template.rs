@@ -6,6 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::cursor::Newlines::Ignored;
 use super::cursor::{Cursor, Step};
+use crate::format::syntax_error::SyntaxFault;
 
 /// A directive that still needs its end.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,7 +28,9 @@ impl<'a> Cursor<'a> {
                     self.at += 1;
                     return Ok(());
                 }
-                Some(b'\\') => drop(self.escape()?),
+                Some(b'\\') => {
+                    self.escape()?;
+                }
                 Some(b'$' | b'%') => self.sequence(&mut open)?,
                 _ => return self.expected("the closing quote"),
             }
@@ -86,9 +89,8 @@ impl<'a> Cursor<'a> {
             }
             if self.peek().is_none() {
                 self.at = start;
-                return self.fail(format!(
-                    "This heredoc needs a line that holds only {marker} and ends with a line break."
-                ));
+                let marker = marker.to_owned();
+                return self.fail_with(SyntaxFault::OpenHeredoc { marker });
             } else if !self.eat_newline() {
                 return self.expected("a line break");
             }
@@ -168,7 +170,7 @@ impl<'a> Cursor<'a> {
                 open.push(Open::Else);
             }
             (Some("endif"), Some(Open::If | Open::Else)) | (Some("endfor"), Some(Open::For)) => {
-                drop(open.pop())
+                open.pop();
             }
             _ => {
                 self.at = start;

@@ -1,6 +1,6 @@
 //! Module sources, provider addresses, hosts, queries and paths: each normal form is a fixed point.
 
-use super::renders;
+use super::rendering::renders;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::host::Host;
 use crate::model::module_source::ModuleSource;
@@ -46,7 +46,7 @@ fn module_source(text: &str, registry: &Host) -> Result<(), String> {
 
 fn provider(text: &str, registry: &Host) -> Result<(), String> {
     let pattern = ProviderPattern::parse(text, registry);
-    let address = ProviderAddress::parse(text, registry)?;
+    let address = ProviderAddress::parse(text, registry).map_err(|error| error.to_string())?;
     assert_eq!(
         ProviderAddress::parse(&address.to_string(), registry).as_ref(),
         Ok(&address),
@@ -82,7 +82,7 @@ fn host(text: &str) -> Result<(), String> {
             "{text:?}"
         );
     }
-    let host = Host::parse(text)?;
+    let host = Host::parse(text).map_err(|error| error.to_string())?;
     assert_eq!(Host::parse(&host.to_string()), Ok(host), "{text:?}");
     Ok(())
 }

@@ -1,12 +1,12 @@
 //! HCL 1: whatever is read can be written plainly, and then reads the same.
 
-use super::renders_within;
+use super::rendering::renders_within;
 use crate::format::hcl1::parse;
 use crate::format::json::{Json, Member};
 
 pub fn hcl1(source: &[u8]) -> bool {
     match parse(source) {
-        Err(error) => renders_within(&error.in_file("cli.tfrc", source), source),
+        Err(error) => renders_within(&error.in_file("cli.tfrc", source).into(), source),
         Ok(tree) => {
             let Json::Object(members) = &tree else {
                 panic!("the top level is {tree:?}")

@@ -1,9 +1,10 @@
 //! The lock file and the manifest: whatever is read can be written, and then reads the same.
 
-use super::renders_within;
+use super::rendering::renders_within;
 use crate::config::expression;
 use crate::format::lock_file::LockFile;
 use crate::format::manifest::Manifest;
+use crate::model::diagnostic::Diagnose;
 use crate::model::engine::Flavor;
 
 /// Gives the input as it would be written back, if it is a file of either kind.
@@ -11,11 +12,12 @@ pub fn lock_file(source: &[u8]) -> Option<String> {
     let manifest = manifest(source);
     let dialect = Flavor::Terraform.dialect();
     let parse = |source: &[u8]| LockFile::parse(source, dialect, expression::constant);
-    let Ok(locked) = parse(source).inspect_err(|error| renders_within(error, source)) else {
+    let Ok(locked) = parse(source).inspect_err(|error| renders_within(&error.diagnostic(), source))
+    else {
         return manifest;
     };
     let text = locked.render(dialect);
-    assert_eq!(parse(text.as_bytes()), Ok(locked), "{text}");
+    assert_eq!(parse(text.as_bytes()).ok(), Some(locked), "{text}");
     Some(text)
 }
 

@@ -4,9 +4,11 @@ use hcl::edit::Span;
 use hcl::edit::structure::Body as EditBody;
 use unicode_normalization::UnicodeNormalization;
 
-use super::renders_within;
+use super::rendering::renders_within;
 use crate::config::load::{Grammar, block_labels, load};
 use crate::format::outline::{Body, Expression, parse, parse_file};
+use crate::format::syntax_error::SyntaxFault;
+use crate::model::diagnostic::Diagnose;
 use crate::model::engine::Flavor;
 
 /// Which parsers took an input.
@@ -22,7 +24,7 @@ pub fn outline(source: &[u8]) -> Taken {
     let [native, json] = ["main.tf", "main.tf.json"].map(|name| {
         summarises(name, source);
         parse_file(name, source, block_labels)
-            .inspect_err(|error| renders_within(error, source))
+            .inspect_err(|error| renders_within(&error.diagnostic(), source))
             .ok()
     });
     native
@@ -44,7 +46,7 @@ pub fn outline(source: &[u8]) -> Taken {
 
 /// Why the outline pass refuses a native file.
 pub fn syntax_error(source: &[u8]) -> Option<String> {
-    parse(source).err().map(|error| error.message)
+    parse(source).err().map(|error| error.to_string())
 }
 
 fn summarises(name: &str, source: &[u8]) {
@@ -83,10 +85,11 @@ fn stands_alone(expression: &Expression<'_>) {
         // The parentheses are one more level of nesting.
         let error = parse(&file)
             .err()
-            .filter(|error| !error.message.contains("past the limit"));
+            .filter(|error| !matches!(error.fault, SyntaxFault::TooDeep));
         assert!(error.is_none(), "{}: {error:?}", text.escape_ascii());
     }
-    let (items, entries) = (expression.items(), expression.entries());
+    let items = expression.items();
+    let entries = expression.entries();
     let is_scalar = expression.literal().is_some() | expression.reference().is_some();
     assert!(u8::from(is_scalar) + u8::from(items.is_some()) + u8::from(entries.is_some()) <= 1);
     items.iter().flatten().for_each(stands_alone);

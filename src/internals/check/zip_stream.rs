@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::renders;
+use super::rendering::renders;
 use crate::model::diagnostic::Diagnose;
 use crate::model::digest::Digest;
 use crate::model::limits;

@@ -98,7 +98,7 @@ impl Backend<'_> {
                 ));
                 return Ok(Outcome::HandOver("evaluate the backend block"));
             }
-            Err(error) => return Err(self.scope.explain("backend block", &error)),
+            Err(error) => return Err(self.scope.explain("backend block", &error).into()),
         };
         let has_flags = !shape.backend_config.is_empty();
         let mut merged = block.clone();
@@ -252,10 +252,12 @@ fn convert(schema: Option<&Schema>, mut settings: Settings) -> Result<Settings> 
         settings.retain(|_, value| *value != Value::Null);
         return Ok(settings);
     };
-    schema.convert(settings).map_err(|reason| {
-        Diagnostic::error("Invalid backend configuration", reason)
-            .hint("check it against the backend's manual")
-    })
+    schema
+        .convert(settings)
+        .map_err(|reason: crate::config::backend::SettingError| {
+            Diagnostic::error("Invalid backend configuration", reason)
+                .hint("check it against the backend's manual")
+        })
 }
 
 /// Without a table, types are unknown: scalars compare as text, and unset members do not count.

@@ -179,7 +179,7 @@ impl<'a> ScratchRoot<'a> {
             PURPOSE,
         )?;
         StateSummary::parse(&state, &self.cx.settings.dialect().registry())
-            .map_err(|reason| failed(PURPOSE, &reason))
+            .map_err(|reason| failed(PURPOSE, &reason.to_string()))
     }
 
     fn command(&self, arguments: &[&str]) -> Result<Command> {

@@ -34,7 +34,7 @@ impl Source {
     pub fn open(root: &Root, origin: &Origin, address: &ProviderAddress) -> Result<Self> {
         match origin {
             Origin::Registry => Ok(Self::Server(Server::Registry)),
-            Origin::NetworkMirror(url) => Ok(Self::Server(Server::Mirror(url.clone()))),
+            Origin::NetworkMirror(url) => Ok(Self::Server(Server::Mirror(url.expose().to_owned()))),
             Origin::FilesystemMirror(folder) => {
                 let folder = slash_path::clean(&slash_path::from_native(folder.as_ref()));
                 if root.list_if_folder(&folder)?.is_none() {

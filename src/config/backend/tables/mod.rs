@@ -5,7 +5,7 @@
 
 mod s3;
 
-use super::schema::{Group, Schema, Shape};
+use super::schema::{Group, Schema, SettingType};
 
 impl Schema {
     /// None for an unknown type, or an engine version (major, minor) whose table is not known to be exact.
@@ -60,12 +60,12 @@ const fn optional(groups: &'static [Group]) -> Schema {
     }
 }
 
-static LOCAL: Schema = optional(&[(Shape::String, &["path", "workspace_dir"])]);
+static LOCAL: Schema = optional(&[(SettingType::String, &["path", "workspace_dir"])]);
 
 // http
 
 const HTTP_STRINGS: Group = (
-    Shape::String,
+    SettingType::String,
     &[
         "address",
         "client_ca_certificate_pem",
@@ -81,23 +81,23 @@ const HTTP_STRINGS: Group = (
     ],
 );
 const HTTP_RETRIES: Group = (
-    Shape::Number,
+    SettingType::Number,
     &["retry_max", "retry_wait_max", "retry_wait_min"],
 );
-const HTTP_SWITCHES: Group = (Shape::Bool, &["skip_cert_verification"]);
+const HTTP_SWITCHES: Group = (SettingType::Bool, &["skip_cert_verification"]);
 
 static HTTP: Schema = optional(&[HTTP_STRINGS, HTTP_RETRIES, HTTP_SWITCHES]);
 static TOFU_HTTP: Schema = optional(&[
     HTTP_STRINGS,
     HTTP_RETRIES,
     HTTP_SWITCHES,
-    (Shape::StringMap, &["headers"]),
+    (SettingType::StringMap, &["headers"]),
 ]);
 
 // gcs
 
 const GCS_STRINGS: Group = (
-    Shape::String,
+    SettingType::String,
     &[
         "access_token",
         "bucket",
@@ -110,7 +110,7 @@ const GCS_STRINGS: Group = (
     ],
 );
 const GCS_DELEGATES: Group = (
-    Shape::StringList,
+    SettingType::StringList,
     &["impersonate_service_account_delegates"],
 );
 
@@ -122,7 +122,7 @@ static TOFU_GCS_1_11: Schema = Schema {
     groups: &[
         GCS_STRINGS,
         GCS_DELEGATES,
-        (Shape::String, &["universe_domain"]),
+        (SettingType::String, &["universe_domain"]),
     ],
     required: &["bucket"],
 };
@@ -137,7 +137,7 @@ const fn azure(groups: &'static [Group]) -> Schema {
 }
 
 const AZURE_STRINGS: Group = (
-    Shape::String,
+    SettingType::String,
     &[
         "access_key",
         "client_certificate_password",
@@ -162,19 +162,19 @@ const AZURE_STRINGS: Group = (
     ],
 );
 const AZURE_SWITCHES: Group = (
-    Shape::Bool,
+    SettingType::Bool,
     &["snapshot", "use_azuread_auth", "use_msi", "use_oidc"],
 );
 const AZURE_NEWER_STRINGS: Group = (
-    Shape::String,
+    SettingType::String,
     &[
         "client_certificate",
         "client_id_file_path",
         "client_secret_file_path",
     ],
 );
-const AZURE_NEWER_SWITCHES: Group = (Shape::Bool, &["use_aks_workload_identity", "use_cli"]);
-const AZURE_TIMEOUT: Group = (Shape::Number, &["timeout_seconds"]);
+const AZURE_NEWER_SWITCHES: Group = (SettingType::Bool, &["use_aks_workload_identity", "use_cli"]);
+const AZURE_TIMEOUT: Group = (SettingType::Number, &["timeout_seconds"]);
 
 static AZURE_1_5: Schema = azure(&[AZURE_STRINGS, AZURE_SWITCHES]);
 static AZURE_1_12: Schema = azure(&[
@@ -182,8 +182,8 @@ static AZURE_1_12: Schema = azure(&[
     AZURE_SWITCHES,
     AZURE_NEWER_STRINGS,
     AZURE_NEWER_SWITCHES,
-    (Shape::String, &["ado_pipeline_service_connection_id"]),
-    (Shape::Bool, &["lookup_blob_endpoint"]),
+    (SettingType::String, &["ado_pipeline_service_connection_id"]),
+    (SettingType::Bool, &["lookup_blob_endpoint"]),
 ]);
 static TOFU_AZURE_1_9: Schema = azure(&[AZURE_STRINGS, AZURE_SWITCHES, AZURE_TIMEOUT]);
 static TOFU_AZURE_1_11: Schema = azure(&[
@@ -196,28 +196,30 @@ static TOFU_AZURE_1_11: Schema = azure(&[
 
 // cloud
 
-const CLOUD_STRINGS: Group = (Shape::String, &["hostname", "organization", "token"]);
+const CLOUD_STRINGS: Group = (SettingType::String, &["hostname", "organization", "token"]);
 
 static CLOUD_1_5: Schema = optional(&[
     CLOUD_STRINGS,
-    (Shape::Block(&WORKSPACES_1_5), &["workspaces"]),
+    (SettingType::Block(&WORKSPACES_1_5), &["workspaces"]),
 ]);
 static CLOUD_1_7: Schema = optional(&[
     CLOUD_STRINGS,
-    (Shape::Block(&WORKSPACES_1_7), &["workspaces"]),
+    (SettingType::Block(&WORKSPACES_1_7), &["workspaces"]),
 ]);
 static CLOUD_1_10: Schema = optional(&[
     CLOUD_STRINGS,
-    (Shape::Block(&WORKSPACES_1_10), &["workspaces"]),
+    (SettingType::Block(&WORKSPACES_1_10), &["workspaces"]),
 ]);
 
-static WORKSPACES_1_5: Schema =
-    optional(&[(Shape::String, &["name"]), (Shape::StringSet, &["tags"])]);
+static WORKSPACES_1_5: Schema = optional(&[
+    (SettingType::String, &["name"]),
+    (SettingType::StringSet, &["tags"]),
+]);
 static WORKSPACES_1_7: Schema = optional(&[
-    (Shape::String, &["name", "project"]),
-    (Shape::StringSet, &["tags"]),
+    (SettingType::String, &["name", "project"]),
+    (SettingType::StringSet, &["tags"]),
 ]);
 static WORKSPACES_1_10: Schema = optional(&[
-    (Shape::String, &["name", "project"]),
-    (Shape::Any, &["tags"]),
+    (SettingType::String, &["name", "project"]),
+    (SettingType::Any, &["tags"]),
 ]);

@@ -1,6 +1,6 @@
 //! The tables of the `s3` backend, which has the most attributes and has changed the most.
 
-use crate::config::backend::schema::{Group, Schema, Shape};
+use crate::config::backend::schema::{Group, Schema, SettingType};
 
 const fn s3(groups: &'static [Group]) -> Schema {
     Schema {
@@ -32,7 +32,7 @@ pub(super) static TERRAFORM_1_7: Schema = s3(&[
     ENDPOINTS,
     ROLE,
     WEB_IDENTITY,
-    (Shape::Bool, &["use_legacy_workflow"]),
+    (SettingType::Bool, &["use_legacy_workflow"]),
 ]);
 pub(super) static TERRAFORM_1_8: Schema = s3(&[
     STRINGS,
@@ -91,11 +91,11 @@ pub(super) static TOFU_1_11: Schema = s3(&[
     TOFU_ROLE,
     TOFU_WEB_IDENTITY,
     LOCK_FILE,
-    (Shape::StringMap, &["lock_tags", "state_tags"]),
+    (SettingType::StringMap, &["lock_tags", "state_tags"]),
 ]);
 
 const STRINGS: Group = (
-    Shape::String,
+    SettingType::String,
     &[
         "access_key",
         "acl",
@@ -117,7 +117,7 @@ const STRINGS: Group = (
     ],
 );
 const SWITCHES: Group = (
-    Shape::Bool,
+    SettingType::Bool,
     &[
         "encrypt",
         "force_path_style",
@@ -126,12 +126,12 @@ const SWITCHES: Group = (
         "skip_region_validation",
     ],
 );
-const RETRIES: Group = (Shape::Number, &["max_retries"]);
-const LOCK_FILE: Group = (Shape::Bool, &["use_lockfile"]);
+const RETRIES: Group = (SettingType::Number, &["max_retries"]);
+const LOCK_FILE: Group = (SettingType::Bool, &["use_lockfile"]);
 
 // What the `assume_role` object replaced.
 const FLAT_ROLE_STRINGS: Group = (
-    Shape::String,
+    SettingType::String,
     &[
         "assume_role_policy",
         "external_id",
@@ -139,15 +139,15 @@ const FLAT_ROLE_STRINGS: Group = (
         "session_name",
     ],
 );
-const FLAT_ROLE_DURATION: Group = (Shape::Number, &["assume_role_duration_seconds"]);
+const FLAT_ROLE_DURATION: Group = (SettingType::Number, &["assume_role_duration_seconds"]);
 const FLAT_ROLE_SETS: Group = (
-    Shape::StringSet,
+    SettingType::StringSet,
     &["assume_role_policy_arns", "assume_role_transitive_tag_keys"],
 );
-const FLAT_ROLE_TAGS: Group = (Shape::StringMap, &["assume_role_tags"]);
+const FLAT_ROLE_TAGS: Group = (SettingType::StringMap, &["assume_role_tags"]);
 
 const NEWER_STRINGS: Group = (
-    Shape::String,
+    SettingType::String,
     &[
         "custom_ca_bundle",
         "ec2_metadata_service_endpoint",
@@ -160,7 +160,7 @@ const NEWER_STRINGS: Group = (
     ],
 );
 const NEWER_SWITCHES: Group = (
-    Shape::Bool,
+    SettingType::Bool,
     &[
         "insecure",
         "skip_requesting_account_id",
@@ -171,7 +171,7 @@ const NEWER_SWITCHES: Group = (
     ],
 );
 const NEWER_SETS: Group = (
-    Shape::StringSet,
+    SettingType::StringSet,
     &[
         "allowed_account_ids",
         "forbidden_account_ids",
@@ -180,16 +180,16 @@ const NEWER_SETS: Group = (
     ],
 );
 
-const SERVICES: Group = (Shape::String, &["dynamodb", "iam", "s3", "sts"]);
+const SERVICES: Group = (SettingType::String, &["dynamodb", "iam", "s3", "sts"]);
 const ENDPOINTS: Group = (
-    Shape::Object(&Schema {
-        groups: &[SERVICES, (Shape::String, &["sso"])],
+    SettingType::Object(&Schema {
+        groups: &[SERVICES, (SettingType::String, &["sso"])],
         required: &[],
     }),
     &["endpoints"],
 );
 const TOFU_ENDPOINTS: Group = (
-    Shape::Object(&Schema {
+    SettingType::Object(&Schema {
         groups: &[SERVICES],
         required: &[],
     }),
@@ -197,30 +197,33 @@ const TOFU_ENDPOINTS: Group = (
 );
 
 const SESSION: Group = (
-    Shape::String,
+    SettingType::String,
     &["duration", "policy", "role_arn", "session_name"],
 );
-const ROLE_SETS: Group = (Shape::StringSet, &["policy_arns", "transitive_tag_keys"]);
-const ROLE_TAGS: Group = (Shape::StringMap, &["tags"]);
+const ROLE_SETS: Group = (
+    SettingType::StringSet,
+    &["policy_arns", "transitive_tag_keys"],
+);
+const ROLE_TAGS: Group = (SettingType::StringMap, &["tags"]);
 const ROLE: Group = (
-    Shape::Object(&Schema {
+    SettingType::Object(&Schema {
         groups: &[
             SESSION,
             ROLE_SETS,
             ROLE_TAGS,
-            (Shape::String, &["external_id", "source_identity"]),
+            (SettingType::String, &["external_id", "source_identity"]),
         ],
         required: &["role_arn"],
     }),
     &["assume_role"],
 );
 const TOFU_ROLE: Group = (
-    Shape::Object(&Schema {
+    SettingType::Object(&Schema {
         groups: &[
             SESSION,
             ROLE_SETS,
             ROLE_TAGS,
-            (Shape::String, &["external_id"]),
+            (SettingType::String, &["external_id"]),
         ],
         required: &["role_arn"],
     }),
@@ -229,21 +232,21 @@ const TOFU_ROLE: Group = (
 
 const WEB_IDENTITY_MEMBERS: &[Group] = &[
     SESSION,
-    (Shape::StringSet, &["policy_arns"]),
+    (SettingType::StringSet, &["policy_arns"]),
     (
-        Shape::String,
+        SettingType::String,
         &["web_identity_token", "web_identity_token_file"],
     ),
 ];
 const WEB_IDENTITY: Group = (
-    Shape::Object(&Schema {
+    SettingType::Object(&Schema {
         groups: WEB_IDENTITY_MEMBERS,
         required: &["role_arn"],
     }),
     &["assume_role_with_web_identity"],
 );
 const TOFU_WEB_IDENTITY: Group = (
-    Shape::Object(&Schema {
+    SettingType::Object(&Schema {
         groups: WEB_IDENTITY_MEMBERS,
         required: &[],
     }),

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::call::{Call, Function, MANY};
 use super::strings::graphemes;
-use super::{Call, Function, MANY};
 use crate::config::eval::convert::{
     mismatch, to_bool, to_list, to_object, to_text, unified, unify,
 };
-use crate::config::eval::{Result, invalid};
+use crate::config::eval::error::{Result, invalid};
 use crate::model::value::Value;
 
 pub(super) const FUNCTIONS: &[Function] = &[

@@ -7,9 +7,9 @@ use md5::{Digest, Md5};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use ring::digest::{Algorithm, SHA1_FOR_LEGACY_USE_ONLY, SHA256, SHA512};
 
-use super::{Call, Function};
+use super::call::{Call, Function};
 use crate::config::eval::convert::{number, string, to_text};
-use crate::config::eval::{Result, invalid, unsupported};
+use crate::config::eval::error::{Result, invalid, unsupported};
 use crate::model::value::Value;
 
 pub(super) const FUNCTIONS: &[Function] = &[

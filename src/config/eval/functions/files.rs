@@ -5,11 +5,13 @@ use base64::engine::general_purpose::STANDARD;
 use md5::{Digest, Md5};
 use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, SHA256, SHA512};
 
+use super::call::{Call, Function};
 use super::encoding::hex_digest;
-use super::{Call, Function};
 use crate::config::eval::convert::{string, to_text};
+use crate::config::eval::error::{Result, invalid};
 use crate::config::eval::expression::Evaluator;
-use crate::config::eval::{Result, invalid, parse};
+use crate::config::eval::parse;
+use crate::model::slash_path::clean;
 use crate::model::value::Value;
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -81,24 +83,4 @@ fn base_name(path: &str) -> &str {
     path.rsplit('/')
         .find(|part| !part.is_empty())
         .unwrap_or(if path.is_empty() { "." } else { "/" })
-}
-
-/// The shortest path that names the same file, going by the text alone.
-fn clean(path: &str) -> String {
-    let is_absolute = path.starts_with('/');
-    let mut parts = Vec::new();
-    for part in path.split('/') {
-        match part {
-            "" | "." => {}
-            ".." if is_absolute || parts.last().is_some_and(|last| *last != "..") => {
-                drop(parts.pop())
-            }
-            _ => parts.push(part),
-        }
-    }
-    match parts.join("/") {
-        joined if is_absolute => format!("/{joined}"),
-        joined if joined.is_empty() => ".".to_owned(),
-        joined => joined,
-    }
 }

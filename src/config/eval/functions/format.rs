@@ -1,13 +1,13 @@
 //! `format` and `formatlist`.
 
+use super::call::{Call, Function, MANY};
 use super::encoding::json_text;
 use super::strings::graphemes;
-use super::{Call, Function, MANY};
 use crate::config::eval::convert::{
     EXACT_DIGITS, string, to_bool, to_integer, to_number, to_text, too_precise,
 };
+use crate::config::eval::error::{Result, invalid, unsupported};
 use crate::config::eval::limits::check_size;
-use crate::config::eval::{Result, invalid, unsupported};
 use crate::model::value::Value;
 
 pub(super) const FUNCTIONS: &[Function] = &[

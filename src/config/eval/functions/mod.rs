@@ -1,5 +1,6 @@
 //! Function calls: finds the function, checks its arguments, and handles `try` and `can`.
 
+mod call;
 mod collections;
 mod encoding;
 mod files;
@@ -9,24 +10,12 @@ mod patterns;
 mod sets;
 mod strings;
 
-use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
+use hcl::edit::expr::FuncCall;
 
-use hcl::edit::expr::{Expression, FuncCall};
-
-use super::convert::{to_integer, to_list, to_number, to_object, to_text};
+use self::call::{Call, Function};
+use super::error::{EvalError, Result, invalid, unsupported};
 use super::expression::Evaluator;
-use super::{EvalError, Result, invalid, unsupported};
 use crate::model::value::Value;
-
-/// A name, how many arguments it takes, and what it does.
-type Function = (
-    &'static str,
-    RangeInclusive<usize>,
-    fn(&Call<'_>) -> Result<Value>,
-);
-
-const MANY: usize = usize::MAX;
 
 const FAMILIES: &[&[Function]] = &[
     strings::FUNCTIONS,
@@ -41,42 +30,6 @@ const FAMILIES: &[&[Function]] = &[
 
 /// Their results differ from run to run, or may not be used where `init` would use them.
 const NOT_KNOWN: &[&str] = &["bcrypt", "plantimestamp", "sensitive", "timestamp", "uuid"];
-
-/// The arguments of one call, read with Terraform's automatic conversions.
-struct Call<'a> {
-    arguments: &'a [Value],
-    caller: &'a Evaluator<'a>,
-}
-
-impl Call<'_> {
-    fn value(&self, position: usize) -> &Value {
-        self.arguments.get(position).unwrap_or(&Value::Null)
-    }
-
-    fn text(&self, position: usize) -> Result<String> {
-        to_text(self.value(position))
-    }
-
-    fn number(&self, position: usize) -> Result<f64> {
-        to_number(self.value(position))
-    }
-
-    fn integer(&self, position: usize) -> Result<i64> {
-        to_integer(self.value(position))
-    }
-
-    fn list(&self, position: usize) -> Result<&[Value]> {
-        to_list(self.value(position))
-    }
-
-    fn object(&self, position: usize) -> Result<&BTreeMap<String, Value>> {
-        to_object(self.value(position))
-    }
-
-    fn after_first(&self) -> &[Value] {
-        self.arguments.get(1..).unwrap_or_default()
-    }
-}
 
 impl Evaluator<'_> {
     pub(super) fn call(&mut self, call: &FuncCall) -> Result<Value> {
@@ -147,19 +100,5 @@ impl Evaluator<'_> {
             EvalError::Invalid(reason) => invalid(format!("{name}: {reason}")),
             other => other,
         })
-    }
-}
-
-/// Whether the expression is a call whose result is always a set.
-pub(super) fn returns_set(expression: &Expression) -> bool {
-    match expression {
-        Expression::Parenthesis(wrapper) => returns_set(wrapper.inner()),
-        Expression::FuncCall(call) => {
-            matches!(
-                call.name.name.as_str(),
-                "toset" | "setunion" | "setintersection" | "setsubtract"
-            )
-        }
-        _ => false,
     }
 }

@@ -4,10 +4,10 @@ use std::num::IntErrorKind;
 
 use hcl::edit::expr::BinaryOperator;
 
-use super::{Call, Function, MANY};
+use super::call::{Call, Function, MANY};
 use crate::config::eval::convert::{mismatch, number, to_bool, to_number, too_precise};
+use crate::config::eval::error::{Result, invalid, unsupported};
 use crate::config::eval::operators::arithmetic;
-use crate::config::eval::{Result, invalid, unsupported};
 use crate::model::value::Value;
 
 /// Terraform's own limit.

@@ -2,10 +2,10 @@
 
 use regex_lite::{Captures, Regex};
 
-use super::{Call, Function};
+use super::call::{Call, Function};
 use crate::config::eval::convert::string;
+use crate::config::eval::error::{Result, invalid, unsupported};
 use crate::config::eval::limits::{NODE_SIZE, check_size};
-use crate::config::eval::{Result, invalid, unsupported};
 use crate::model::value::Value;
 
 pub(super) const FUNCTIONS: &[Function] = &[

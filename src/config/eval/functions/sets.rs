@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::{Call, Function, MANY};
-use crate::config::eval::Result;
+use super::call::{Call, Function, MANY};
 use crate::config::eval::convert::{into_set, to_list, unified, unify};
+use crate::config::eval::error::Result;
 use crate::config::eval::limits::{NODE_SIZE, check_size};
 use crate::model::value::Value;
 

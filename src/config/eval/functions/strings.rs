@@ -2,10 +2,10 @@
 
 use unicode_normalization::char::is_combining_mark;
 
-use super::{Call, Function, MANY};
+use super::call::{Call, Function, MANY};
 use crate::config::eval::convert::{string, to_list, to_text};
+use crate::config::eval::error::{Result, invalid, unsupported};
 use crate::config::eval::limits::{NODE_SIZE, check_size};
-use crate::config::eval::{Result, invalid, unsupported};
 use crate::model::value::Value;
 
 pub(super) const FUNCTIONS: &[Function] = &[

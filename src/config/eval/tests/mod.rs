@@ -4,6 +4,7 @@ mod console;
 
 use proptest::prelude::*;
 
+use super::error::Result;
 use super::*;
 
 /// `local.*` are expressions, `var.*` are unknown, and there are two files.

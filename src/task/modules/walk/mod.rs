@@ -245,7 +245,7 @@ fn values(cx: &Context, root: &Root, parsed: &Parsed) -> Result<BTreeMap<String,
         &mut warnings,
     );
     root.ledger().diagnostics.extend(warnings);
-    values
+    values.map_err(crate::config::ConfigError::into)
 }
 
 fn workspace(cx: &Context, root: &Root) -> Result<String> {

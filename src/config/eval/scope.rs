@@ -1,0 +1,30 @@
+//! What an expression can see.
+
+use super::error::{Result, invalid};
+use crate::model::value::Value;
+
+pub trait Scope {
+    /// `var.x`, `local.x`, `path.module`, `aws_vpc.main`: called lazily with the first two names of a
+    /// traversal (`local["x"]` too).
+    fn lookup(&self, root: &str, name: &str) -> Result<Value>;
+
+    /// For `file`, `fileexists`, `templatefile` and their kin: the path as written; `Ok(None)` if absent.
+    fn read_file(&self, path: &str) -> Result<Option<Vec<u8>>>;
+}
+
+/// A scope with no variables and no files.
+pub struct Constants;
+
+impl Scope for Constants {
+    fn lookup(&self, root: &str, name: &str) -> Result<Value> {
+        Err(invalid(format!(
+            "{root}.{name} cannot be used here: only constants are allowed"
+        )))
+    }
+
+    fn read_file(&self, _path: &str) -> Result<Option<Vec<u8>>> {
+        Err(invalid(
+            "files cannot be read here: only constants are allowed",
+        ))
+    }
+}
