@@ -106,10 +106,14 @@ impl Logins {
         host: &Host,
         children: &Children,
     ) -> Result<Option<String>, CredentialsError> {
-        let mut command = Command::new(&program);
-        command.args(arguments).args(["get", host.ascii()]);
+        let command = || {
+            let mut command = Command::new(&program);
+            command.args(arguments).args(["get", host.ascii()]);
+            command
+        };
+        let reason = format!("the credentials helper may ask about {host}");
         let output = children
-            .run(&mut command, Some(self.helper_silence()))
+            .run_or_ask(command, self.helper_silence(), reason)
             .map_err(|error| CredentialsError::HelperNotRun(error.into()))?;
         match serde_json::from_slice::<serde_json::Value>(&output.stdout) {
             Ok(reply) if output.succeeded => Ok(reply["token"].as_str().map(str::to_owned)),

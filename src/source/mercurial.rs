@@ -106,7 +106,7 @@ impl CloneCommand<'_> {
     fn run(&self, children: &Children) -> Result<Output, MercurialError> {
         disk::remove(self.folder)?;
         let silence = self.retry_policy.stall * 60;
-        let output = children.run(&mut self.command(), Some(silence))?;
+        let output = children.run_transfer(&mut self.command(), Some(silence))?;
         // hg itself never prompts here, but its ssh may have wanted to.
         let may_need_person = self.url.expose().starts_with("ssh:")
             && output.stderr.contains("abort: no suitable response")

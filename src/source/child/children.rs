@@ -8,12 +8,14 @@ use tempfile::TempDir;
 
 use super::error::ChildError;
 use super::guardian::Guardian;
-use super::output::{self, Output};
+use super::output::{self, Output, TimeLimit};
 use super::private_folder::PrivateFolder;
 use super::terminal::{Terminal, TerminalGuard};
 
 /// The limit for a child that may work for long without a word, as a large checkout does.
 const LONGEST_SILENCE: Duration = Duration::from_secs(30 * 60);
+/// A child that keeps printing gets this many times as long as a silent one.
+const MOST_SILENCES: u32 = 10;
 
 #[derive(Default)]
 pub struct Children {
@@ -24,14 +26,45 @@ pub struct Children {
 
 impl Children {
     /// Runs a child that cannot prompt. It is stopped, with all that it started, after `silence`
-    /// without output. `None` stands for half an hour.
+    /// without output, or after ten times that in all. `None` stands for half an hour.
     pub fn run(
         &self,
         command: &mut Command,
         silence: Option<Duration>,
     ) -> Result<Output, ChildError> {
+        let silence = silence.unwrap_or(LONGEST_SILENCE);
+        let in_all = silence.saturating_mul(MOST_SILENCES);
         self.detach(command);
-        self.supervise(command, Some(silence.unwrap_or(LONGEST_SILENCE)))
+        self.supervise(command, Some(TimeLimit { silence, in_all }))
+    }
+
+    /// As `run`, for a transfer of any size. It may go on for as long as it reports progress.
+    pub fn run_transfer(
+        &self,
+        command: &mut Command,
+        silence: Option<Duration>,
+    ) -> Result<Output, ChildError> {
+        let limit = TimeLimit {
+            silence: silence.unwrap_or(LONGEST_SILENCE),
+            in_all: Duration::MAX,
+        };
+        self.detach(command);
+        self.supervise(command, Some(limit))
+    }
+
+    /// As `run`, for a program that may have to be unlocked and has no known way to say so. If it
+    /// fails and there is a terminal, it runs once more on that.
+    pub fn run_or_ask(
+        &self,
+        command: impl Fn() -> Command,
+        silence: Duration,
+        reason: String,
+    ) -> Result<Output, ChildError> {
+        let output = self.run(&mut command(), Some(silence))?;
+        if output.succeeded || output.timed_out || !self.has_terminal() {
+            return Ok(output);
+        }
+        self.run_on_terminal(&mut command(), reason)
     }
 
     /// Runs a child that may ask a person. It waits for the terminal, and has no time limit.
@@ -104,7 +137,7 @@ impl Children {
     fn supervise(
         &self,
         command: &mut Command,
-        silence: Option<Duration>,
+        limit: Option<TimeLimit>,
     ) -> Result<Output, ChildError> {
         let program = command.get_program().to_string_lossy().into_owned();
         self.guardian().start(self.private.path());
@@ -115,9 +148,9 @@ impl Children {
             .spawn()
             .map_err(|cause| ChildError::new(&program, cause))?;
         let id = i64::from(child.id());
-        let target = if silence.is_some() { -id } else { id };
+        let target = if limit.is_some() { -id } else { id };
         self.guardian().watch(target);
-        let output = output::collect(&mut child, silence);
+        let output = output::collect(&mut child, limit);
         if !matches!(child.try_wait(), Ok(Some(_))) {
             stop(&mut child);
         }
@@ -134,4 +167,40 @@ fn stop(child: &mut Child) {
     }
     let _ = child.kill();
     let _ = child.wait();
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    const SHORT: Option<Duration> = Some(Duration::from_millis(200));
+
+    fn shell(script: &str) -> Command {
+        let mut command = Command::new("sh");
+        command.args(["-c", script]);
+        command
+    }
+
+    #[test]
+    fn a_child_that_never_ends_is_stopped_whatever_it_does() {
+        let children = Children::default();
+        for script in [
+            "sleep 600",
+            "exec >&- 2>&-; sleep 600",
+            "while :; do echo waiting >&2; sleep 0.01; done",
+        ] {
+            let output = children.run(&mut shell(script), SHORT).unwrap();
+            assert!(output.timed_out && !output.succeeded, "{script}");
+        }
+    }
+
+    #[test]
+    fn a_daemon_that_keeps_the_streams_open_is_not_waited_for() {
+        let mut command = shell("sleep 600 & echo $!");
+        let output = Children::default().run(&mut command, None).unwrap();
+        assert!(output.succeeded);
+        let daemon = String::from_utf8(output.stdout).unwrap();
+        let was_alive = shell(&format!("kill {daemon}")).status().unwrap().success();
+        assert!(was_alive);
+    }
 }

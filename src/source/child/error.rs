@@ -39,11 +39,11 @@ impl ChildError {
 impl Diagnose for ChildError {
     fn diagnostic(&self) -> Diagnostic {
         match self {
-            Self::NotInstalled { program, .. } => Diagnostic::error("File operation failed", self)
+            Self::NotInstalled { program, .. } => Diagnostic::error("Program not found", self)
                 .hint(format!("install {program} and put it on PATH")),
             Self::ProcessLimit { .. } => Diagnostic::error("Too many processes", self)
                 .hint("raise the limit (`ulimit -u`, or the container's limit on pids)"),
-            Self::Io { program, .. } => Diagnostic::error("File operation failed", self)
+            Self::Io { program, .. } => Diagnostic::error("Cannot run a program", self)
                 .hint(format!("check that {program} can be run from a shell")),
             Self::File(cause) => cause.diagnostic(),
         }

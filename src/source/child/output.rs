@@ -1,4 +1,4 @@
-//! Collects what a child prints, until it ends or falls silent for too long.
+//! Collects what a child prints, until it ends or its time is up.
 
 use std::io;
 use std::process::Child;
@@ -9,34 +9,47 @@ use super::pipes::{Pipes, Stream};
 const KEPT_ERROR_BYTES: usize = 16 << 10;
 const KEPT_ERROR_LINES: usize = 8;
 const MOST_OUTPUT_BYTES: usize = 256 << 20;
+/// A child may leave a daemon behind that holds its output open.
+const LONGEST_AFTERMATH: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(100);
+
+/// A child is stopped when either of these has passed.
+#[derive(Clone, Copy)]
+pub(super) struct TimeLimit {
+    pub silence: Duration,
+    pub in_all: Duration,
+}
 
 pub struct Output {
     pub succeeded: bool,
-    /// The child was silent for too long, and was stopped.
+    /// The child ran into its time limit, and was stopped.
     pub timed_out: bool,
     pub stdout: Vec<u8>,
     /// Its last lines, without progress meters.
     pub stderr: String,
 }
 
-/// The child may still be running afterwards. Without `silence` there is no time limit.
-pub(super) fn collect(child: &mut Child, silence: Option<Duration>) -> io::Result<Output> {
+/// The child may still be running afterwards.
+pub(super) fn collect(child: &mut Child, limit: Option<TimeLimit>) -> io::Result<Output> {
     let mut pipes = Pipes::of(child)?;
     let mut stdout = Vec::new();
     let mut stderr = Vec::new();
     let mut is_stdout_open = true;
     let mut is_stderr_open = true;
-    let mut last_heard = Instant::now();
+    let started = Instant::now();
+    let mut last_heard = started;
     let mut pause = Duration::from_micros(50);
     let status = loop {
         // An SSH control master keeps the error stream open after git has ended, so only the
         // output must be whole. All that an ended child wrote is already in the pipe.
-        let status = if is_stdout_open {
+        let status = if is_stdout_open && last_heard.elapsed() < LONGEST_AFTERMATH {
             None
         } else {
             child.try_wait()?
         };
+        if limit.is_some_and(|limit| started.elapsed() > limit.in_all) {
+            break child.try_wait()?;
+        }
         let chunk = if is_stdout_open || is_stderr_open {
             let is_draining = status.is_some() && cfg!(unix);
             pipes.read(if is_draining { Duration::ZERO } else { POLL })?
@@ -44,7 +57,7 @@ pub(super) fn collect(child: &mut Child, silence: Option<Duration>) -> io::Resul
             None
         };
         let Some(chunk) = chunk else {
-            if status.is_some() || silence.is_some_and(|limit| last_heard.elapsed() > limit) {
+            if status.is_some() || limit.is_some_and(|limit| last_heard.elapsed() > limit.silence) {
                 break status;
             }
             if !is_stdout_open && !is_stderr_open {
@@ -71,7 +84,13 @@ pub(super) fn collect(child: &mut Child, silence: Option<Duration>) -> io::Resul
         }
     };
     if status.is_none() {
-        stderr.extend(b"\nIt was stopped after a long silence.");
+        let was_silent = limit.is_some_and(|limit| last_heard.elapsed() > limit.silence);
+        let cause = if was_silent {
+            "a long silence"
+        } else {
+            "running for too long"
+        };
+        stderr.extend(format!("\nIt was stopped after {cause}.").bytes());
     }
     Ok(Output {
         succeeded: status.is_some_and(|status| status.success()),

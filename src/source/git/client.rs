@@ -1,46 +1,40 @@
 //! What the rest of tfinit asks of git: settings, lists of refs, and checkouts.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::path::Path;
+use std::sync::Arc;
 
 use super::batch::Batches;
-use super::config::{Config, ConfigReader};
 use super::error::GitError;
 use super::fault::Fault;
+use super::history::{FETCH_HISTORY, History};
+use super::once_map::OnceMap;
 use super::refs::Refs;
-use super::relative_paths;
 use super::remote::Remote;
-use super::repository::Repository;
+use super::repository::{HashKind, Repository};
 use super::revision::{RefsQuery, Revision};
 use super::runner::{Retry, Runner};
 use super::settings::GitSettings;
+use super::settings_reader::SettingsReader;
 use crate::config::environment::Environment;
 use crate::source::child::Children;
 use crate::source::retry::RetryPolicy;
-use crate::source::slots::Slots;
 use crate::store::Cache;
 use crate::store::builder::PackageBuilder;
-
-const FETCH: [&str; 3] = ["fetch", "--progress", "--no-tags"];
-
-type ConfigCell = OnceLock<Result<Arc<Config>, GitError>>;
 
 /// Every call blocks, and may be made from many threads at once.
 pub struct Git {
     runner: Runner,
     cache: Arc<Cache>,
-    /// By the folder that git read it from, which matters only for relative names of files.
-    configs: Mutex<HashMap<PathBuf, Arc<ConfigCell>>>,
-    common_settings: OnceLock<Result<Option<GitSettings>, GitError>>,
+    settings: SettingsReader,
     batches: Batches<Result<Fetched, GitError>>,
+    /// Each is fetched once, so a person who must log in is asked once for each remote.
+    histories: OnceMap<Remote, Result<History, GitError>>,
 }
 
-/// A repository that holds a wanted revision.
 #[derive(Clone)]
-enum Fetched {
-    Commits(Arc<Repository>),
-    History(Arc<Repository>),
+struct Fetched {
+    objects: Arc<Repository>,
+    commit: String,
 }
 
 impl Git {
@@ -51,39 +45,23 @@ impl Git {
         retry_policy: RetryPolicy,
     ) -> Self {
         Self {
-            runner: Runner {
-                children,
-                environment: environment.clone(),
-                retry_policy,
-                slots: Slots::default(),
-            },
+            settings: SettingsReader::new(children.clone(), environment),
+            runner: Runner::new(children, environment, retry_policy),
             cache,
-            configs: Mutex::default(),
-            common_settings: OnceLock::new(),
             batches: Batches::new(),
+            histories: OnceMap::new(),
         }
     }
 
     /// The settings, if they are the same in every folder. Only the first call runs git.
     pub fn common_settings(&self) -> Result<Option<GitSettings>, GitError> {
-        let read = || self.read_common_settings();
-        self.common_settings.get_or_init(read).clone()
+        self.settings.common()
     }
 
     /// The settings of a clone that is run in `root` and made into `clone_folder`, which need not
     /// exist.
     pub fn settings_at(&self, root: &Path, clone_folder: &Path) -> Result<GitSettings, GitError> {
-        if let Some(common) = self.common_settings()? {
-            return Ok(common);
-        }
-        let environment = &self.runner.environment;
-        let config = if relative_paths::are_config_files_relative(environment) {
-            self.config(root)?
-        } else {
-            self.config(Path::new("."))?
-        };
-        let sections = config.sections(Some(clone_folder))?;
-        Ok(GitSettings::new(sections, Some(root), environment))
+        self.settings.at(root, clone_folder)
     }
 
     pub fn list(&self, remote: &Remote, query: RefsQuery) -> Result<Refs, GitError> {
@@ -91,11 +69,19 @@ impl Git {
             RefsQuery::Named => ["ls-remote", "--heads", "--tags", "origin"],
             RefsQuery::Head => ["ls-remote", "--symref", "origin", "HEAD"],
         };
-        let repository = self.repository(remote, false)?;
-        let listing = self
+        let repository = self.repository(remote, HashKind::Sha1)?;
+        match self
             .runner
-            .over_network(&repository, &arguments, Retry::Always)?;
-        Ok(Refs::parse(&listing))
+            .over_network(&repository, &arguments, Retry::Always)
+        {
+            Ok(listing) => Ok(Refs::parse(&listing)),
+            // A fetch will follow, and would ask the person again.
+            Err(error) if self.runner.may_need_person(remote, &error) => {
+                let history = self.history(remote, Some(&error))?;
+                history.refs(&self.runner, query)
+            }
+            Err(error) => Err(error),
+        }
     }
 
     /// Callers that want the same remote at about the same time share one fetch.
@@ -105,143 +91,127 @@ impl Git {
         revision: &Revision,
         builder: &mut PackageBuilder,
     ) -> Result<(), GitError> {
-        let fetch = |revisions: &[Revision]| self.fetch(remote, revisions);
-        let (objects, commit) = match self.batches.join(remote, revision, fetch)? {
-            Fetched::Commits(objects) => (objects, revision.text().to_owned()),
-            Fetched::History(objects) => {
-                let commit = self.find(&objects, revision)?;
-                (objects, commit)
-            }
-        };
-        let mut checkout = self.repository(remote, objects.is_sha256)?;
-        checkout.prepare_checkout(&objects, builder.files())?;
+        let Fetched { objects, commit } = self.fetch(remote, revision)?;
+        let mut checkout = self.repository(remote, objects.hash_kind)?;
+        checkout.prepare_checkout(&objects, &commit, builder.files())?;
         let arguments = ["checkout", "--quiet", "--force", "--detach", &commit, "--"];
-        self.runner.locally(&checkout, &arguments)?;
+        // A filter such as LFS may need a login even here.
+        let outcome = self.runner.locally(&checkout, &arguments);
+        self.runner.or_with_person(outcome, &checkout, &arguments)?;
         if builder.files().join(".gitmodules").exists() {
             let arguments = ["submodule", "update", "--init", "--recursive", "--progress"];
-            self.runner
-                .over_network(&checkout, &arguments, Retry::Always)?;
+            let outcome = self
+                .runner
+                .over_network(&checkout, &arguments, Retry::Always);
+            self.runner.or_with_person(outcome, &checkout, &arguments)?;
         }
         Ok(builder.adopt(".git")?)
     }
 
-    fn read_common_settings(&self) -> Result<Option<GitSettings>, GitError> {
-        let environment = &self.runner.environment;
-        if relative_paths::are_config_files_relative(environment) {
-            return Ok(None);
-        }
-        let config = self.config(Path::new("."))?;
-        if config.depends_on_folder() {
-            return Ok(None);
-        }
-        let sections = config.sections(None)?;
-        if !relative_paths::find(&sections, environment).is_empty() {
-            return Ok(None);
-        }
-        Ok(Some(GitSettings::new(sections, None, environment)))
+    fn repository(&self, remote: &Remote, hash_kind: HashKind) -> Result<Repository, GitError> {
+        Repository::create(self.runner.children(), &self.cache, remote, hash_kind)
     }
 
-    fn config(&self, folder: &Path) -> Result<Arc<Config>, GitError> {
-        let cell = {
-            let mut configs = self.configs.lock().unwrap_or_else(PoisonError::into_inner);
-            Arc::clone(configs.entry(folder.to_owned()).or_default())
-        };
-        let reader = ConfigReader {
-            children: &self.runner.children,
-            environment: &self.runner.environment,
-            folder,
-        };
-        cell.get_or_init(|| reader.read().map(Arc::new)).clone()
-    }
-
-    fn repository(&self, remote: &Remote, is_sha256: bool) -> Result<Repository, GitError> {
-        Repository::create(&self.runner.children, &self.cache, remote, is_sha256)
-    }
-
-    /// Tries the cheapest way first: all commits at once, then each alone, then the whole history.
-    /// One revision's failure is not another's.
-    fn fetch(&self, remote: &Remote, revisions: &[Revision]) -> Vec<Result<Fetched, GitError>> {
-        let is_commit = |revision: &&Revision| matches!(revision, Revision::Commit(_));
-        let commits: Vec<&Revision> = revisions.iter().filter(is_commit).collect();
-        // Some servers answer one unknown commit with a 500, so a group is split, not retried.
-        let together = match commits.len() {
-            0 | 1 => None,
-            _ => self.fetch_commits(remote, &commits, Retry::OnlyToConnect),
-        };
-        let mut history = None;
-        let mut outcome_for = |revision: &Revision| {
-            if is_commit(&revision) {
-                let alone = || self.fetch_commits(remote, &[revision], Retry::UnlessRefused);
-                if let Some(outcome) = together.clone().or_else(alone) {
-                    return outcome;
-                }
+    fn fetch(&self, remote: &Remote, revision: &Revision) -> Result<Fetched, GitError> {
+        if let Revision::Search(_) = revision {
+            return self.find_in_history(remote, revision, None);
+        }
+        let has_history = matches!(self.histories.get(remote), Some(Ok(_)));
+        if has_history && let Ok(fetched) = self.find_in_history(remote, revision, None) {
+            return Ok(fetched);
+        }
+        let fetch_batch = |commits: &[Revision]| self.fetch_batch(remote, commits);
+        match self.batches.join(remote, revision, fetch_batch) {
+            // A server can refuse a commit id in any words, so no failure of git's is the last.
+            Err(error @ GitError::Failed { .. }) => {
+                self.find_in_history(remote, revision, Some(&error))
             }
-            let fetch_history = || self.fetch_history(remote, revisions);
-            history.get_or_insert_with(fetch_history).clone()
-        };
-        revisions.iter().map(&mut outcome_for).collect()
+            outcome => outcome,
+        }
     }
 
-    /// Fetches just these commits. `None` if the server may have refused to hand out one of them.
+    /// Tries all commits at once, and then each alone, as one's failure is not another's.
+    fn fetch_batch(&self, remote: &Remote, commits: &[Revision]) -> Vec<Result<Fetched, GitError>> {
+        let is_alone = commits.len() == 1;
+        // Some servers answer one unknown commit with a 500, so a group is split, not retried.
+        let retry = if is_alone {
+            Retry::UnlessRefused
+        } else {
+            Retry::OnlyToConnect
+        };
+        let together = self.fetch_commits(remote, commits, retry);
+        let fault = together.as_ref().err().and_then(GitError::fault);
+        let must_split = !is_alone && fault.is_some_and(Fault::may_be_refusal);
+        let outcome_for = |commit: &Revision| {
+            let objects = if must_split {
+                self.fetch_commits(remote, std::slice::from_ref(commit), Retry::UnlessRefused)?
+            } else {
+                together.clone()?
+            };
+            let commit = commit.text().to_owned();
+            Ok(Fetched { objects, commit })
+        };
+        commits.iter().map(outcome_for).collect()
+    }
+
     fn fetch_commits(
         &self,
         remote: &Remote,
-        commits: &[&Revision],
+        commits: &[Revision],
         retry: Retry,
-    ) -> Option<Result<Fetched, GitError>> {
-        let mut arguments = [&FETCH[..], &["--depth=1", "origin"]].concat();
-        arguments.extend(commits.iter().map(|commit| commit.text()));
-        let is_sha256 = commits.iter().any(|commit| commit.is_sha256());
-        let outcome = self.repository(remote, is_sha256).and_then(|repository| {
-            self.runner.over_network(&repository, &arguments, retry)?;
-            Ok(Fetched::Commits(Arc::new(repository)))
-        });
-        match outcome {
-            Err(error) if error.fault().is_some_and(Fault::may_be_refusal) => None,
-            outcome => Some(outcome),
-        }
+    ) -> Result<Arc<Repository>, GitError> {
+        let mut arguments = vec!["fetch", "--progress", "--no-tags", "--depth=1", "origin"];
+        arguments.extend(commits.iter().map(Revision::text));
+        let hash_kind = if commits.iter().any(Revision::is_sha256) {
+            HashKind::Sha256
+        } else {
+            HashKind::Sha1
+        };
+        let repository = self.repository(remote, hash_kind)?;
+        self.runner.over_network(&repository, &arguments, retry)?;
+        Ok(Arc::new(repository))
     }
 
-    /// Fetches every branch and tag, with enough to find all of `revisions`.
-    fn fetch_history(&self, remote: &Remote, revisions: &[Revision]) -> Result<Fetched, GitError> {
-        let mut arguments = FETCH.to_vec();
-        arguments.extend([
-            "origin",
-            "+refs/heads/*:refs/remotes/origin/*",
-            "+refs/tags/*:refs/tags/*",
-        ]);
-        if revisions
-            .iter()
-            .any(|revision| starts_from_head(revision.text()))
-        {
-            arguments.push("+HEAD:refs/remotes/origin/HEAD");
-        }
-        let repository = self.repository(remote, revisions.iter().any(Revision::is_sha256))?;
-        self.runner
-            .over_network(&repository, &arguments, Retry::Always)?;
-        Ok(Fetched::History(Arc::new(repository)))
-    }
-
-    /// The id of the commit that `revision` means in a whole history.
-    fn find(&self, history: &Repository, revision: &Revision) -> Result<String, GitError> {
-        let wanted = revision.text();
-        for prefix in ["", "refs/remotes/origin/", "refs/tags/"] {
-            let name = format!("{prefix}{wanted}^{{commit}}");
-            let mut command = history.command(&["rev-parse", "--verify", "--quiet", &name]);
-            let output = self.runner.children.run(&mut command, None)?;
-            if output.succeeded {
-                return Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned());
-            }
-        }
-        Err(GitError::UnknownRef {
-            url: history.remote.url.clone(),
-            reference: wanted.to_owned(),
-            is_shallow: false,
+    fn find_in_history(
+        &self,
+        remote: &Remote,
+        revision: &Revision,
+        earlier: Option<&GitError>,
+    ) -> Result<Fetched, GitError> {
+        let history = self.history(remote, earlier)?;
+        Ok(Fetched {
+            commit: history.find(&self.runner, revision)?,
+            objects: history.0,
         })
     }
-}
 
-fn starts_from_head(revision: &str) -> bool {
-    let name = revision.trim_start_matches("origin/");
-    name.starts_with("HEAD") || name.starts_with('@')
+    /// `earlier` is how a cheaper request to the remote has failed.
+    fn history(&self, remote: &Remote, earlier: Option<&GitError>) -> Result<History, GitError> {
+        self.histories.get_or_init(remote.clone(), || {
+            match self.fetch_history(remote, HashKind::Sha1, earlier) {
+                Err(error) if error.fault() == Some(Fault::OtherHash) => {
+                    self.fetch_history(remote, HashKind::Sha256, earlier)
+                }
+                outcome => outcome,
+            }
+        })
+    }
+
+    fn fetch_history(
+        &self,
+        remote: &Remote,
+        hash_kind: HashKind,
+        earlier: Option<&GitError>,
+    ) -> Result<History, GitError> {
+        let repository = self.repository(remote, hash_kind)?;
+        // A failure that does not look like a refusal has had its retries.
+        let retry = match earlier.and_then(GitError::fault) {
+            Some(fault) if !fault.may_be_refusal() => Retry::Never,
+            _ => Retry::Always,
+        };
+        let outcome = self.runner.over_network(&repository, &FETCH_HISTORY, retry);
+        self.runner
+            .or_with_person(outcome, &repository, &FETCH_HISTORY)?;
+        Ok(History(Arc::new(repository)))
+    }
 }

@@ -1,5 +1,6 @@
 //! The start of every git command.
 
+use std::path::Path;
 use std::process::Command;
 
 /// A hook that calls tfinit exports these, and they would aim our git at the caller's repository.
@@ -29,4 +30,11 @@ pub fn local_command() -> Command {
     }
     command.env("LC_ALL", "C");
     command
+}
+
+/// Whether a shell command starts `ssh` itself, and not a wrapper.
+pub(super) fn is_openssh(command: &str) -> bool {
+    let words = shlex::split(command).unwrap_or_default();
+    let program = words.first().and_then(|word| Path::new(word).file_stem());
+    program.is_some_and(|name| name == "ssh")
 }

@@ -6,11 +6,11 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use globset::GlobBuilder;
 use serde::Serialize;
 
 use super::command::local_command;
 use super::error::GitError;
+use super::pattern::Pattern;
 use crate::config::environment::Environment;
 use crate::model::slash_path;
 use crate::source::child::{ChildError, Children};
@@ -30,7 +30,7 @@ pub(super) struct Entry {
 /// Entries that count always, or only for a remote whose address matches.
 #[derive(Clone, Serialize)]
 pub(super) struct Section {
-    pub url_pattern: Option<String>,
+    pub url_pattern: Option<Pattern>,
     pub entries: Vec<Entry>,
 }
 
@@ -44,11 +44,8 @@ enum Item {
 }
 
 enum Condition {
-    GitDir {
-        pattern: String,
-        ignores_case: bool,
-    },
-    RemoteUrl(String),
+    GitDir(Pattern),
+    RemoteUrl(Pattern),
     /// It never holds, because a clone is on no branch until it has all been fetched.
     OnBranch,
 }
@@ -91,8 +88,8 @@ impl Entry {
 
 impl Section {
     pub fn applies_to(&self, url: &str) -> bool {
-        let pattern = self.url_pattern.as_deref();
-        pattern.is_none_or(|pattern| matches_url(pattern, url))
+        let pattern = self.url_pattern.as_ref();
+        pattern.is_none_or(|pattern| pattern.matches(url))
     }
 }
 
@@ -150,12 +147,14 @@ impl ConfigReader<'_> {
             return None;
         }
         let condition = match condition.split_once(':')? {
-            (kind @ ("gitdir" | "gitdir/i"), pattern) => Condition::GitDir {
-                pattern: self.full_pattern(pattern, origin)?,
-                ignores_case: kind == "gitdir/i",
-            },
+            ("gitdir", pattern) => {
+                Condition::GitDir(Pattern::new(&self.full_pattern(pattern, origin)?))
+            }
+            ("gitdir/i", pattern) => {
+                Condition::GitDir(Pattern::ignoring_case(&self.full_pattern(pattern, origin)?))
+            }
             ("hasconfig", rest) => {
-                Condition::RemoteUrl(rest.strip_prefix("remote.*.url:")?.to_owned())
+                Condition::RemoteUrl(Pattern::new(rest.strip_prefix("remote.*.url:")?))
             }
             ("onbranch", _) => {
                 return Some(Item::Include(Condition::OnBranch, Ok(Config::default())));
@@ -214,7 +213,7 @@ impl Config {
     fn add_sections(
         &self,
         git_dir: Option<&str>,
-        url_pattern: Option<&str>,
+        url_pattern: Option<&Pattern>,
         sections: &mut Vec<Section>,
     ) -> Result<(), GitError> {
         for item in &self.0 {
@@ -223,16 +222,10 @@ impl Config {
                     add_entry(sections, url_pattern, entry.clone());
                     continue;
                 }
-                Item::Include(Condition::RemoteUrl(pattern), included) => {
-                    (included, Some(pattern.as_str()))
-                }
-                Item::Include(
-                    Condition::GitDir {
-                        pattern,
-                        ignores_case,
-                    },
-                    included,
-                ) if git_dir.is_some_and(|path| matches_glob(pattern, path, *ignores_case)) => {
+                Item::Include(Condition::RemoteUrl(pattern), included) => (included, Some(pattern)),
+                Item::Include(Condition::GitDir(pattern), included)
+                    if git_dir.is_some_and(|path| pattern.matches(path)) =>
+                {
                     (included, url_pattern)
                 }
                 Item::Include(..) => continue,
@@ -244,29 +237,14 @@ impl Config {
     }
 }
 
-fn add_entry(sections: &mut Vec<Section>, url_pattern: Option<&str>, entry: Entry) {
+fn add_entry(sections: &mut Vec<Section>, url_pattern: Option<&Pattern>, entry: Entry) {
     match sections.last_mut() {
-        Some(last) if last.url_pattern.as_deref() == url_pattern => last.entries.push(entry),
+        Some(last) if last.url_pattern.as_ref() == url_pattern => last.entries.push(entry),
         _ => sections.push(Section {
-            url_pattern: url_pattern.map(str::to_owned),
+            url_pattern: url_pattern.cloned(),
             entries: vec![entry],
         }),
     }
-}
-
-pub(super) fn matches_url(pattern: &str, url: &str) -> bool {
-    matches_glob(pattern, url, false)
-}
-
-fn matches_glob(pattern: &str, text: &str, ignores_case: bool) -> bool {
-    // Braces are plain characters to git. Those of an escaped folder are already in brackets.
-    let plain = pattern.replace("[{]", "{").replace("[}]", "}");
-    let glob = GlobBuilder::new(&plain.replace('{', "[{]").replace('}', "[}]"))
-        .literal_separator(true)
-        .backslash_escape(true)
-        .case_insensitive(ignores_case)
-        .build();
-    glob.is_ok_and(|glob| glob.compile_matcher().is_match(text))
 }
 
 pub(super) fn expand_home(path: &str, environment: &Environment) -> PathBuf {

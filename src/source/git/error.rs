@@ -65,6 +65,12 @@ impl Diagnose for GitError {
                 };
                 Diagnostic::error("Unknown git ref", self).hint(hint)
             }
+            Self::Failed {
+                fault: Fault::ProcessLimit,
+                ..
+            } => Diagnostic::error("git failed", self).hint(
+                "raise the limit on processes (`ulimit -u`, or the container's limit on pids)",
+            ),
             Self::Failed { .. } => Diagnostic::error("git failed", self)
                 .hint("check the address and your access to it with `git ls-remote`"),
             Self::InvalidConfig { .. } => Diagnostic::error("git failed", self)

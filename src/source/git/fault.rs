@@ -17,12 +17,33 @@ pub enum Fault {
     Interrupted,
     /// The server has said no.
     Refused,
+    /// The remote names its objects by another hash than the repository that was to take them.
+    OtherHash,
+    /// git could not start a process or a thread.
+    ProcessLimit,
     Unknown,
 }
 
 /// The first match counts. Only the client's own lines are searched, since a server's words may be
 /// anything.
-const PHRASES: [(Fault, &[&str]); 7] = [
+const PHRASES: [(Fault, &[&str]); 9] = [
+    (
+        Fault::ProcessLimit,
+        &[
+            "cannot fork",
+            "can't fork",
+            "unable to fork",
+            "fork: ",
+            "create thread",
+            "create async thread",
+            "thread failed to start",
+            "fork off",
+        ],
+    ),
+    (
+        Fault::OtherHash,
+        &["mismatched algorithms", "object format"],
+    ),
     (
         Fault::Login,
         &[
@@ -69,7 +90,6 @@ const PHRASES: [(Fault, &[&str]); 7] = [
             "empty reply",
             "failed; curl",
             "unexpected disconnect",
-            "fork",
         ],
     ),
     (
@@ -116,7 +136,10 @@ impl Fault {
 
     /// Whether the same request may succeed in a moment.
     pub(super) fn may_pass(self) -> bool {
-        !matches!(self, Self::Login | Self::Untrusted | Self::Refused)
+        !matches!(
+            self,
+            Self::Login | Self::Untrusted | Self::Refused | Self::OtherHash
+        )
     }
 
     /// Whether the server may have objected to what was asked for, in whatever way it has.

@@ -4,11 +4,14 @@
 //! setting at its default counts as unset.
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use super::config::{Entry, Section, expand_home};
+use super::pattern::Pattern;
 use crate::config::environment::Environment;
 use crate::model::digest::Digest;
 use crate::model::redact;
@@ -28,13 +31,21 @@ pub(super) struct CheckoutSettings {
     values: BTreeMap<String, String>,
     system_attributes: Vec<Digest>,
     /// The settings under each `hasconfig:remote.*.url` pattern. A submodule may match any of them.
-    by_url: Vec<(SecretUrl, BTreeMap<String, String>)>,
+    by_url: Vec<UrlSettings>,
+}
+
+#[derive(Serialize)]
+struct UrlSettings {
+    #[serde(skip)]
+    pattern: Pattern,
+    masked_pattern: SecretUrl,
+    values: BTreeMap<String, String>,
 }
 
 impl CheckoutSettings {
     pub fn new(sections: &[Section], environment: &Environment) -> Self {
         let mut values = BTreeMap::new();
-        let mut by_url: Vec<(SecretUrl, BTreeMap<String, String>)> = Vec::new();
+        let mut by_url: Vec<UrlSettings> = Vec::new();
         let default_attributes = environment.xdg("XDG_CONFIG_HOME", ".config");
         if let Some(folder) = default_attributes {
             let content = describe_file(&folder.join("git/attributes"));
@@ -46,16 +57,20 @@ impl CheckoutSettings {
                 .filter_map(|entry| Some((entry.key.clone(), shaping_value(entry, environment)?)))
                 .collect();
             if let Some(pattern) = &section.url_pattern {
-                by_url.push((SecretUrl::new(pattern), shaping));
+                by_url.push(UrlSettings {
+                    pattern: pattern.clone(),
+                    masked_pattern: SecretUrl::new(pattern.text()),
+                    values: shaping,
+                });
                 continue;
             }
             // The last value of a key wins, also over an earlier one under a pattern.
-            for (_, earlier) in &mut by_url {
-                earlier.retain(|key, _| !shaping.contains_key(key));
+            for earlier in &mut by_url {
+                earlier.values.retain(|key, _| !shaping.contains_key(key));
             }
             values.extend(shaping);
         }
-        by_url.retain(|(_, values)| !values.is_empty());
+        by_url.retain(|settings| !settings.values.is_empty());
         for name in SWITCH_VARIABLES
             .into_iter()
             .filter(|name| environment.is_on(name))
@@ -74,9 +89,10 @@ impl CheckoutSettings {
         }
     }
 
-    /// The patterns under which a setting shapes bytes.
-    pub fn url_patterns(&self) -> impl Iterator<Item = &str> {
-        self.by_url.iter().map(|(pattern, _)| pattern.expose())
+    /// For each pattern under which a setting shapes bytes, whether `url` matches it.
+    pub fn patterns_that_match(&self, url: &SecretUrl) -> Vec<bool> {
+        let matches = |settings: &UrlSettings| settings.pattern.matches(url.expose());
+        self.by_url.iter().map(matches).collect()
     }
 }
 
@@ -99,7 +115,7 @@ fn shaping_value(entry: &Entry, environment: &Environment) -> Option<String> {
                 text.to_owned()
             }
         }
-        ("filter", Some(_), "smudge" | "process") => describe_command(text),
+        ("filter", Some(_), "smudge" | "process") => describe_filter(text, environment),
         ("lfs", None, "fetchinclude" | "fetchexclude")
         | ("attr", None, "tree")
         | ("submodule", _, "active") => text.to_owned(),
@@ -126,7 +142,49 @@ fn digest_of_file(path: &Path) -> Option<Digest> {
     if !found.is_file() || found.len() == 0 {
         return None;
     }
-    Digest::of_reader(std::fs::File::open(path).ok()?).ok()
+    Digest::of_reader(File::open(path).ok()?).ok()
+}
+
+/// A filter that cannot be started leaves files as they were committed, and a script may be
+/// edited, so the programs count as well as the command.
+fn describe_filter(command: &str, environment: &Environment) -> String {
+    let mut description = describe_command(command);
+    let words = shlex::split(command).unwrap_or_default();
+    let words = match &words[..] {
+        [git, name, ..] if git == "git" && name == "lfs" => vec!["git-lfs".to_owned()],
+        _ => words,
+    };
+    for (position, word) in words.iter().enumerate() {
+        let path = expand_home(word, environment);
+        let file = match position {
+            _ if path.has_root() => Some(path).filter(|path| path.is_file()),
+            0 => find_program(word, environment),
+            _ => None,
+        };
+        if let Some(file) = file {
+            description += &format!("\0{}", describe_script(&file));
+        }
+    }
+    description
+}
+
+/// A digest of a script. Anything else is only noted as present, since machines have different
+/// builds of a program, and a key must not be digested.
+fn describe_script(path: &Path) -> String {
+    let mut start = [0; 2];
+    let read = File::open(path).and_then(|mut file| file.read_exact(&mut start));
+    if read.is_ok() && start == *b"#!" {
+        describe_file(path)
+    } else {
+        "present".to_owned()
+    }
+}
+
+fn find_program(name: &str, environment: &Environment) -> Option<PathBuf> {
+    let name = format!("{name}{}", std::env::consts::EXE_SUFFIX);
+    std::env::split_paths(environment.get("PATH")?)
+        .map(|folder| folder.join(&name))
+        .find(|program| program.is_file())
 }
 
 /// The command without what looks like a secret, and without the folder that git-lfs is in.
@@ -160,12 +218,7 @@ fn system_attributes(environment: &Environment) -> Vec<Digest> {
         return Vec::new();
     }
     let mut prefixes = vec![PathBuf::from("/")];
-    let program = if cfg!(windows) { "git.exe" } else { "git" };
-    let folders = std::env::split_paths(environment.get("PATH").unwrap_or_default());
-    if let Some(git) = folders
-        .map(|folder| folder.join(program))
-        .find(|git| git.is_file())
-    {
+    if let Some(git) = find_program("git", environment) {
         let real = git.canonicalize().unwrap_or_else(|_| git.clone());
         for path in [git, real] {
             prefixes.extend(path.ancestors().nth(2).map(Path::to_owned));

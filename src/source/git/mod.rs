@@ -11,6 +11,9 @@ mod config;
 mod error;
 mod fault;
 mod fingerprint;
+mod history;
+mod once_map;
+mod pattern;
 mod refs;
 mod relative_paths;
 mod remote;
@@ -18,6 +21,8 @@ mod repository;
 mod revision;
 mod runner;
 mod settings;
+mod settings_reader;
+mod variables;
 
 pub use self::address::GitSource;
 pub use self::client::Git;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::address::GitSource;
 use super::error::GitError;
-use super::revision::{Revision, is_full_commit_id, may_be_commit_id};
+use super::revision::{RefsQuery, Revision, is_full_commit_id, may_be_commit_id};
 
 /// Commits by full ref name.
 pub struct Refs(HashMap<String, String>);
@@ -24,6 +24,25 @@ impl Refs {
         }
         if let (Some(branch), Some(commit)) = (default_branch, commits.get("HEAD")) {
             commits.insert(branch.to_owned(), commit.clone());
+        }
+        Self(commits)
+    }
+
+    /// Reads the output of `git show-ref` in a clone.
+    pub(super) fn of_clone(listing: &str, query: RefsQuery) -> Self {
+        let mut commits = HashMap::new();
+        for (id, name) in listing.lines().filter_map(|line| line.split_once(' ')) {
+            let name = match name.strip_prefix("refs/remotes/origin/") {
+                Some("HEAD") => "HEAD".to_owned(),
+                Some(branch) => format!("refs/heads/{branch}"),
+                None => name.trim_end_matches("^{}").to_owned(),
+            };
+            commits.insert(name, id.to_owned());
+        }
+        // A fetch does not note which branch is the default, but it is one of those at HEAD.
+        if query == RefsQuery::Head {
+            let head = commits.get("HEAD").cloned();
+            commits.retain(|_, id| Some(&*id) == head.as_ref());
         }
         Self(commits)
     }

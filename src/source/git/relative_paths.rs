@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::command::is_openssh;
 use super::config::{Entry, Section};
 use crate::config::environment::Environment;
 
@@ -49,6 +50,19 @@ pub(super) fn are_config_files_relative(environment: &Environment) -> bool {
     values.any(|path| !Path::new(path).has_root())
 }
 
+/// Whether it may matter where git is started. A program of the user's own can open any path.
+pub(super) fn may_use_working_folder(sections: &[Section], environment: &Environment) -> bool {
+    let mut variables = COMMAND_VARIABLES
+        .iter()
+        .filter_map(|name| environment.get(name));
+    let entries = sections.iter().flat_map(|section| &section.entries);
+    variables.any(|command| !is_openssh(command))
+        || entries
+            .filter_map(command_in)
+            .any(|command| !is_openssh(command))
+        || !find(sections, environment).is_empty()
+}
+
 /// Every word that may be a relative path. One too many only keeps two roots from sharing a fetch.
 pub(super) fn find(sections: &[Section], environment: &Environment) -> Vec<String> {
     let mut paths = Vec::new();
@@ -65,16 +79,26 @@ pub(super) fn find(sections: &[Section], environment: &Environment) -> Vec<Strin
     paths
 }
 
-fn paths_in_entry(entry: &Entry) -> Vec<String> {
+/// The command that the entry has git run. A credential helper that is only named is none.
+fn command_in(entry: &Entry) -> Option<&str> {
+    let text = entry.text();
     match entry.parts() {
-        ("core", None, "sshcommand" | "askpass" | "gitproxy") | ("credential", _, "helper") => {
-            paths_in_command(entry.text().trim_start_matches('!'))
+        ("core", None, "sshcommand" | "askpass" | "gitproxy") => Some(text),
+        ("credential", _, "helper") if text.contains(['!', '/', ' ']) => {
+            Some(text.trim_start_matches('!'))
         }
+        ("url", Some(base), "insteadof") => base.strip_prefix("ext::"),
+        _ => None,
+    }
+}
+
+fn paths_in_entry(entry: &Entry) -> Vec<String> {
+    if let Some(command) = command_in(entry) {
+        return paths_in_command(command);
+    }
+    match entry.parts() {
         ("http", _, name) if HTTP_PATHS.contains(&name) => vec![entry.text().to_owned()],
-        ("url", Some(base), "insteadof") => match base.strip_prefix("ext::") {
-            Some(command) => paths_in_command(command),
-            None => vec![base.to_owned()],
-        },
+        ("url", Some(base), "insteadof") => vec![base.to_owned()],
         _ => Vec::new(),
     }
 }

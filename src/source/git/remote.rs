@@ -4,7 +4,6 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use super::address::{GitSource, host, scp_authority};
-use super::config::matches_url;
 use super::settings::GitSettings;
 use crate::model::digest::Digest;
 use crate::model::secret_url::SecretUrl;
@@ -44,8 +43,7 @@ impl Remote {
     /// Together with a commit, this fixes a checkout's bytes. It holds no secret.
     pub fn fingerprint(&self) -> Digest {
         let checkout = self.settings.checkout();
-        let applies = |pattern| matches_url(pattern, self.url.expose());
-        let applying: Vec<bool> = checkout.url_patterns().map(applies).collect();
+        let applying = checkout.patterns_that_match(&self.url);
         let destination = SecretUrl::new(folded(&self.destination));
         Digest::of_value(&(destination, checkout, applying))
     }

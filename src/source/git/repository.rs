@@ -13,10 +13,9 @@ use crate::model::file_error::FileError;
 use crate::source::child::Children;
 use crate::store::{Cache, Scratch, disk};
 
-/// Turns off all that serves only a repository that is kept.
+/// Turns off all that serves only a repository that is kept, and threads, as many gits run at once.
 const SETTINGS: &str = "\
 [core]
-bare = false
 logAllRefUpdates = false
 fsmonitor = false
 fsync = none
@@ -27,6 +26,7 @@ auto = 0
 auto = false
 [pack]
 writeReverseIndex = false
+threads = 1
 [submodule]
 recurse = false
 [fetch]
@@ -44,9 +44,16 @@ objectFormat = sha256
 const USER_CONFIG: &str = "user-config";
 const SSH_KEY: &str = "key";
 
+/// How a repository names its objects.
+#[derive(Clone, Copy)]
+pub(super) enum HashKind {
+    Sha1,
+    Sha256,
+}
+
 pub(super) struct Repository {
     pub remote: Remote,
-    pub is_sha256: bool,
+    pub hash_kind: HashKind,
     folder: Scratch,
     work_tree: Option<PathBuf>,
     /// Holds whatever may be secret, so that it does not reach the cache.
@@ -59,11 +66,11 @@ impl Repository {
         children: &Children,
         cache: &Cache,
         remote: &Remote,
-        is_sha256: bool,
+        hash_kind: HashKind,
     ) -> Result<Self, GitError> {
         // git writes the address into the repository, and a submodule's may be derived from it.
         let has_secret = remote.url.has_secret() || remote.destination.has_secret();
-        let has_own_config = remote.settings.root().is_some();
+        let has_own_config = remote.settings.has_own_config();
         let private = (has_secret || has_own_config || remote.ssh_key.is_some())
             .then(|| children.private_folder())
             .transpose()?;
@@ -71,7 +78,7 @@ impl Repository {
             Some(private) if has_secret => Scratch::at(private.path().join("git")),
             _ => cache.scratch()?,
         };
-        write_skeleton(folder.path(), remote, is_sha256)?;
+        write_skeleton(folder.path(), remote, hash_kind)?;
         if let Some(private) = &private {
             if let Some(key) = &remote.ssh_key {
                 disk::write(&private.path().join(SSH_KEY), key, 0o600)?;
@@ -82,7 +89,7 @@ impl Repository {
         }
         Ok(Self {
             remote: remote.clone(),
-            is_sha256,
+            hash_kind,
             folder,
             work_tree: None,
             private,
@@ -90,19 +97,34 @@ impl Repository {
     }
 
     /// Borrows the objects of `lender`, so that each checkout has its own index and submodules.
-    pub fn prepare_checkout(&mut self, lender: &Self, work_tree: &Path) -> Result<(), FileError> {
+    pub fn prepare_checkout(
+        &mut self,
+        lender: &Self,
+        commit: &str,
+        work_tree: &Path,
+    ) -> Result<(), FileError> {
         let info = self.folder.path().join("objects/info");
         let objects = lender.folder.path().join("objects");
         disk::create_folder(&info)?;
         let objects = objects.as_os_str().as_encoded_bytes();
         disk::write(&info.join("alternates"), objects, 0o666)?;
+        // As in a clone, a filter can read its settings from HEAD before any file is written.
+        let head = self.folder.path().join("HEAD");
+        disk::remove(&head)?;
+        disk::write(&head, format!("{commit}\n").as_bytes(), 0o666)?;
         self.work_tree = Some(work_tree.to_owned());
         Ok(())
     }
 
-    /// A fetch that was stopped leaves this file, and git would refuse the next.
-    pub fn remove_stale_lock(&self) {
-        let _ = disk::remove(&self.folder.path().join("shallow.lock"));
+    pub fn has_work_tree(&self) -> bool {
+        self.work_tree.is_some()
+    }
+
+    /// A command that was stopped leaves these files, and git would refuse the next.
+    pub fn remove_stale_locks(&self) {
+        for name in ["shallow.lock", "index.lock"] {
+            let _ = disk::remove(&self.folder.path().join(name));
+        }
     }
 
     /// The file that holds the source's `sshkey`.
@@ -112,18 +134,21 @@ impl Repository {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let work_tree = self.work_tree.as_deref();
-        let root = self.remote.settings.root();
+        let settings = &self.remote.settings;
         let mut command = local_command();
-        command
-            .args(arguments)
-            .env("GIT_DIR", self.folder.path())
-            .env("GIT_WORK_TREE", work_tree.unwrap_or(self.folder.path()));
+        command.env("GIT_DIR", self.folder.path());
         // Like the engine's, a fetch runs in the root, and all that follows runs in the checkout.
-        if let Some(folder) = work_tree.or(root) {
-            command.current_dir(folder);
+        if let Some(work_tree) = &self.work_tree {
+            command
+                .current_dir(work_tree)
+                .env("GIT_WORK_TREE", work_tree);
+        } else {
+            command
+                .arg("--bare")
+                .current_dir(settings.root().unwrap_or(Path::new(".")));
         }
-        if let (Some(_), Some(private)) = (root, &self.private) {
+        command.args(arguments);
+        if let Some(private) = self.private.as_ref().filter(|_| settings.has_own_config()) {
             command
                 .env("GIT_CONFIG_GLOBAL", private.path().join(USER_CONFIG))
                 .env("GIT_CONFIG_SYSTEM", "/dev/null")
@@ -134,7 +159,7 @@ impl Repository {
     }
 }
 
-fn write_skeleton(folder: &Path, remote: &Remote, is_sha256: bool) -> Result<(), FileError> {
+fn write_skeleton(folder: &Path, remote: &Remote, hash_kind: HashKind) -> Result<(), FileError> {
     disk::create_folder(folder)?;
     disk::create_folder(&folder.join("objects"))?;
     disk::create_folder(&folder.join("refs"))?;
@@ -142,7 +167,10 @@ fn write_skeleton(folder: &Path, remote: &Remote, is_sha256: bool) -> Result<(),
         key: "remote.origin.url".to_owned(),
         value: Some(remote.url.expose().to_owned()),
     };
-    let format = if is_sha256 { SHA256_FORMAT } else { "" };
+    let format = match hash_kind {
+        HashKind::Sha1 => "",
+        HashKind::Sha256 => SHA256_FORMAT,
+    };
     let config = format!("{SETTINGS}{format}{}", origin.render());
     disk::write(&folder.join("config"), config.as_bytes(), 0o600)?;
     disk::write(&folder.join("HEAD"), b"ref: refs/heads/unborn\n", 0o666)
@@ -160,7 +188,7 @@ fn write_user_config(folder: &Path, sections: &[Section]) -> Result<(), FileErro
         let name = format!("{USER_CONFIG}-{number}");
         disk::write(&folder.join(&name), entries.as_bytes(), 0o600)?;
         let include = Entry {
-            key: format!("includeif.hasconfig:remote.*.url:{pattern}.path"),
+            key: format!("includeif.hasconfig:remote.*.url:{}.path", pattern.text()),
             value: Some(name),
         };
         config += &include.render();

@@ -1,14 +1,13 @@
 //! Runs git commands: within a host's limit, again after a passing failure, and with a person's help.
 
-use std::path::Path;
-use std::process::Command;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
 use super::error::GitError;
 use super::fault::Fault;
 use super::remote::{Remote, Transport};
 use super::repository::Repository;
+use super::variables::{Prompts, Variables};
 use crate::config::environment::Environment;
 use crate::source::child::{ChildError, Children, Output};
 use crate::source::retry::{Failure, RetryPolicy};
@@ -21,10 +20,12 @@ const OTHERS_AT_ONCE: usize = 32;
 const WAIT_AFTER_RATE_LIMIT: Duration = Duration::from_secs(2);
 
 pub(super) struct Runner {
-    pub children: Arc<Children>,
-    pub environment: Environment,
-    pub retry_policy: RetryPolicy,
-    pub slots: Slots,
+    children: Arc<Children>,
+    variables: Variables,
+    retry_policy: RetryPolicy,
+    slots: Slots,
+    /// Commands hold this shared. One that found no room for its processes runs again alone.
+    room: RwLock<()>,
 }
 
 /// Which failures are worth another attempt at the same request.
@@ -32,22 +33,34 @@ pub(super) struct Runner {
 pub(super) enum Retry {
     /// There is no other way to get the same.
     Always,
-    /// A failure that may be a refusal is left to the caller, who can ask in another way.
+    /// A failure that looks like a refusal is left to the caller, who can ask in another way.
     UnlessRefused,
     /// The caller will ask for less, whatever the server did.
     OnlyToConnect,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Prompts {
-    Allowed,
-    Forbidden,
+    Never,
 }
 
 impl Runner {
+    pub fn new(
+        children: Arc<Children>,
+        environment: &Environment,
+        retry_policy: RetryPolicy,
+    ) -> Self {
+        Self {
+            children,
+            variables: Variables::new(environment, retry_policy),
+            retry_policy,
+            slots: Slots::default(),
+            room: RwLock::default(),
+        }
+    }
+
+    pub fn children(&self) -> &Children {
+        &self.children
+    }
+
     pub fn locally(&self, repository: &Repository, arguments: &[&str]) -> Result<String, GitError> {
-        // A filter such as LFS may need the network and a login, even here.
-        let output = self.with_help_if_needed(repository, arguments, None)?;
+        let output = self.unattended(repository, arguments, None)?;
         conclude(&repository.remote, output)
     }
 
@@ -66,113 +79,88 @@ impl Runner {
             Transport::Ssh => SSH_AT_ONCE,
             _ => OTHERS_AT_ONCE,
         };
-        let silence = Some(self.retry_policy.stall * 6);
+        // A fetch reports its progress. Writing a submodule's files, LFS included, is silent.
+        let stalls = if repository.has_work_tree() { 60 } else { 6 };
+        let silence = Some(self.retry_policy.stall * stalls);
         self.retry_policy.persist(|| {
             let _slot = self.slots.take(&remote.host(), at_once);
-            repository.remove_stale_lock();
-            self.with_help_if_needed(repository, arguments, silence)
-                .and_then(|output| conclude(remote, output))
-                .map_err(|error| retry.judge(error))
+            let output = self.unattended(repository, arguments, silence)?;
+            match conclude(remote, output) {
+                Err(error) if self.may_need_person(remote, &error) => Err(Failure::Final(error)),
+                outcome => outcome.map_err(|error| retry.judge(error)),
+            }
         })
     }
 
-    /// Many commands run at once, so each first tries without prompts. Only one that could not log
-    /// in runs again, alone on the terminal.
-    fn with_help_if_needed(
+    /// Many commands run at once, so none of them may prompt.
+    pub fn unattended(
         &self,
         repository: &Repository,
         arguments: &[&str],
         silence: Option<Duration>,
     ) -> Result<Output, GitError> {
-        let remote = &repository.remote;
-        let command = |prompts| self.command(repository, arguments, prompts);
         // Without a terminal, an askpass program is a script that answers by itself.
-        if !self.children.has_terminal() {
-            return Ok(self.children.run(&mut command(Prompts::Allowed), silence)?);
-        }
-        let output = self
-            .children
-            .run(&mut command(Prompts::Forbidden), silence)?;
-        if output.succeeded || !may_need_person(remote, &output) {
-            return Ok(output);
-        }
-        repository.remove_stale_lock();
-        let reason = format!("git may ask how to log in to {remote}");
-        Ok(self
-            .children
-            .run_on_terminal(&mut command(Prompts::Allowed), reason)?)
-    }
-
-    fn command(&self, repository: &Repository, arguments: &[&str], prompts: Prompts) -> Command {
-        let mut command = repository.command(arguments);
-        self.limit_stalls(&repository.remote, &mut command);
-        let mut ssh = None;
-        if let Some(key) = repository.ssh_key_file() {
-            let program = self.environment.get("GIT_SSH_COMMAND").unwrap_or("ssh");
-            command.env("TFINIT_SSH_KEY", key);
-            ssh = Some(format!("{program} -i \"$TFINIT_SSH_KEY\""));
-        }
-        if prompts == Prompts::Forbidden {
-            command
-                .env("GIT_TERMINAL_PROMPT", "0")
-                .env("GIT_ASKPASS", "")
-                .env("SSH_ASKPASS_REQUIRE", "never")
-                .env("GCM_INTERACTIVE", "never");
-            ssh = self
-                .in_batch_mode(&repository.remote, ssh.as_deref())
-                .or(ssh);
-        }
-        if let Some(ssh) = ssh {
-            command.env("GIT_SSH_COMMAND", ssh);
-        }
-        command
-    }
-
-    /// The limit is longer than for other requests, as a server may think before it sends a pack.
-    fn limit_stalls(&self, remote: &Remote, command: &mut Command) {
-        let variables = ["GIT_HTTP_LOW_SPEED_LIMIT", "GIT_HTTP_LOW_SPEED_TIME"];
-        let setting = remote.settings.value(&remote.url, "http.lowspeedtime");
-        if self.environment.first(&variables).or(setting).is_none() {
-            let seconds = (self.retry_policy.stall * 3).as_secs();
-            command.env(variables[0], "1");
-            command.env(variables[1], seconds.to_string());
-        }
-    }
-
-    /// The SSH command with prompts turned off, if it is known to take OpenSSH's options. Merely
-    /// cut off from the terminal, OpenSSH would send the server empty passwords.
-    fn in_batch_mode(&self, remote: &Remote, own_command: Option<&str>) -> Option<String> {
-        let setting = |key| remote.settings.value(&remote.url, key);
-        let ssh = own_command
-            .or(self.environment.get("GIT_SSH_COMMAND"))
-            .or_else(|| setting("core.sshcommand"))
-            .or_else(|| self.environment.get("GIT_SSH").is_none().then_some("ssh"))?;
-        let variant = self.environment.get("GIT_SSH_VARIANT");
-        let is_openssh = match variant.or_else(|| setting("ssh.variant")) {
-            None | Some("auto") => {
-                let words = shlex::split(ssh)?;
-                Path::new(words.first()?).file_stem()? == "ssh"
-            }
-            Some(variant) => variant == "ssh",
+        let prompts = if self.children.has_terminal() {
+            Prompts::Forbidden
+        } else {
+            Prompts::Allowed
         };
-        is_openssh.then(|| format!("{ssh} -o BatchMode=yes"))
+        let run = || {
+            repository.remove_stale_locks();
+            let mut command = repository.command(arguments);
+            self.variables.set(&mut command, repository, prompts);
+            self.children.run_transfer(&mut command, silence)
+        };
+        let shared = self.room.read().unwrap_or_else(PoisonError::into_inner);
+        let outcome = run();
+        drop(shared);
+        if !lacked_room(&repository.remote, &outcome) {
+            return Ok(outcome?);
+        }
+        let _alone = self.room.write().unwrap_or_else(PoisonError::into_inner);
+        Ok(run()?)
+    }
+
+    /// Runs a command that could not log in once more, alone on the terminal.
+    pub fn or_with_person(
+        &self,
+        outcome: Result<String, GitError>,
+        repository: &Repository,
+        arguments: &[&str],
+    ) -> Result<String, GitError> {
+        let remote = &repository.remote;
+        if !matches!(&outcome, Err(error) if self.may_need_person(remote, error)) {
+            return outcome;
+        }
+        repository.remove_stale_locks();
+        let mut command = repository.command(arguments);
+        self.variables
+            .set(&mut command, repository, Prompts::Allowed);
+        let reason = format!("git may ask how to log in to {remote}");
+        conclude(remote, self.children.run_on_terminal(&mut command, reason)?)
+    }
+
+    /// A wrapper around ssh, or a remote helper, says in its own words that it has no terminal.
+    pub fn may_need_person(&self, remote: &Remote, error: &GitError) -> bool {
+        let may_be_login = match error.fault() {
+            Some(Fault::Login | Fault::NoAnswer) => true,
+            Some(Fault::Unknown) => remote.transport() == Transport::Other,
+            _ => false,
+        };
+        may_be_login && self.children.has_terminal()
     }
 }
 
 impl Retry {
     fn judge(self, error: GitError) -> Failure<GitError> {
-        let fault = match &error {
-            // Other children will end, and make room.
-            GitError::Child(ChildError::ProcessLimit { .. }) => {
-                return Failure::Passing(error, None);
-            }
-            GitError::Failed { fault, .. } => *fault,
-            _ => return Failure::Final(error),
+        let Some(fault) = error.fault() else {
+            return Failure::Final(error);
         };
         let is_worth_it = match self {
             Self::Always => true,
             Self::UnlessRefused => fault == Fault::Interrupted || !fault.may_be_refusal(),
             Self::OnlyToConnect => !fault.may_be_refusal(),
+            Self::Never => false,
         };
         if !is_worth_it || !fault.may_pass() {
             return Failure::Final(error);
@@ -182,12 +170,10 @@ impl Retry {
     }
 }
 
-/// A wrapper around ssh, or a remote helper, says in its own words that it has no terminal.
-fn may_need_person(remote: &Remote, output: &Output) -> bool {
-    match Fault::of(output, &remote.host()) {
-        Fault::Login | Fault::NoAnswer => true,
-        Fault::Unknown => remote.transport() == Transport::Other,
-        _ => false,
+fn lacked_room(remote: &Remote, outcome: &Result<Output, ChildError>) -> bool {
+    match outcome {
+        Ok(output) => !output.succeeded && Fault::of(output, &remote.host()) == Fault::ProcessLimit,
+        Err(error) => matches!(error, ChildError::ProcessLimit { .. }),
     }
 }
 

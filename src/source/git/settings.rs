@@ -18,13 +18,19 @@ pub struct GitSettings(Arc<Inner>);
 
 struct Inner {
     sections: Vec<Section>,
-    /// The root, if these settings hold only in some folders. git is then run there and handed the
-    /// entries, since it would find others for a repository in the cache.
-    root: Option<PathBuf>,
-    checkout: CheckoutSettings,
+    /// There is none if the settings hold in every folder.
+    place: Option<ClonePlace>,
+    checkout: Arc<CheckoutSettings>,
     /// It covers secrets, so it must never leave this process.
     identity: Digest,
     fingerprint: Digest,
+}
+
+pub(super) struct ClonePlace {
+    /// git is run here, as the engine runs it.
+    pub root: PathBuf,
+    /// git must be handed the entries, since it would find others for a repository in the cache.
+    pub has_own_config: bool,
 }
 
 /// `url.BASE.insteadOf = PREFIX`.
@@ -36,10 +42,11 @@ struct Rewrite<'a> {
 impl GitSettings {
     pub(super) fn new(
         sections: Vec<Section>,
-        root: Option<&Path>,
+        checkout: Arc<CheckoutSettings>,
+        place: Option<ClonePlace>,
         environment: &Environment,
     ) -> Self {
-        let checkout = CheckoutSettings::new(&sections, environment);
+        let root = place.as_ref().map(|place| place.root.as_path());
         // Roots that reach the same files by their relative paths can share a fetch.
         let mut reached = Vec::new();
         for path in relative_paths::find(&sections, environment) {
@@ -48,7 +55,8 @@ impl GitSettings {
         }
         let mut masked_rewrites = Vec::new();
         for section in &sections {
-            let pattern = section.url_pattern.as_deref().map(SecretUrl::new);
+            let pattern = section.url_pattern.as_ref();
+            let pattern = pattern.map(|pattern| SecretUrl::new(pattern.text()));
             for Rewrite { prefix, base } in rewrites(&section.entries, root) {
                 masked_rewrites.push((
                     pattern.clone(),
@@ -62,7 +70,7 @@ impl GitSettings {
             identity: Digest::of_value(&(&sections, reached, fingerprint)),
             fingerprint,
             sections,
-            root: root.map(Path::to_owned),
+            place,
             checkout,
         }))
     }
@@ -78,7 +86,14 @@ impl GitSettings {
     }
 
     pub(super) fn root(&self) -> Option<&Path> {
-        self.0.root.as_deref()
+        Some(&self.0.place.as_ref()?.root)
+    }
+
+    pub(super) fn has_own_config(&self) -> bool {
+        self.0
+            .place
+            .as_ref()
+            .is_some_and(|place| place.has_own_config)
     }
 
     pub(super) fn checkout(&self) -> &CheckoutSettings {

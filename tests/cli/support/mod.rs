@@ -1,6 +1,7 @@
 //! What the end-to-end tests share: a sandbox to run tfinit in, and ways to look at what it did.
 
 pub mod files;
+pub mod git_host;
 pub mod hcl;
 mod process;
 mod run;
