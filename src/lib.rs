@@ -2,18 +2,20 @@
 //!
 //! The product is the `tfinit` program, and its commands are the interface. The library offers only [`run`].
 
+mod apply;
 mod cli;
 mod command;
 mod config;
 mod format;
-mod init;
 mod model;
+mod plan;
+mod query;
 mod report;
 mod sample;
 mod scheduler;
 mod source;
 mod store;
-mod task;
+mod workspace;
 
 #[cfg(feature = "internals")]
 #[doc(hidden)]

@@ -151,6 +151,11 @@ const INIT: &[Flag] = &[
         takes: Takes::SwitchOrValue("ADDRESS"),
         about: "Choose versions afresh: all, or that provider or module package; repeatable",
     },
+    switch("dry-run", "Print each root's steps, and change no root"),
+    switch(
+        "detailed-exitcode",
+        "With -dry-run, exit with 2 if there are steps",
+    ),
     switch_off("get", "Install no module, and use those that are there"),
     value("lockfile", "readonly", "Never change the lock file"),
     value(
@@ -241,7 +246,7 @@ const BENCH: &[Flag] = &[
 
 const GRAPH: &[Flag] = &[
     value("format", "dot|mermaid|json", "The default is dot"),
-    switch("tasks", "Show the tasks that resolved the graph instead"),
+    switch("tasks", "Show init's tasks and steps instead"),
     switch_off("recursive", "Take each DIR as one root"),
 ];
 

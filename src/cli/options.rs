@@ -1,22 +1,26 @@
 //! Turns parsed flags into each command's typed options.
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::flags::{Arguments, invalid};
-use crate::command::bench;
-use crate::command::init::Output;
+use super::quantities::{duration, number, size};
+use crate::command::{Output, RunRequest, bench, graph, init};
 use crate::config::cli_config::{Origin, is_mirror_url};
 use crate::config::environment::Environment;
 use crate::config::root_values::ValueSource;
-use crate::init::selection::{Exclusion, Selection, Shard};
 use crate::model::diagnostic::{Diagnostic, Result};
 use crate::model::provider::Platform;
+use crate::model::secret_url::SecretUrl;
 use crate::model::slash_path;
+use crate::plan::providers::{LockRequest, MirrorRequest};
+use crate::plan::settings::{BackendAccess, RootFlags, RunOptions, Upgrade};
 use crate::report::graph::Format;
+use crate::scheduler::Refresh;
 use crate::store::maintenance::PruneRule;
 use crate::store::placement::Placement;
-use crate::task::settings::{Goal, Options, Shape, Upgrade};
+use crate::workspace::selection::{Exclusion, Selection, Shard};
 
 /// What the engine's own `init` needs to hear when a root is handed to it.
 const PASSED_TO_ENGINE: [&str; 14] = [
@@ -36,15 +40,41 @@ const PASSED_TO_ENGINE: [&str; 14] = [
     "var-file",
 ];
 
-pub fn for_run(goal: Goal, arguments: &Arguments, environment: &Environment) -> Result<Options> {
-    let text = |name| {
-        arguments
-            .value(name)
-            .filter(|text| !text.is_empty())
-            .map(str::to_owned)
-    };
+pub fn request(
+    arguments: &Arguments,
+    folders: &[String],
+    environment: &Environment,
+) -> Result<RunRequest> {
+    let flags = root_flags(arguments, environment)?;
+    let options = run_options(arguments, environment)?;
+    if flags.migrates_state && flags.reconfigures {
+        return Err(conflict("-migrate-state (or -force-copy) and -reconfigure"));
+    }
+    if flags.keeps_lock_file && options.upgrade != Upgrade::Nothing {
+        return Err(conflict("-upgrade and -lockfile=readonly"));
+    }
+    if arguments.switch("backend").is_some() && arguments.switch("cloud").is_some() {
+        return Err(conflict("-backend and -cloud"));
+    }
+    if options.is_offline && options.refresh == Refresh::Everything {
+        return Err(conflict("-offline and -refresh"));
+    }
+    if options.backend_access == BackendAccess::Always
+        && (options.is_offline || flags.skips_backend)
+    {
+        return Err(conflict("-check-backend and -offline or -backend=false"));
+    }
+    Ok(RunRequest {
+        selection: selection(arguments, folders)?,
+        flags,
+        options,
+        jobs: arguments.parsed("jobs", |text| number(text, 1..=1024))?,
+    })
+}
+
+fn root_flags(arguments: &Arguments, environment: &Environment) -> Result<RootFlags> {
     let all = |name| arguments.values(name).map(str::to_owned).collect();
-    let shape = Shape {
+    Ok(RootFlags {
         skips_modules: arguments.is_off("get"),
         skips_backend: arguments.is_off("backend") || arguments.is_off("cloud"),
         backend_config: all("backend-config"),
@@ -52,10 +82,17 @@ pub fn for_run(goal: Goal, arguments: &Arguments, environment: &Environment) -> 
         migrates_state: arguments.is_on("migrate-state") || arguments.is_on("force-copy"),
         keeps_lock_file: arguments.value("lockfile") == Some("readonly"),
         plugin_dirs: all("plugin-dir"),
-        test_directory: text("test-directory"),
+        test_directory: arguments
+            .value("test-directory")
+            .filter(|text| !text.is_empty())
+            .map(str::to_owned),
         values: values(arguments)?,
         placement: placement(arguments.value("link").or(environment.get("TFINIT_LINK")))?,
-    };
+    })
+}
+
+fn run_options(arguments: &Arguments, environment: &Environment) -> Result<RunOptions> {
+    // Only the engine uses it, but a mistake should show before any work.
     arguments.parsed("lock-timeout", |text| {
         if text == "0" {
             Ok(Duration::ZERO)
@@ -67,13 +104,18 @@ pub fn for_run(goal: Goal, arguments: &Arguments, environment: &Environment) -> 
         .flags
         .iter()
         .filter(|(name, _)| PASSED_TO_ENGINE.contains(name));
-    let options = Options {
-        goal,
-        shape,
+    Ok(RunOptions {
         upgrade: upgrade(arguments)?,
-        from_module: text("from-module"),
-        refreshes: arguments.is_on("refresh"),
-        checks_backend: arguments.is_on("check-backend"),
+        refresh: if arguments.is_on("refresh") {
+            Refresh::Everything
+        } else {
+            Refresh::Nothing
+        },
+        backend_access: if arguments.is_on("check-backend") {
+            BackendAccess::Always
+        } else {
+            BackendAccess::WhenNeeded
+        },
         is_offline: arguments
             .switch("offline")
             .unwrap_or_else(|| environment.is_on("TFINIT_OFFLINE")),
@@ -81,43 +123,26 @@ pub fn for_run(goal: Goal, arguments: &Arguments, environment: &Environment) -> 
             || arguments.is_on("json")
             || matches!(environment.get("TF_INPUT"), Some("0" | "false")),
         migrates_under_json: arguments.is_on("migrate-state") && arguments.is_on("json"),
-        is_recursive: arguments.is_on("recursive"),
-        jobs: arguments.parsed("jobs", |text| number(text, 1..=1024))?,
-        engine_flags: passed
-            .map(|(name, value)| format!("-{name}={value}"))
-            .collect(),
+        engine_flags: passed.cloned().collect(),
+    })
+}
+
+pub fn init(arguments: &Arguments) -> Result<init::Options> {
+    let options = init::Options {
+        from_module: arguments
+            .value("from-module")
+            .filter(|text| !text.is_empty())
+            .map(SecretUrl::new),
+        is_dry_run: arguments.is_on("dry-run"),
+        has_detailed_exit_code: arguments.is_on("detailed-exitcode"),
     };
-    let shape = &options.shape;
-    let conflicts = [
-        (
-            shape.migrates_state && shape.reconfigures,
-            "-migrate-state (or -force-copy) and -reconfigure",
-        ),
-        (
-            shape.keeps_lock_file && options.upgrade != Upgrade::Nothing,
-            "-upgrade and -lockfile=readonly",
-        ),
-        (
-            arguments.switch("backend").is_some() && arguments.switch("cloud").is_some(),
-            "-backend and -cloud",
-        ),
-        (
-            options.is_offline && options.refreshes,
-            "-offline and -refresh",
-        ),
-        (
-            options.checks_backend && (options.is_offline || shape.skips_backend),
-            "-check-backend and -offline or -backend=false",
-        ),
-        (
-            options.from_module.is_some() && options.is_recursive,
-            "-from-module and -recursive",
-        ),
-    ];
-    match conflicts.into_iter().find(|(holds, _)| *holds) {
-        Some((_, flags)) => Err(conflict(flags)),
-        None => Ok(options),
+    if options.from_module.is_some() && arguments.is_on("recursive") {
+        return Err(conflict("-from-module and -recursive"));
     }
+    if options.has_detailed_exit_code && !options.is_dry_run {
+        return Err(invalid("detailed-exitcode", "it needs -dry-run"));
+    }
+    Ok(options)
 }
 
 fn conflict(flags: &str) -> Diagnostic {
@@ -166,7 +191,7 @@ fn upgrade(arguments: &Arguments) -> Result<Upgrade> {
 
 pub fn selection(arguments: &Arguments, folders: &[String]) -> Result<Selection> {
     let exclusion =
-        |pattern| Exclusion::parse(pattern).map_err(|problem| invalid("exclude", problem));
+        |pattern| Exclusion::parse(pattern).map_err(|problem| invalid("exclude", problem.kind()));
     Ok(Selection {
         folders: folders
             .iter()
@@ -178,7 +203,9 @@ pub fn selection(arguments: &Arguments, folders: &[String]) -> Result<Selection>
             .map(exclusion)
             .collect::<Result<_>>()?,
         changed_since: arguments.value("changed-since").map(str::to_owned),
-        shard: arguments.parsed("shard", Shard::parse)?,
+        shard: arguments.parsed("shard", |text| {
+            Shard::parse(text).ok_or_else(|| "it must be I/N, with I from 1 to N".to_owned())
+        })?,
     })
 }
 
@@ -211,15 +238,13 @@ fn platforms(arguments: &Arguments) -> Result<Vec<Platform>> {
 }
 
 /// With `-recursive`, an operand that is a folder is one to search. Any other names a provider.
-pub fn lock_goal(arguments: &Arguments) -> Result<(Goal, Vec<String>)> {
+pub fn lock(arguments: &Arguments) -> Result<(LockRequest, Vec<String>)> {
     let origin = match (arguments.value("fs-mirror"), arguments.value("net-mirror")) {
         (Some(_), Some(_)) => return Err(conflict("-fs-mirror and -net-mirror")),
         (Some(folder), None) => Origin::FilesystemMirror(slash_path::from_native(
             &std::path::absolute(folder).unwrap_or_else(|_| folder.into()),
         )),
-        (None, Some(url)) if is_mirror_url(url) => {
-            Origin::NetworkMirror(crate::model::secret_url::SecretUrl::new(url))
-        }
+        (None, Some(url)) if is_mirror_url(url) => Origin::NetworkMirror(SecretUrl::new(url)),
         (None, Some(_)) => return Err(invalid("net-mirror", "it must be an https URL")),
         (None, None) => Origin::Registry,
     };
@@ -228,17 +253,17 @@ pub fn lock_goal(arguments: &Arguments) -> Result<(Goal, Vec<String>)> {
         .iter()
         .cloned()
         .partition(|operand| arguments.is_on("recursive") && Path::new(operand).is_dir());
-    Ok((
-        Goal::Lock {
-            platforms: platforms(arguments)?,
-            providers,
-            origin,
-        },
-        folders,
-    ))
+    let request = LockRequest {
+        platforms: platforms(arguments)?,
+        providers,
+        allows_unneeded: arguments.is_on("recursive"),
+        origin,
+    };
+    Ok((request, folders))
 }
 
-pub fn mirror_goal(arguments: &Arguments) -> Result<Goal> {
+/// The operands after the first are folders to search.
+pub fn mirror(arguments: &Arguments) -> Result<(MirrorRequest, &[String])> {
     let missing = || {
         Diagnostic::error(
             "No mirror folder",
@@ -246,56 +271,41 @@ pub fn mirror_goal(arguments: &Arguments) -> Result<Goal> {
         )
         .hint("tfinit providers mirror MIRROR")
     };
-    let folder = arguments.operands.first().ok_or_else(missing)?.into();
-    Ok(Goal::Mirror {
+    let (folder, folders) = arguments.operands.split_first().ok_or_else(missing)?;
+    let request = MirrorRequest {
         platforms: platforms(arguments)?,
-        folder,
+        folder: folder.into(),
         obeys_lock_file: !arguments.is_off("lock-file"),
-    })
+    };
+    Ok((request, folders))
 }
 
-pub fn graph_format(arguments: &Arguments) -> Result<Format> {
+pub fn graph(arguments: &Arguments) -> Result<graph::Options> {
     let format = arguments.parsed("format", |text| match text {
         "dot" => Ok(Format::Dot),
         "mermaid" => Ok(Format::Mermaid),
         "json" => Ok(Format::Json),
         _ => Err("it is dot, mermaid or json".to_owned()),
     });
-    Ok(format?.unwrap_or_default())
+    Ok(graph::Options {
+        format: format?.unwrap_or_default(),
+        shows_tasks: arguments.is_on("tasks"),
+    })
 }
 
 pub fn prune_rule(arguments: &Arguments) -> Result<PruneRule> {
-    const UNITS: [(&str, f64); 9] = [
-        ("", 1.0),
-        ("b", 1.0),
-        ("kb", 1e3),
-        ("mb", 1e6),
-        ("gb", 1e9),
-        ("tb", 1e12),
-        ("k", 1e3),
-        ("m", 1e6),
-        ("g", 1e9),
-    ];
-    let size = |text: &str| {
-        quantity(&text.to_lowercase(), &UNITS)
-            .map(|bytes| bytes as u64)
-            .ok_or_else(|| "it is a size, such as 500MB".to_owned())
-    };
-    let (max_age, max_bytes) = (
-        arguments.parsed("max-age", duration)?,
-        arguments.parsed("max-size", size)?,
-    );
+    const DEFAULT_AGE: Duration = Duration::from_secs(30 * 86_400);
+    let max_age = arguments.parsed("max-age", duration)?;
+    let max_bytes = arguments.parsed("max-size", size)?;
     Ok(PruneRule {
-        max_age: max_age.or(max_bytes
-            .is_none()
-            .then_some(Duration::from_secs(30 * 86_400))),
+        max_age: max_age.or(max_bytes.is_none().then_some(DEFAULT_AGE)),
         max_bytes,
     })
 }
 
 pub fn bench(arguments: &Arguments) -> Result<bench::Options> {
     let defaults = bench::Options::default();
-    let count = |name, range: std::ops::RangeInclusive<usize>| {
+    let count = |name, range: RangeInclusive<usize>| {
         arguments.parsed(name, |text| number(text, range.clone()))
     };
     let amount = |name, least, default| {
@@ -319,52 +329,4 @@ pub fn bench(arguments: &Arguments) -> Result<bench::Options> {
         json: arguments.is_on("json"),
         html: arguments.value("html").map(PathBuf::from),
     })
-}
-
-fn number(text: &str, range: std::ops::RangeInclusive<usize>) -> Result<usize, String> {
-    text.parse()
-        .ok()
-        .filter(|number| range.contains(number))
-        .ok_or_else(|| {
-            format!(
-                "it is a whole number from {} to {}",
-                range.start(),
-                range.end()
-            )
-        })
-}
-
-fn duration(text: &str) -> Result<Duration, String> {
-    const UNITS: [(&str, f64); 8] = [
-        ("ns", 1e-9),
-        ("us", 1e-6),
-        ("ms", 1e-3),
-        ("s", 1.0),
-        ("m", 60.0),
-        ("h", 3600.0),
-        ("d", 86_400.0),
-        ("w", 604_800.0),
-    ];
-    quantity(text, &UNITS)
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-        .ok_or_else(|| "it is a duration, such as 90s or 1h30m".to_owned())
-}
-
-/// The sum of one or more numbers, each with its unit.
-fn quantity(text: &str, units: &[(&str, f64)]) -> Option<f64> {
-    let is_numeric = |character: char| character.is_ascii_digit() || character == '.';
-    let (number, rest) = text.split_at(
-        text.find(|character| !is_numeric(character))
-            .unwrap_or(text.len()),
-    );
-    let (unit, rest) = rest.split_at(rest.find(is_numeric).unwrap_or(rest.len()));
-    let first = number.parse::<f64>().ok()? * units.iter().find(|(name, _)| *name == unit)?.1;
-    Some(
-        first
-            + if rest.is_empty() {
-                0.0
-            } else {
-                quantity(rest, units)?
-            },
-    )
 }

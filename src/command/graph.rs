@@ -1,40 +1,99 @@
-//! `tfinit graph`. It resolves as init would, through the store, and changes no root.
+//! `tfinit graph`. It plans as init would, through the store, and changes no root.
 
 use std::time::Duration;
 
-use super::{Invocation, succeeded};
-use crate::init::selection::Selection;
+use super::exit::Exit;
+use super::invocation::{Invocation, RunRequest};
+use crate::apply::{self, Applier};
 use crate::model::diagnostic::Result;
-use crate::report::graph::{Format, Graph};
+use crate::plan::Planner;
+use crate::plan::modules::{ModulePolicy, ModuleRequest};
+use crate::plan::settings::BackendAccess;
+use crate::report::graph::{self, Dependencies, Format, Graph};
 use crate::report::print_data;
 use crate::report::text::{Detail, TextReport};
-use crate::task::settings::{Goal, Options};
+use crate::workspace::{Attempt, RootCommand, RootJob, Run, Status, Workspace};
 
-pub fn run(
-    invocation: &Invocation,
-    options: Options,
-    selection: Selection,
-    format: Format,
-    shows_tasks: bool,
-) -> Result<bool> {
-    let options = Options {
-        goal: Goal::Describe,
-        ..options
+pub struct Options {
+    pub format: Format,
+    pub shows_tasks: bool,
+}
+
+pub fn run(invocation: &Invocation, mut request: RunRequest, options: &Options) -> Result<Exit> {
+    request.options.backend_access = BackendAccess::Never;
+    let workspace = invocation.workspace(request)?;
+    let (graph, exit) = if options.shows_tasks {
+        let run = run_quietly(
+            invocation,
+            &workspace,
+            ShowSteps(Applier::new(workspace.settings.clone())),
+        )?;
+        (Graph::of_tasks(&run.activity.trace), Exit::of_run(&run))
+    } else {
+        let run = run_quietly(invocation, &workspace, SelectVersions)?;
+        let roots = run
+            .roots
+            .iter()
+            .zip(&run.outputs)
+            .filter(|(root, _)| root.status != Status::Empty);
+        (
+            Graph::of_roots(roots.map(|(root, dependencies)| (root.name.as_str(), dependencies))),
+            Exit::of_run(&run),
+        )
     };
-    let (run, report, _) = invocation.run(
-        options,
-        selection,
-        |_| TextReport::new(Detail::Quiet, invocation.color, true),
-        TextReport::event,
-    )?;
-    report.finish(&run.roots, Duration::ZERO, "");
-    print_data(
-        &if shows_tasks {
-            Graph::of_tasks(&run.trace)
-        } else {
-            Graph::of_roots(&run.roots)
+    print_data(graph::render(&graph, options.format))?;
+    Ok(exit)
+}
+
+fn run_quietly<C: RootCommand>(
+    invocation: &Invocation,
+    workspace: &Workspace,
+    command: C,
+) -> Result<Run<C::Output>> {
+    let mut report = TextReport::new(Detail::Quiet, invocation.color, true);
+    let run = workspace.run(command, &mut |event| report.event(event))?;
+    report.finish(&run.roots, Duration::ZERO, false);
+    Ok(run)
+}
+
+/// It needs no provider's package.
+struct SelectVersions;
+
+impl RootCommand for SelectVersions {
+    type Output = Dependencies;
+
+    async fn attempt(
+        &self,
+        job: &RootJob,
+        mut planner: Planner,
+        dependencies: &mut Dependencies,
+    ) -> Attempt {
+        planner
+            .plan_modules(&ModuleRequest::new(ModulePolicy::Install))
+            .await;
+        planner.select_providers().await;
+        let mut plan = planner.finish();
+        let confirmed = apply::confirm_only(&job.cx, &plan).await;
+        if confirmed.is_some() && plan.problems.is_empty() {
+            dependencies.modules = std::mem::take(&mut plan.modules);
+            dependencies.providers = std::mem::take(&mut plan.selected);
         }
-        .render(format),
-    );
-    Ok(succeeded(&run))
+        Attempt::of(plan, confirmed)
+    }
+}
+
+struct ShowSteps(Applier);
+
+impl RootCommand for ShowSteps {
+    type Output = ();
+
+    async fn attempt(&self, job: &RootJob, mut planner: Planner, (): &mut ()) -> Attempt {
+        planner
+            .plan_modules(&ModuleRequest::new(ModulePolicy::Install))
+            .await;
+        planner.plan_providers_and_backend().await;
+        let plan = planner.finish();
+        let applied = self.0.preview(&job.cx, &plan).await;
+        Attempt::of(plan, applied)
+    }
 }

@@ -1,81 +1,146 @@
-//! `init`, and its narrower kin `get`, `providers lock` and `providers mirror`.
+//! `tfinit init`, and its `-dry-run`.
 
-use std::path::PathBuf;
-use std::time::Instant;
+use std::sync::Arc;
 
-use super::{Invocation, succeeded};
-use crate::init::selection::Selection;
+use super::exit::Exit;
+use super::invocation::{Invocation, RunRequest};
+use super::reporting::{Output, Subject, run_reported};
+use crate::apply::{self, Applied, Applier, Change, Staging};
 use crate::model::diagnostic::Result;
-use crate::model::file_error::IoContext;
-use crate::report::json::JsonReport;
-use crate::report::text::{Detail, TextReport};
-use crate::report::{explain, print_message, trace};
-use crate::task::event::Event;
-use crate::task::settings::{Goal, Options, Settings};
+use crate::model::secret_url::SecretUrl;
+use crate::plan::modules::{ModulePolicy, ModuleRequest};
+use crate::plan::settings::Settings;
+use crate::plan::{Planner, from_module};
+use crate::workspace::{Attempt, RootCommand, RootJob, StampUse, Status};
 
 #[derive(Default)]
-pub struct Output {
-    pub is_json: bool,
-    pub explains: bool,
-    pub trace: Option<PathBuf>,
-}
-
-enum Report {
-    Text(TextReport),
-    Json(JsonReport),
-}
-
-impl Report {
-    fn hear(&mut self, event: Event) {
-        match self {
-            Self::Text(report) => report.event(event),
-            Self::Json(report) => report.event(&event),
-        }
-    }
+pub struct Options {
+    pub from_module: Option<SecretUrl>,
+    pub is_dry_run: bool,
+    pub has_detailed_exit_code: bool,
 }
 
 pub fn run(
     invocation: &Invocation,
+    request: RunRequest,
     options: Options,
-    selection: Selection,
     output: &Output,
-) -> Result<bool> {
-    let start = Instant::now();
-    let detail = if selection.is_recursive || selection.folders.len() > 1 {
-        Detail::Roots
+) -> Result<Exit> {
+    let workspace = invocation.workspace(request)?;
+    let subject = if options.is_dry_run {
+        Subject::DryRun
     } else {
-        Detail::Changes
+        Subject::Init
     };
-    let report = |settings: &Settings| match output.is_json {
-        true => Report::Json(JsonReport::start(&settings.engine)),
-        false => Report::Text(TextReport::new(
-            detail,
-            invocation.color,
-            settings.environment.get("TF_IN_AUTOMATION").is_none(),
-        )),
-    };
-    let (run, report, settings) = invocation.run(options, selection, report, Report::hear)?;
-    let elapsed = start.elapsed();
-    match report {
-        Report::Json(report) => report.finish(&run.roots),
-        // Scripts look for the engines' own closing words.
-        Report::Text(report) if matches!(settings.options.goal, Goal::Init) => {
-            report.finish(
-                &run.roots,
-                elapsed,
-                &format!(
-                    "{} has been successfully initialized!",
-                    settings.dialect().product
-                ),
-            );
+    let has_detailed_exit_code = options.has_detailed_exit_code;
+    let command = Init::new(workspace.settings.clone(), options);
+    let run = run_reported(invocation, &workspace, command, output, subject)?;
+    Ok(match Exit::of_run(&run) {
+        Exit::Success if has_detailed_exit_code && run.has(Status::Done) => Exit::HasSteps,
+        exit => exit,
+    })
+}
+
+struct Init {
+    settings: Arc<Settings>,
+    options: Options,
+    applier: Applier,
+}
+
+/// Once `-from-module` has filled a root, what the copy's local sources start from.
+type CopyBase = Option<String>;
+
+impl Init {
+    fn new(settings: Arc<Settings>, options: Options) -> Self {
+        Self {
+            applier: Applier::new(settings.clone()),
+            settings,
+            options,
         }
-        Report::Text(report) => report.finish(&run.roots, elapsed, ""),
     }
-    if output.explains {
-        print_message(&explain::render(&run.trace));
+
+    /// The root is planned as any other once it has been filled.
+    async fn fill_root(
+        &self,
+        job: &RootJob,
+        planner: Planner,
+        source: &SecretUrl,
+        base: &mut CopyBase,
+    ) -> Attempt {
+        let module = from_module::plan(&planner, source).await;
+        let mut plan = planner.finish();
+        let applied = match module {
+            Err(problems) => {
+                plan.problems = problems;
+                Applied::default()
+            }
+            Ok(_) if self.options.is_dry_run => Applied {
+                changes: vec![Change::Copied(source.clone())],
+                errors: Vec::new(),
+            },
+            Ok(module) => match apply::from_module::copy(&job.cx, &plan.root, &module).await {
+                Err(error) => error.into(),
+                Ok(()) => {
+                    *base = Some(module.base);
+                    return Attempt::Again;
+                }
+            },
+        };
+        Attempt::of(plan, Some(applied))
     }
-    if let Some(path) = &output.trace {
-        std::fs::write(path, trace::render(&run)).context("write", path)?;
+
+    fn module_request(&self, job: &RootJob, base: &CopyBase) -> ModuleRequest {
+        let mut request = match self.settings.flags.skips_modules {
+            true => ModuleRequest::new(ModulePolicy::UseInstalled),
+            false => ModuleRequest {
+                integrity: job.integrity.clone(),
+                ..ModuleRequest::new(ModulePolicy::Install)
+            },
+        };
+        if let Some(base) = base {
+            request.base = base.clone();
+        }
+        request
     }
-    Ok(succeeded(&run))
+}
+
+impl RootCommand for Init {
+    type Output = CopyBase;
+
+    fn stamp_use(&self) -> StampUse {
+        if self.settings.options.overrides_stamps() || self.options.from_module.is_some() {
+            StampUse::ForIntegrity
+        } else if self.options.is_dry_run {
+            StampUse::Trust
+        } else {
+            StampUse::TrustAndRenew
+        }
+    }
+
+    async fn attempt(&self, job: &RootJob, mut planner: Planner, base: &mut CopyBase) -> Attempt {
+        if let (Some(source), None) = (&self.options.from_module, &base) {
+            return self.fill_root(job, planner, source, base).await;
+        }
+        planner.prefetch_providers();
+        planner.plan_modules(&self.module_request(job, base)).await;
+        let staging = match self.options.is_dry_run {
+            true => Staging::default(),
+            false => self.applier.stage(&job.cx, planner.plan()),
+        };
+        planner.plan_providers_and_backend().await;
+        let plan = planner.finish();
+
+        let mut applied = match self.options.is_dry_run {
+            true => self.applier.preview(&job.cx, &plan).await,
+            false => {
+                self.applier
+                    .apply(&job.cx, &plan, staging, &job.unsynced)
+                    .await
+            }
+        };
+        if let (Some(applied), Some(source)) = (&mut applied, &self.options.from_module) {
+            applied.changes.insert(0, Change::Copied(source.clone()));
+        }
+        Attempt::of(plan, applied)
+    }
 }

@@ -3,25 +3,19 @@
 use std::ffi::OsString;
 use std::process::{Command, ExitCode};
 
-use super::Invocation;
-use crate::model::diagnostic::{Diagnostic, Result};
+use super::invocation::Invocation;
+use crate::model::diagnostic::Result;
 use crate::model::file_error::IoContext;
-use crate::source::engine;
+use crate::plan::engine::OwnEvidence;
+use crate::source::engine::EngineError;
 
 pub fn run(invocation: &Invocation, arguments: &[OsString]) -> Result<ExitCode> {
-    let (flavor, binary) = engine::find(
-        &invocation.environment,
-        invocation.invoked_as,
-        &invocation.started_in,
-    )?;
-    let binary = binary.ok_or_else(|| {
-        let detail = format!(
-            "tfinit stands in for {}, but the real one is not on PATH.",
-            flavor.dialect().command
-        );
-        Diagnostic::error("Engine not found", detail)
-            .hint("put it on PATH behind the link, or set TFINIT_ENGINE to its path")
-    })?;
+    let choice = invocation
+        .engines()?
+        .choose(&invocation.started_in, OwnEvidence::Nothing);
+    let binary = choice
+        .binary
+        .ok_or(EngineError::NotBehindLink(choice.flavor))?;
     Ok(become_engine(binary.command().args(arguments)).context("run", &binary.path)?)
 }
 

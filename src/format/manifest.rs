@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::json::{self, Json};
+use super::syntax_error::SyntaxError;
 use crate::model::host::Host;
 use crate::model::module_source::ModuleSource;
 use crate::model::module_version::ModuleVersion;
@@ -20,17 +21,29 @@ pub struct ModuleRecord {
     pub dir: String,
 }
 
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum ManifestError {
+    #[error(transparent)]
+    Syntax(#[from] SyntaxError),
+    #[error("It holds no list of modules.")]
+    NoList,
+    #[error("The version of {0:?} is invalid.")]
+    InvalidVersion(String),
+    #[error("It has two records for {0:?}.")]
+    Duplicate(String),
+}
+
 impl Manifest {
-    pub fn parse(source: &[u8], default_host: &Host) -> Result<Self, String> {
+    pub fn parse(source: &[u8], default_host: &Host) -> Result<Self, ManifestError> {
         let mut records = BTreeMap::new();
         if source.is_empty() {
             return Ok(Self(records));
         }
-        let top = json::parse(source).map_err(|error| error.to_string())?;
+        let top = json::parse(source)?;
         let items = match (&top, top.get("Modules")) {
             (Json::Object(_), Some(Json::Array(items))) => &items[..],
             (Json::Object(_) | Json::Null, None | Some(Json::Null)) => &[],
-            _ => return Err("It holds no list of modules.".to_owned()),
+            _ => return Err(ManifestError::NoList),
         };
         for item in items {
             let field = |name| item.get(name).and_then(Json::as_str).unwrap_or_default();
@@ -39,7 +52,7 @@ impl Manifest {
                 "" => None,
                 text => Some(
                     ModuleVersion::parse(text)
-                        .ok_or_else(|| format!("The version of {key:?} is invalid."))?,
+                        .ok_or_else(|| ManifestError::InvalidVersion(key.to_owned()))?,
                 ),
             };
             let source = ModuleSource::parse(source, default_host)
@@ -55,19 +68,10 @@ impl Manifest {
                 )
                 .is_some()
             {
-                return Err(format!("It has two records for {key:?}."));
+                return Err(ManifestError::Duplicate(key.to_owned()));
             }
         }
         Ok(Self(records))
-    }
-
-    /// Drops the record of `key` and of all its descendants.
-    pub fn remove_tree(&mut self, key: &str) {
-        self.0.remove(key);
-        // '/' is the character after '.'.
-        self.0
-            .extract_if(format!("{key}.")..format!("{key}/"), |_, _| true)
-            .for_each(drop);
     }
 
     pub fn render(&self) -> String {
@@ -116,14 +120,12 @@ mod tests {
     fn reading_normalises_and_writing_sorts() {
         let source = br#"{"modules":[{"key":"a.k","Source":"github.com/o/r?ref=v&depth=1","Dir":"k","More":1},
             {"Key":"a-b","Source":"x/y/z","Version":"v1.1","Dir":"d"},{"Key":"a","Source":"./a/","Dir":"a"}]}"#;
-        let mut manifest = Manifest::parse(source, &Host::known("r.test")).unwrap();
+        let manifest = Manifest::parse(source, &Host::known("r.test")).unwrap();
         let sibling = r#"{"Key":"a-b","Source":"r.test/x/y/z","Version":"1.1.0","Dir":"d"}"#;
         let child = r#"{"Key":"a.k","Source":"git::https://github.com/o/r.git?ref=v\u0026depth=1","Dir":"k"}"#;
         assert_eq!(
             manifest.render(),
             format!(r#"{{"Modules":[{{"Key":"a","Source":"./a","Dir":"a"}},{sibling},{child}]}}"#)
         );
-        manifest.remove_tree("a");
-        assert_eq!(manifest.render(), format!(r#"{{"Modules":[{sibling}]}}"#));
     }
 }

@@ -9,7 +9,9 @@ pub struct Format(&'static [u8]);
 impl Format {
     pub const ACTION: Self = Self(b"tfinit action 1\n");
     pub const PACKAGE: Self = Self(b"tfinit package 1\n");
-    pub const STAMP: Self = Self(b"tfinit stamp 1\n");
+    pub const STAMP: Self = Self(b"tfinit stamp 2\n");
+    /// Only ever read.
+    pub const STAMP_1: Self = Self(b"tfinit stamp 1\n");
 
     /// Whether `bytes` are of this format in another version, as opposed to damaged.
     pub fn is_other_version(self, bytes: &[u8]) -> bool {

@@ -46,8 +46,13 @@ pub enum StateError {
 
 impl Diagnose for StateError {
     fn diagnostic(&self) -> Diagnostic {
-        Diagnostic::error("Unreadable state", self)
-            .hint("restore the state from its backup, or upgrade it with the engine")
+        let hint = match self {
+            Self::LegacyProvider(_) => {
+                "repair it with the engine: `state replace-provider registry.terraform.io/-/NAME NAMESPACE/NAME`"
+            }
+            _ => "restore the state from its backup, or upgrade it with the engine",
+        };
+        Diagnostic::error("Unreadable state", self).hint(hint)
     }
 }
 
@@ -85,7 +90,17 @@ impl StateSummary {
 
 fn provider(written: &str, default_host: &Host) -> Result<ProviderAddress, StateError> {
     let legacy = || StateError::LegacyProvider(written.to_owned());
+    // The engines upgrade the old name of their built-in provider by themselves.
+    let old_name = written
+        .rsplit_once("provider.")
+        .and_then(|(_, rest)| rest.split('.').next());
+    if old_name == Some("terraform") && !written.contains("provider[") {
+        return Ok(ProviderAddress::implied("terraform", default_host)?);
+    }
     let (_, rest) = written.rsplit_once("provider[\"").ok_or_else(legacy)?;
     let (address, _) = rest.split_once('"').ok_or_else(legacy)?;
+    if address.contains("/-/") {
+        return Err(legacy());
+    }
     Ok(ProviderAddress::parse(address, default_host)?)
 }

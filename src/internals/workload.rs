@@ -1,15 +1,18 @@
 //! Single pieces of init's work, for the benches to time.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use serde::Serialize;
+use futures_util::future::join_all;
 
 use crate::config::load::{Grammar, load};
 use crate::format::outline;
 use crate::model::digest::Digest;
 use crate::model::engine::Flavor;
 use crate::model::limits;
-use crate::scheduler::{self, Context, Pool, Task, Workers, World};
+use crate::model::task_kind::Kind;
+use crate::query::QueryError;
+use crate::scheduler::{self, Context, ForOneRun, Pool, Query, Refresh, Setup, Workers, World};
 use crate::source::archive::{receive_zip, zip};
 use crate::store::Cache;
 use crate::store::builder::PackageBuilder;
@@ -35,59 +38,57 @@ pub fn summarise(source: &[u8]) -> usize {
 struct Idle;
 
 impl World for Idle {
-    type Error = String;
-    type Event = ();
-
-    fn crashed(reason: String) -> String {
-        reason
-    }
+    type Error = QueryError;
 }
 
 /// Counts itself and its descendants, in a tree whose nodes are numbered level by level.
-#[derive(Serialize)]
+#[derive(Hash)]
 struct Count {
     node: u64,
     total: u64,
     fan_out: u64,
 }
 
-impl Task<Idle> for Count {
-    type Output = u64;
-    const KIND: &'static str = "count";
+impl Query<Idle> for Count {
+    type Answer = u64;
+    type Memo = ForOneRun;
+    const KIND: Kind = Kind::Select;
     const POOL: Pool = Pool::Cpu;
 
     fn label(&self) -> String {
         self.node.to_string()
     }
 
-    async fn run(self, cx: Context<Idle>) -> Result<u64, String> {
+    async fn run(&self, cx: &Context<Idle>) -> Result<u64, QueryError> {
         let first = self.node * self.fan_out + 1;
         let children = first..self.total.min(first + self.fan_out);
-        let mut count = 1;
-        for child in children
-            .map(|node| cx.spawn(Self { node, ..self }))
-            .collect::<Vec<_>>()
-        {
-            count += child.await?;
-        }
-        Ok(count)
+        let counts = join_all(children.map(|node| cx.ask(Self { node, ..*self }))).await;
+        Ok(1 + counts.into_iter().sum::<Result<u64, _>>()?)
     }
 }
 
 /// Runs `total` empty tasks, each waiting for up to `fan_out` others. Gives how many ran.
 pub fn schedule(total: u64, fan_out: u64) -> u64 {
-    let workers = Workers {
-        cpu: std::thread::available_parallelism().map_or(1, usize::from),
-        io: 1,
+    let setup = Setup {
+        means: Arc::new(Idle),
+        workers: Workers::for_jobs(None),
+        // Nothing is remembered, so the folder is never opened.
+        cache: Arc::new(Cache::new(Path::new("unused"), |_| ())),
+        remote_cache: None,
+        refresh: Refresh::Nothing,
     };
     let top = Count {
         node: 0,
         total,
         fan_out,
     };
-    scheduler::run(Idle, workers, ("main", ""), |cx| cx.spawn(top), drop)
-        .0
-        .expect("no task fails")
+    let ended = scheduler::run(
+        setup,
+        |cx| cx.ask(top),
+        &crossbeam_channel::never::<()>(),
+        drop,
+    );
+    ended.expect("the threads start").0.expect("no task fails")
 }
 
 pub fn sha256(bytes: &[u8]) -> [u8; 32] {

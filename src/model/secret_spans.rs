@@ -174,7 +174,7 @@ fn login_end(text: &str) -> Option<LoginEnd> {
         // The password may go on, if it holds an `@` and then a `/`, `?` or `#`.
         let mut is_at_host = is_host(authority_after(text, earliest));
         for (at, _) in text.match_indices('@').filter(|(at, _)| *at > earliest) {
-            if !is_at_host || leads_to_host_and_path(text, at) {
+            if !is_at_host || leads_to_path(text, at) {
                 latest = at;
                 is_at_host = is_host(authority_after(text, at));
             }
@@ -202,8 +202,11 @@ fn authority_after(text: &str, at: usize) -> &str {
 }
 
 fn leads_to_host_and_path(text: &str, at: usize) -> bool {
-    let authority = authority_after(text, at);
-    is_host(authority) && text[at + 1 + authority.len()..].starts_with('/')
+    is_host(authority_after(text, at)) && leads_to_path(text, at)
+}
+
+fn leads_to_path(text: &str, at: usize) -> bool {
+    text[at + 1 + authority_after(text, at).len()..].starts_with('/')
 }
 
 /// Whether this can hardly be anything but a host, with or without a port.

@@ -42,6 +42,12 @@ pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     }
 }
 
+/// Each folder on the way to a clean `path`, from the top down, and then the path itself.
+pub fn with_parents(path: &str) -> impl Iterator<Item = &str> {
+    let parents = path.match_indices('/').map(|(at, _)| &path[..at]);
+    parents.chain([path])
+}
+
 /// Whether a clean relative path climbs out of where it starts.
 pub fn escapes(path: &str) -> bool {
     below(path, "..").is_some()
@@ -56,11 +62,11 @@ pub fn is_plain_name(name: &str) -> bool {
 }
 
 pub fn from_native(path: &Path) -> String {
-    let text = path.to_string_lossy();
+    let text = super::file_name::to_text(path.as_os_str());
     if cfg!(windows) {
         text.trim_start_matches(r"\\?\").replace('\\', "/")
     } else {
-        text.into_owned()
+        text
     }
 }
 

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use super::counted;
+use super::wording::counted;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::{redact, slash_path};
-use crate::task::event::RootReport;
+use crate::workspace::RootReport;
 
 /// More from one root would bury the first.
 const MOST_PER_ROOT: usize = 10;

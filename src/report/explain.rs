@@ -1,6 +1,6 @@
 //! `-explain`: why each task ran, and the chain that set the run's length.
 
-use super::{counted, duration};
+use super::wording::{counted, duration};
 use crate::model::redact;
 use crate::scheduler::{Outcome, Record, Trace};
 
@@ -9,61 +9,34 @@ pub fn render(trace: &Trace) -> String {
     if graph.node_count() == 0 {
         return "No task ran: every root's stamp is fresh.\n".to_owned();
     }
-    // A task without a reason of its own ran for that of the task that asked for it.
-    let reason = |record: &Record| {
-        let mut askers =
-            std::iter::successors(record.spawned_by.map(|index| &graph[index]), |asker| {
-                asker.spawned_by.map(|index| &graph[index])
-            });
-        let inherited = || {
-            askers.find_map(|asker| {
-                Some(format!(
-                    "for {}, as {}",
-                    asker.name(),
-                    asker.reason.as_ref().filter(|reason| !reason.is_empty())?
-                ))
-            })
-        };
-        record
-            .reason
-            .clone()
-            .or_else(inherited)
-            .unwrap_or_else(|| "to find the roots".to_owned())
-    };
-    let ran: Vec<_> = graph
-        .node_weights()
-        .skip(1)
+    let tasks = || graph.node_weights().skip(1);
+    let ran: Vec<_> = tasks()
         .filter(|record| matches!(record.outcome, Outcome::Ran | Outcome::Failed))
         .collect();
-    let cached = graph
-        .node_weights()
+    let cached: Vec<_> = tasks()
         .filter(|record| record.outcome == Outcome::Cached)
-        .count();
+        .collect();
+
     let mut text = format!(
-        "{} ran, and {cached} were answered from the cache:\n",
-        counted(ran.len(), "task")
+        "{} ran, and {} were answered from the cache:\n",
+        counted(ran.len(), "task"),
+        cached.len()
     );
     for record in ran {
-        text += &format!(
-            "  {}{}: {}\n",
-            record.name(),
-            if record.outcome == Outcome::Failed {
-                " (failed)"
-            } else {
-                ""
-            },
-            reason(record)
-        );
+        let failed = if record.outcome == Outcome::Failed {
+            " (failed)"
+        } else {
+            ""
+        };
+        text += &format!("  {}{failed}: {}\n", record.name(), reason(trace, record));
     }
-    for record in graph
-        .node_weights()
-        .filter(|record| record.outcome == Outcome::Cached && record.reason.is_some())
-    {
-        text += &format!(
-            "  {} stopped after parsing: {}, but its meaning did not\n",
-            record.name(),
-            reason(record)
-        );
+    for record in cached {
+        if let Some(edit) = &record.reason {
+            text += &format!(
+                "  {} stopped after parsing: {edit}, but its meaning did not\n",
+                record.name()
+            );
+        }
     }
     text += "Critical path (end, time at work, task):\n";
     for record in trace.critical_path() {
@@ -75,4 +48,21 @@ pub fn render(trace: &Trace) -> String {
         );
     }
     redact::clean(&text)
+}
+
+/// A task without a reason of its own ran for that of the task that asked for it.
+fn reason(trace: &Trace, record: &Record) -> String {
+    if let Some(own) = &record.reason {
+        return own.clone();
+    }
+    let asker_of = |record: &Record| record.started_by.map(|index| &trace.0[index]);
+    let mut askers = std::iter::successors(asker_of(record), |asker| asker_of(asker));
+    let inherited = askers.find_map(|asker| {
+        Some(format!(
+            "for {}, as {}",
+            asker.name(),
+            asker.reason.as_ref()?
+        ))
+    });
+    inherited.unwrap_or_else(|| "to find the roots".to_owned())
 }

@@ -4,173 +4,204 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::print_data;
-use super::text::describe;
+use super::changes::{Tense, Versions, describe, worth_telling};
+use super::output::{OutputError, print_data};
+use super::summary::{self, Counts};
+use crate::apply::Change;
 use crate::model::diagnostic::{Diagnostic, Place};
+use crate::model::engine::Flavor;
 use crate::source::engine::Engine;
-use crate::task::event::{Change, Event, RootReport, Status};
+use crate::workspace::{Event, RootReport, Status};
 
 pub struct JsonReport {
-    product: &'static str,
-    module: String,
+    tense: Tense,
+    /// The engine to speak as if no root has one.
+    fallback: Flavor,
+    /// `None` until the version line is out. That comes first, and names the first engine that became known.
+    speaker: Option<Flavor>,
+    held_back: Vec<Message>,
+    failure: Option<OutputError>,
+}
+
+struct Message {
+    level: &'static str,
+    text: String,
+    fields: Value,
+}
+
+impl Message {
+    fn info(text: String, fields: Value) -> Self {
+        Self {
+            level: "info",
+            text,
+            fields,
+        }
+    }
+
+    fn output(code: &str, text: String) -> Self {
+        Self::info(text, json!({ "type": "init_output", "message_code": code }))
+    }
+
+    fn render(mut self, speaker: Flavor) -> String {
+        self.fields["@level"] = json!(self.level);
+        self.fields["@message"] = json!(self.text);
+        self.fields["@module"] = json!(format!("{}.ui", speaker.dialect().command));
+        self.fields["@timestamp"] = json!(format!("{:.6}", jiff::Timestamp::now()));
+        format!("{}\n", self.fields)
+    }
 }
 
 impl JsonReport {
-    /// Prints the version line, which always comes first.
-    pub fn start(engine: &Engine) -> Self {
-        let (dialect, version) = (engine.dialect(), engine.release().to_string());
-        let report = Self {
-            product: dialect.product,
-            module: format!("{}.ui", dialect.command),
-        };
-        let fields = json!({ "type": "version", dialect.command: version, "ui": "1.2", "tfinit": env!("CARGO_PKG_VERSION") });
-        print_data(&report.line(
-            "info",
-            &format!("{} {version}", dialect.product),
-            None,
-            fields,
-        ));
-        report
+    pub fn new(tense: Tense, fallback: Flavor) -> Self {
+        Self {
+            tense,
+            fallback,
+            speaker: None,
+            held_back: Vec::new(),
+            failure: None,
+        }
     }
 
-    /// For errors from before the engine is known.
-    pub fn fail_early(error: &Diagnostic) {
-        print_data(
-            &Self {
-                product: "Terraform",
-                module: "terraform.ui".to_owned(),
-            }
-            .diagnostic(error, None),
-        );
+    /// For an error that ends the whole run.
+    pub fn fail(error: &Diagnostic) -> Result<(), OutputError> {
+        print_data(of_diagnostic(error).render(Flavor::Terraform))
     }
 
-    pub fn event(&self, event: &Event) {
-        print_data(&match event {
-            Event::Notice(notice) => self.diagnostic(notice, None),
-            Event::Downloading { label, .. } => self.line(
-                "info",
-                &format!("Downloading {label}..."),
-                None,
+    pub fn event(&mut self, event: &Event) {
+        match event {
+            Event::EngineKnown(engine) => self.start(engine),
+            Event::Notice(notice) => self.print([of_diagnostic(notice)]),
+            Event::Downloading { label, .. } => self.print([Message::info(
+                format!("Downloading {label}..."),
                 json!({ "type": "log" }),
-            ),
-            Event::RootEnded(root) => self.root(root),
-            Event::RootsFound(_) | Event::Prompting(_) => return,
+            )]),
+            Event::RootEnded(root) => {
+                if let Some(engine) = &root.engine {
+                    self.start(engine);
+                }
+                self.print(of_root(root, self.tense));
+            }
+            Event::RootsFound(_) | Event::Prompting { .. } => {}
+        }
+    }
+
+    pub fn finish(mut self, roots: &[Arc<RootReport>]) -> Result<(), OutputError> {
+        self.start(&Engine::assumed(self.fallback, None));
+        if roots.len() != 1 {
+            let counts = Counts::of(roots, self.tense);
+            let fields = json!({
+                "type": "log",
+                "roots": { "done": counts.done, "unchanged": counts.unchanged, "failed": counts.failed },
+                "engines": summary::engines(roots),
+            });
+            self.print([Message::info(counts.to_string(), fields)]);
+        }
+        self.failure.map_or(Ok(()), Err)
+    }
+
+    fn start(&mut self, engine: &Engine) {
+        if self.speaker.is_some() {
+            return;
+        }
+        self.speaker = Some(engine.flavor);
+        let dialect = engine.dialect();
+        let version = engine.release().to_string();
+        let fields = json!({ "type": "version", dialect.command: version, "ui": "1.2", "tfinit": env!("CARGO_PKG_VERSION") });
+        let first = Message::info(format!("{} {version}", dialect.product), fields);
+        let held_back = std::mem::take(&mut self.held_back);
+        self.print([first].into_iter().chain(held_back));
+    }
+
+    fn print(&mut self, messages: impl IntoIterator<Item = Message>) {
+        let Some(speaker) = self.speaker else {
+            return self.held_back.extend(messages);
+        };
+        let lines: String = messages
+            .into_iter()
+            .map(|message| message.render(speaker))
+            .collect();
+        if let Err(error) = print_data(lines) {
+            self.failure.get_or_insert(error);
+        }
+    }
+}
+
+fn of_root(root: &RootReport, tense: Tense) -> Vec<Message> {
+    let mut messages: Vec<_> = worth_telling(&root.changes, tense)
+        .map(|change| of_change(change, tense))
+        .collect();
+    messages.extend(root.diagnostics.iter().map(of_diagnostic));
+    if let (Some(engine), Tense::Done) = (&root.engine, tense) {
+        let product = engine.dialect().product;
+        messages.extend(match root.status {
+            Status::Failed => None,
+            Status::Empty => Some(Message::output(
+                "output_init_empty_message",
+                format!("{product} initialized in an empty directory!"),
+            )),
+            Status::Done | Status::Unchanged => Some(Message::output(
+                "output_init_success_message",
+                format!("{product} has been successfully initialized!"),
+            )),
         });
     }
-
-    pub fn finish(&self, roots: &[Arc<RootReport>]) {
-        if roots.len() != 1 {
-            let count = |status: &[Status]| {
-                roots
-                    .iter()
-                    .filter(|root| status.contains(&root.status))
-                    .count()
-            };
-            let (done, unchanged, failed) = (
-                count(&[Status::Done]),
-                count(&[Status::Unchanged, Status::Empty]),
-                count(&[Status::Failed]),
-            );
-            let fields = json!({ "type": "log", "roots": { "done": done, "unchanged": unchanged, "failed": failed } });
-            print_data(&self.line(
-                "info",
-                &format!("{done} done, {unchanged} unchanged, {failed} failed"),
-                None,
-                fields,
-            ));
-        }
+    for message in &mut messages {
+        message.fields["root"] = json!(root.name);
     }
+    messages
+}
 
-    fn root(&self, root: &RootReport) -> String {
-        let output = |code: &str, message: &str| {
-            self.line(
-                "info",
-                message,
-                Some(&root.name),
-                json!({ "type": "init_output", "message_code": code }),
-            )
-        };
-        let change = |change: &Change| match change {
-            Change::Backend(_) => output("backend_configured_success", &describe(change)),
-            Change::LockFile => output("dependencies_lock_changes_info", &describe(change)),
-            _ => self.line(
-                "info",
-                &format!("- {}", describe(change)),
-                Some(&root.name),
-                json!({ "type": "log" }),
-            ),
-        };
-        let ending = match root.status {
-            Status::Failed => None,
-            Status::Empty => Some(output(
-                "output_init_empty_message",
-                &format!("{} initialized in an empty directory!", self.product),
-            )),
-            Status::Done | Status::Unchanged => Some(output(
-                "output_init_success_message",
-                &format!("{} has been successfully initialized!", self.product),
-            )),
-        };
-        root.changes
-            .iter()
-            .map(change)
-            .chain(
-                root.diagnostics
-                    .iter()
-                    .map(|found| self.diagnostic(found, Some(&root.name))),
-            )
-            .chain(ending)
-            .collect()
+fn of_change(change: &Change, tense: Tense) -> Message {
+    let text = describe(change, tense);
+    let mut message = match (change, tense) {
+        (_, Tense::Planned) => Message::info(text, json!({ "type": "step" })),
+        (Change::Backend(_), _) => Message::output("backend_configured_success", text),
+        (Change::LockFile, _) => Message::output("dependencies_lock_changes_info", text),
+        _ => Message::info(format!("- {text}"), json!({ "type": "log" })),
+    };
+    if let Some(Versions { name, from, to }) = Versions::of(change) {
+        message.fields["versions"] = json!({ "name": name, "from": from, "to": to });
     }
+    message
+}
 
-    fn diagnostic(&self, diagnostic: &Diagnostic, root: Option<&str>) -> String {
-        let (level, severity, title) = if diagnostic.is_error() {
-            ("error", "error", "Error")
-        } else {
-            ("warn", "warning", "Warning")
-        };
-        let mut body = json!({ "severity": severity, "summary": diagnostic.summary, "detail": diagnostic.detail });
-        if let Some(hint) = &diagnostic.hint {
-            body["hint"] = json!(hint);
-        }
-        if let Some(Place {
-            file,
-            line,
-            snippet,
-        }) = diagnostic.place.as_deref()
-        {
-            let (start, end) = snippet
-                .as_ref()
-                .map_or((0, 0), |snippet| (snippet.start, snippet.end));
-            let position =
-                |offset: usize| json!({ "line": (*line).max(1), "column": offset + 1, "byte": 0 });
-            body["range"] =
-                json!({ "filename": file, "start": position(start), "end": position(end) });
-            if let Some(snippet) = snippet {
-                body["snippet"] = json!({
-                    "context": null, "code": snippet.text, "start_line": line, "highlight_start_offset": start, "highlight_end_offset": end, "values": [],
-                });
-            }
-        }
-        self.line(
-            level,
-            &format!("{title}: {}", diagnostic.summary),
-            root,
-            json!({ "type": "diagnostic", "diagnostic": body }),
-        )
+fn of_diagnostic(diagnostic: &Diagnostic) -> Message {
+    let (level, severity, title) = match diagnostic.is_error() {
+        true => ("error", "error", "Error"),
+        false => ("warn", "warning", "Warning"),
+    };
+    let mut body =
+        json!({ "severity": severity, "summary": diagnostic.summary, "detail": diagnostic.detail });
+    if let Some(hint) = &diagnostic.hint {
+        body["hint"] = json!(hint);
     }
+    if let Some(place) = &diagnostic.place {
+        add_place(&mut body, place);
+    }
+    Message {
+        level,
+        text: format!("{title}: {}", diagnostic.summary),
+        fields: json!({ "type": "diagnostic", "diagnostic": body }),
+    }
+}
 
-    fn line(&self, level: &str, message: &str, root: Option<&str>, mut fields: Value) -> String {
-        let timestamp = format!("{:.6}", jiff::Timestamp::now());
-        let common = [
-            ("@level", level),
-            ("@message", message),
-            ("@module", &self.module),
-            ("@timestamp", &timestamp),
-        ];
-        for (name, value) in common.into_iter().chain(root.map(|root| ("root", root))) {
-            fields[name] = json!(value);
-        }
-        format!("{fields}\n")
+fn add_place(body: &mut Value, place: &Place) {
+    let (start, end) = place
+        .snippet
+        .as_ref()
+        .map_or((0, 0), |snippet| (snippet.start, snippet.end));
+    let position =
+        |offset: usize| json!({ "line": place.line.max(1), "column": offset + 1, "byte": 0 });
+    body["range"] =
+        json!({ "filename": place.file, "start": position(start), "end": position(end) });
+    if let Some(snippet) = &place.snippet {
+        body["snippet"] = json!({
+            "context": null,
+            "code": snippet.text,
+            "start_line": place.line,
+            "highlight_start_offset": start,
+            "highlight_end_offset": end,
+            "values": [],
+        });
     }
 }

@@ -63,7 +63,7 @@ impl Bars {
     }
 
     pub fn print(&self, text: &str) {
-        self.all.suspend(|| super::print_message(text));
+        self.all.suspend(|| super::output::print_message(text));
     }
 
     pub fn show(&self, is_shown: bool) {

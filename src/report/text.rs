@@ -1,21 +1,28 @@
 //! A run as people read it: lines as roots end, then diagnostics and a summary.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io::IsTerminal;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::changes::{Tense, describe, worth_telling};
 use super::diagnostics::{self, Color};
+use super::output::print_message;
 use super::progress::Bars;
-use super::{counted, duration, print_message};
+use super::summary::{self, Counts};
+use super::wording::{counted, duration};
+use crate::apply::Change;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::redact;
-use crate::task::event::{Change, Event, RootReport, Status};
+use crate::plan::backend::has_remote_workspaces;
+use crate::workspace::{Event, RootReport, Status};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Detail {
     /// Diagnostics only, for commands whose output is data.
     Quiet,
+    /// Downloads, diagnostics and the summary, around the steps that `-dry-run` lists.
+    Planned,
     /// Every change, for one root.
     Changes,
     /// A line for each root that changed, and each provider once.
@@ -30,49 +37,20 @@ pub struct TextReport {
     may_animate: bool,
     total: Option<usize>,
     ended: usize,
-    providers_shown: BTreeSet<String>,
+    lines_shown: BTreeSet<String>,
     notices: Vec<Diagnostic>,
-}
-
-pub fn describe(change: &Change) -> String {
-    let text = match change {
-        Change::Module {
-            key,
-            source,
-            dir,
-            to: Some(version),
-            ..
-        } => format!("{key} in {dir} ({source} {version})"),
-        Change::Module {
-            key, source, dir, ..
-        } if source.starts_with('.') => format!("{key} in {dir}"),
-        Change::Module {
-            key, source, dir, ..
-        } => format!("{key} in {dir} ({source})"),
-        Change::Provider {
-            address,
-            to,
-            signer,
-            ..
-        } => format!("Installed {} v{to} ({signer})", address.short()),
-        Change::Backend(kind) => format!("Saved the {kind:?} backend"),
-        Change::LockFile => "Wrote .terraform.lock.hcl".to_owned(),
-        Change::Other(text) => text.clone(),
-    };
-    redact::printable(&text)
 }
 
 impl TextReport {
     pub fn new(detail: Detail, color: Color, may_animate: bool) -> Self {
-        let may_animate = may_animate && std::io::stderr().is_terminal();
         Self {
             detail,
             color,
             bars: None,
-            may_animate,
+            may_animate: may_animate && std::io::stderr().is_terminal(),
             total: None,
             ended: 0,
-            providers_shown: BTreeSet::new(),
+            lines_shown: BTreeSet::new(),
             notices: Vec::new(),
         }
     }
@@ -81,32 +59,20 @@ impl TextReport {
         match event {
             Event::Notice(notice) => self.notices.push(notice),
             Event::RootsFound(total) => self.total = Some(total),
-            Event::Downloading { label, progress } => match (self.detail, self.bars()) {
-                (_, Some(bars)) => bars.add_download(label, progress),
-                (Detail::Quiet, None) => {}
-                (_, None) => print_message(&format!("Downloading {label}\n")),
-            },
-            Event::Prompting(reason) => {
-                self.bars
-                    .iter()
-                    .for_each(|bars| bars.show(reason.is_none()));
-                reason
-                    .iter()
-                    .for_each(|reason| print_message(&format!("{reason}\n")));
-            }
-            Event::RootEnded(root) => {
-                self.ended += 1;
-                let lines = self.lines(&root);
-                match if root.status == Status::Unchanged {
-                    self.bars.as_ref()
-                } else {
-                    self.bars()
-                } {
-                    _ if lines.is_empty() => {}
-                    Some(bars) => bars.print(&lines),
-                    None => print_message(&lines),
+            Event::EngineKnown(_) => {}
+            Event::Downloading { label, progress } => {
+                self.start_bars();
+                match &self.bars {
+                    Some(bars) => bars.add_download(label, progress),
+                    None if self.detail == Detail::Quiet => {}
+                    None => print_message(&format!("Downloading {label}\n")),
                 }
             }
+            Event::Prompting { reason, heard } => {
+                self.give_terminal(reason);
+                drop(heard);
+            }
+            Event::RootEnded(root) => self.root_ended(&root),
         }
         if let Some(bars) = &self.bars {
             bars.roots
@@ -115,136 +81,138 @@ impl TextReport {
         }
     }
 
-    fn bars(&mut self) -> Option<&Bars> {
-        self.may_animate
-            .then(|| &*self.bars.get_or_insert_with(Bars::start))
+    fn start_bars(&mut self) {
+        if self.may_animate {
+            self.bars.get_or_insert_with(Bars::start);
+        }
+    }
+
+    fn give_terminal(&mut self, reason: Option<String>) {
+        // Bars that started later would draw over the question.
+        self.start_bars();
+        if let Some(bars) = &self.bars {
+            bars.show(reason.is_none());
+        }
+        if let Some(reason) = reason {
+            print_message(&format!("{reason}\n"));
+        }
+    }
+
+    fn root_ended(&mut self, root: &RootReport) {
+        self.ended += 1;
+        if root.status == Status::Unchanged {
+            return;
+        }
+        self.start_bars();
+        let lines = self.lines(root);
+        match &self.bars {
+            Some(bars) => bars.print(&lines),
+            None => print_message(&lines),
+        }
     }
 
     fn lines(&mut self, root: &RootReport) -> String {
         let name = redact::printable(&root.name);
+        let changes = worth_telling(&root.changes, Tense::Done);
         match (self.detail, root.status) {
             (Detail::Quiet, _) | (_, Status::Unchanged) => String::new(),
-            (_, Status::Empty) => {
-                format!(
-                    "{} is empty: it has no configuration files\n",
-                    if name == "." { "This folder" } else { &name }
-                )
-            }
-            (Detail::Changes, _) => root
-                .changes
-                .iter()
-                .map(|change| format!("- {}\n", describe(change)))
+            (_, Status::Empty) => format!(
+                "{} is empty: it has no configuration files\n",
+                if name == "." { "This folder" } else { &name }
+            ),
+            (Detail::Planned, _) => String::new(),
+            (Detail::Changes, _) => changes
+                .map(|change| format!("- {}\n", describe(change, Tense::Done)))
                 .collect(),
             (Detail::Roots, Status::Failed) => format!("failed  {name}\n"),
             (Detail::Roots, Status::Done) => {
-                let shared = root
-                    .changes
-                    .iter()
-                    .filter(|change| matches!(change, Change::Provider { .. } | Change::Other(_)))
-                    .map(describe);
-                let new: String = shared
-                    .filter(|line| self.providers_shown.insert(line.clone()))
-                    .map(|line| line + "\n")
+                let lines = changes
+                    .filter(|change| has_line_of_its_own(change))
+                    .map(|change| describe(change, Tense::Done) + "\n");
+                let new: String = lines
+                    .filter(|line| self.lines_shown.insert(line.clone()))
                     .collect();
                 format!("{new}done    {name}{}\n", tally(&root.changes))
             }
         }
     }
 
-    /// `success` is what a single root that went well ends with.
-    pub fn finish(self, roots: &[Arc<RootReport>], elapsed: Duration, success: &str) {
-        self.bars.inspect(|bars| bars.show(false));
+    pub fn end_progress(&self) {
+        if let Some(bars) = &self.bars {
+            bars.show(false);
+        }
+    }
+
+    /// With `is_init`, a single root that went well ends in the engine's own words, which scripts look for.
+    pub fn finish(self, roots: &[Arc<RootReport>], elapsed: Duration, is_init: bool) {
+        self.end_progress();
         let mut text = diagnostics::render_all(roots, &self.notices, self.color);
-        if self.detail != Detail::Quiet {
-            text += if text.is_empty() { "" } else { "\n" };
-            text += &moves(roots);
-            let count = |status: &[Status]| {
-                roots
-                    .iter()
-                    .filter(|root| status.contains(&root.status))
-                    .count()
-            };
-            let (done, unchanged, failed) = (
-                count(&[Status::Done]),
-                count(&[Status::Unchanged, Status::Empty]),
-                count(&[Status::Failed]),
-            );
-            if self.detail == Detail::Changes
-                && count(&[Status::Done, Status::Unchanged]) == 1
-                && !success.is_empty()
-            {
-                text += &format!("{success}\n");
-            }
+        if self.detail == Detail::Quiet {
+            return print_message(&text);
+        }
+        if !text.is_empty() {
+            text.push('\n');
+        }
+        let tense = if self.detail == Detail::Planned {
+            Tense::Planned
+        } else {
+            Tense::Done
+        };
+        if tense == Tense::Done {
+            text += &summary::moves(roots);
+        }
+        text += &followed(roots);
+        if let ([only], Detail::Changes, true) = (roots, self.detail, is_init)
+            && let (Some(engine), Status::Done | Status::Unchanged) = (&only.engine, only.status)
+        {
             text += &format!(
-                "{} in {}: {done} done, {unchanged} unchanged, {failed} failed\n",
-                counted(roots.len(), "root"),
-                duration(elapsed)
+                "{} has been successfully initialized!\n",
+                engine.dialect().product
             );
         }
+        text += &format!(
+            "{} in {}: {}\n",
+            counted(roots.len(), "root"),
+            duration(elapsed),
+            Counts::of(roots, tense)
+        );
         print_message(&text);
+    }
+}
+
+fn followed(roots: &[Arc<RootReport>]) -> String {
+    let engines = summary::engines(roots);
+    let line = |(engine, count): (&String, &usize)| match *count == roots.len() {
+        true => format!("Followed {engine}\n"),
+        false => format!("Followed {engine} in {}\n", counted(*count, "root")),
+    };
+    engines.iter().map(line).collect()
+}
+
+/// Among many roots, the other changes are only counted.
+fn has_line_of_its_own(change: &Change) -> bool {
+    match change {
+        Change::Module { .. } | Change::LockFile => false,
+        Change::Backend(kind) => has_remote_workspaces(kind),
+        _ => true,
     }
 }
 
 fn tally(changes: &[Change]) -> String {
     let count =
-        |wanted: fn(&Change) -> bool| changes.iter().filter(|change| wanted(change)).count();
-    let (modules, providers) = (
-        count(|change| matches!(change, Change::Module { .. })),
-        count(|change| matches!(change, Change::Provider { .. })),
-    );
+        |is_wanted: fn(&Change) -> bool| changes.iter().filter(|change| is_wanted(change)).count();
+    let modules = count(|change| matches!(change, Change::Module { .. }));
+    let providers = count(|change| matches!(change, Change::Provider { .. }));
     let parts = [
-        (modules, counted(modules, "module")),
-        (providers, counted(providers, "provider")),
-        (
-            count(|change| matches!(change, Change::Backend(_))),
-            "backend".to_owned(),
-        ),
-        (
-            count(|change| matches!(change, Change::LockFile)),
-            "lock file".to_owned(),
-        ),
+        (modules > 0).then(|| counted(modules, "module")),
+        (providers > 0).then(|| counted(providers, "provider")),
+        (count(|change| matches!(change, Change::Backend(_))) > 0).then(|| "backend".to_owned()),
+        (count(|change| matches!(change, Change::LockFile)) > 0).then(|| "lock file".to_owned()),
     ];
-    let parts: Vec<_> = parts
-        .into_iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(_, text)| text)
-        .collect();
+    let parts: Vec<_> = parts.into_iter().flatten().collect();
     if parts.is_empty() {
         String::new()
     } else {
         format!(" ({})", parts.join(", "))
     }
-}
-
-/// Versions that were replaced, with how many roots made each move.
-fn moves(roots: &[Arc<RootReport>]) -> String {
-    let mut moves: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
-    for root in roots.iter().filter(|root| root.status == Status::Done) {
-        for change in &root.changes {
-            let line = match change {
-                Change::Provider {
-                    address,
-                    from: Some(from),
-                    to,
-                    ..
-                } if from != to => {
-                    format!("{} {from} -> {to}", address.short())
-                }
-                Change::Module {
-                    source,
-                    from: Some(from),
-                    to: Some(to),
-                    ..
-                } if from != to => {
-                    format!("{source} {from} -> {to}")
-                }
-                _ => continue,
-            };
-            moves.entry(line).or_default().insert(&root.name);
-        }
-    }
-    moves
-        .into_iter()
-        .map(|(line, roots)| format!("Moved {line} in {}\n", counted(roots.len(), "root")))
-        .collect()
 }

@@ -4,69 +4,69 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 
-use crate::init::Run;
 use crate::model::redact;
-use crate::scheduler::{Lane, Outcome};
+use crate::model::task_kind::Kind;
+use crate::scheduler::{Lane, Outcome, Record, Slice};
+use crate::workspace::Activity;
 
-pub fn outcome_name(outcome: Outcome) -> &'static str {
+pub(super) fn outcome_name(outcome: Outcome) -> &'static str {
     match outcome {
         Outcome::Abandoned => "abandoned",
         Outcome::Ran => "ran",
         Outcome::Cached => "cached",
+        Outcome::Missed => "missed",
         Outcome::Failed => "failed",
+        Outcome::Planned => "planned",
     }
 }
 
-pub fn render(run: &Run) -> String {
-    let records = || run.trace.0.node_weights();
-    // The stages of one download overlap, so each kind of them gets a lane of its own.
-    let lane_of = |lane, kind| {
-        (
-            lane,
-            if matches!(lane, Lane::Stage(_)) {
-                kind
-            } else {
-                ""
-            },
-        )
-    };
-    let mut lanes: BTreeMap<_, _> = records()
-        .flat_map(|record| {
-            record
-                .slices
-                .iter()
-                .map(|slice| (lane_of(slice.lane, record.kind), 0))
-        })
-        .collect();
+/// The stages of one download overlap, so each kind of them gets a row of its own.
+type Row = (Lane, Option<Kind>);
+
+fn row_of(record: &Record, slice: &Slice) -> Row {
+    (
+        slice.lane,
+        matches!(slice.lane, Lane::Stage(_)).then_some(record.kind),
+    )
+}
+
+fn row_name((lane, kind): Row) -> String {
+    match lane {
+        Lane::Cpu(index) => format!("cpu-{index}"),
+        Lane::Io(index) => format!("io-{index}"),
+        Lane::Stage(task) => format!("{}-{task}", kind.map_or("", Kind::name)),
+    }
+}
+
+pub fn render(activity: &Activity) -> String {
+    let records = || activity.trace.0.node_weights();
+    let rows =
+        records().flat_map(|record| record.slices.iter().map(|slice| (row_of(record, slice), 0)));
+    let mut ids: BTreeMap<Row, usize> = rows.collect();
     let mut events = Vec::new();
-    for (number, ((lane, kind), id)) in lanes.iter_mut().enumerate() {
-        *id = number + 1;
-        let name = match lane {
-            Lane::Cpu(index) => format!("cpu-{index}"),
-            Lane::Io(index) => format!("io-{index}"),
-            Lane::Stage(task) => format!("{kind}-{task}"),
-        };
-        events.push(
-            json!({ "ph": "M", "name": "thread_name", "pid": 1, "tid": id, "args": { "name": name } }).to_string(),
-        );
+    for (position, (row, id)) in ids.iter_mut().enumerate() {
+        *id = position + 1;
+        events.push(json!({ "ph": "M", "name": "thread_name", "pid": 1, "tid": id, "args": { "name": row_name(*row) } }));
     }
     for (task, record) in records().enumerate() {
         let args = json!({ "task": task, "outcome": outcome_name(record.outcome), "reason": record.reason.as_deref().map(redact::clean) });
-        for slice in &record.slices {
-            let (start, length) = (
-                slice.start.as_micros() as u64,
-                (slice.end - slice.start).as_micros() as u64,
-            );
-            let (name, lane) = (
-                redact::clean(&record.name()),
-                lanes.get(&lane_of(slice.lane, record.kind)),
-            );
-            events.push(json!({ "ph": "X", "name": name, "cat": record.kind, "pid": 1, "tid": lane, "ts": start, "dur": length, "args": args }).to_string());
-        }
+        events.extend(record.slices.iter().map(|slice| {
+            json!({
+                "ph": "X",
+                "name": redact::clean(&record.name()),
+                "cat": record.kind.name(),
+                "pid": 1,
+                "tid": ids.get(&row_of(record, slice)),
+                "ts": slice.start.as_micros() as u64,
+                "dur": (slice.end - slice.start).as_micros() as u64,
+                "args": args,
+            })
+        }));
     }
+    let lines: Vec<_> = events.iter().map(ToString::to_string).collect();
+    let totals = json!({ "requests": activity.requests, "bytes": activity.bytes });
     format!(
-        "{{\"traceEvents\":[\n{}\n],\"otherData\":{}}}\n",
-        events.join(",\n"),
-        json!({ "requests": run.requests, "bytes": run.bytes })
+        "{{\"traceEvents\":[\n{}\n],\"otherData\":{totals}}}\n",
+        lines.join(",\n")
     )
 }

@@ -5,43 +5,48 @@ use std::pin::Pin;
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
 
-use super::lock;
+use crate::model::sync::lock;
 
-enum Slot<T, E> {
+enum Slot<T> {
     Awaited(Vec<Waker>),
-    Filled(Result<T, E>),
+    Filled(T),
 }
 
-pub struct Handle<T, E> {
-    slot: Arc<Mutex<Slot<T, E>>>,
+pub(super) struct Handle<T> {
+    slot: Arc<Mutex<Slot<T>>>,
     /// Keeps a handle that is polled many times from queueing its waker each time.
     registered: Option<Waker>,
 }
 
-impl<T: Clone, E: Clone> Handle<T, E> {
-    pub(super) fn new() -> Self {
+impl<T> Handle<T> {
+    pub fn new() -> Self {
         Self {
             slot: Arc::new(Mutex::new(Slot::Awaited(Vec::new()))),
             registered: None,
         }
     }
 
-    pub(super) fn finish(&self, result: Result<T, E>) {
+    pub fn finish(&self, result: T) {
         let previous = std::mem::replace(&mut *lock(&self.slot), Slot::Filled(result));
         if let Slot::Awaited(wakers) = previous {
             wakers.into_iter().for_each(Waker::wake);
         }
     }
 
-    pub(super) fn result(&self) -> Option<Result<T, E>> {
-        match &*lock(&self.slot) {
-            Slot::Filled(result) => Some(result.clone()),
-            Slot::Awaited(_) => None,
-        }
+    /// Waits for the result and moves it out. Only for a task with one awaiter.
+    pub async fn take(self) -> T {
+        std::future::poll_fn(|cx| {
+            let waiting = Slot::Awaited(vec![cx.waker().clone()]);
+            match std::mem::replace(&mut *lock(&self.slot), waiting) {
+                Slot::Filled(result) => Poll::Ready(result),
+                Slot::Awaited(_) => Poll::Pending,
+            }
+        })
+        .await
     }
 }
 
-impl<T, E> Clone for Handle<T, E> {
+impl<T> Clone for Handle<T> {
     fn clone(&self) -> Self {
         Self {
             slot: self.slot.clone(),
@@ -50,19 +55,20 @@ impl<T, E> Clone for Handle<T, E> {
     }
 }
 
-impl<T: Clone, E: Clone> Future for Handle<T, E> {
-    type Output = Result<T, E>;
+impl<T: Clone> Future for Handle<T> {
+    type Output = T;
 
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<T> {
         let Self { slot, registered } = self.get_mut();
         match &mut *lock(slot) {
             Slot::Filled(result) => Poll::Ready(result.clone()),
             Slot::Awaited(wakers) => {
-                if !registered
+                let is_registered = registered
                     .as_ref()
-                    .is_some_and(|waker| waker.will_wake(cx.waker()))
-                {
-                    wakers.push(registered.insert(cx.waker().clone()).clone());
+                    .is_some_and(|waker| waker.will_wake(cx.waker()));
+                if !is_registered {
+                    wakers.push(cx.waker().clone());
+                    *registered = Some(cx.waker().clone());
                 }
                 Poll::Pending
             }

@@ -1,6 +1,6 @@
 //! The packed and unpacked layouts of a provider mirror on disk.
 
-use crate::model::diagnostic::Result;
+use crate::model::file_error::FileError;
 use crate::model::provider::{Platform, ProviderAddress};
 use crate::model::provider_version::ProviderVersion;
 use crate::model::slash_path;
@@ -13,7 +13,7 @@ pub struct Mirrored {
 }
 
 /// Gives a folder's names, or `None` if it is not a folder.
-pub type List<'a> = &'a dyn Fn(&str) -> Result<Option<Vec<String>>>;
+pub type List<'a> = &'a dyn Fn(&str) -> Result<Option<Vec<String>>, FileError>;
 
 pub fn zip_name(
     address: &ProviderAddress,
@@ -38,7 +38,11 @@ pub fn parse_zip_name(provider: &str, name: &str) -> Option<(ProviderVersion, Pl
 }
 
 /// All that the mirror has of a provider, unpacked packages first. Folder names count in any case.
-pub fn find(mirror: &str, address: &ProviderAddress, list: List<'_>) -> Result<Vec<Mirrored>> {
+pub fn find(
+    mirror: &str,
+    address: &ProviderAddress,
+    list: List<'_>,
+) -> Result<Vec<Mirrored>, FileError> {
     let mut folders = vec![mirror.to_owned()];
     for part in [&address.host.to_string(), &address.namespace, &address.name] {
         for parent in std::mem::take(&mut folders) {

@@ -1,6 +1,5 @@
 //! Why the cache could not be found, or a package could not be built in it.
 
-use std::error::Error;
 use std::io;
 use std::sync::Arc;
 
@@ -51,12 +50,6 @@ pub struct TransferError(Arc<dyn Diagnose + Send + Sync>);
 impl TransferError {
     pub fn wrap(cause: impl Diagnose + Send + Sync + 'static) -> io::Error {
         io::Error::other(Self(Arc::new(cause)))
-    }
-
-    /// The source's error, if it is an `E`.
-    pub fn cause<E: Error + 'static>(&self) -> Option<&E> {
-        let cause: &dyn Error = &*self.0;
-        cause.downcast_ref()
     }
 }
 

@@ -11,9 +11,10 @@ use super::package::FileFacts;
 use crate::config::file_names;
 use crate::model::digest::Digest;
 use crate::model::file_error::{FileError, IoContext};
+use crate::model::file_name;
 
 /// Size, times and inode.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
 pub struct Stat {
     size: u64,
     modified: (i64, i64),
@@ -81,14 +82,14 @@ impl Stat {
 }
 
 /// Which names of a folder matter.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Names {
     /// Files that an engine reads by itself.
     Configuration,
     All,
 }
 
-/// Without a `Stat`, the path is compared by content.
+/// Without a `Stat`, the path is compared by content. Stamps hold a variant's position, so new ones go last.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Seen {
     Absent,
@@ -97,6 +98,19 @@ pub enum Seen {
     Listing(Option<Stat>, Names, Digest),
     /// A file from the store. Other roots' hard links move its change time, so its seal is checked instead.
     Sealed(FileFacts),
+    /// Nothing, or something that is no folder.
+    NoFolder,
+    Executable,
+    NullDevice,
+}
+
+/// What a look at a path was about. Looks with different aspects do not replace each other.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Aspect {
+    Content,
+    IsFolder,
+    Names(Names),
+    Mode,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -104,6 +118,15 @@ pub struct Observation {
     /// Absolute, or relative to the root or folder that the observation belongs to.
     pub path: String,
     pub seen: Seen,
+}
+
+impl Observation {
+    pub fn new(path: &str, seen: Seen) -> Self {
+        Self {
+            path: path.to_owned(),
+            seen,
+        }
+    }
 }
 
 #[derive(PartialEq)]
@@ -164,7 +187,9 @@ impl<'a> Base<'a> {
             seen,
             rustix::fs::statat(handle, &buffer[..length], rustix::fs::AtFlags::empty()),
         ) {
-            (Seen::Absent, found) => matches!(found, Err(rustix::io::Errno::NOENT)),
+            (Seen::Absent | Seen::NoFolder, found) => {
+                matches!(found, Err(rustix::io::Errno::NOENT))
+            }
             (Seen::File(Some(stat), _) | Seen::Listing(Some(stat), ..), Ok(found)) => {
                 let (modified, changed) = (
                     (found.st_mtime as i64, found.st_mtime_nsec as i64),
@@ -197,15 +222,29 @@ impl<'a> Base<'a> {
 }
 
 impl Seen {
+    pub fn aspect(&self) -> Aspect {
+        match self {
+            Self::Absent | Self::File(..) | Self::Sealed(_) | Self::NullDevice => Aspect::Content,
+            Self::Folder | Self::NoFolder => Aspect::IsFolder,
+            Self::Listing(_, names, _) => Aspect::Names(*names),
+            Self::Executable => Aspect::Mode,
+        }
+    }
+
     /// Looks again at `name` in `dir`, which may be empty.
     pub fn recheck(&self, base: &Base<'_>, dir: &str, name: &str) -> Recheck {
-        if base.is_plainly(self, dir, name) {
+        if dir.is_ascii() && name.is_ascii() && base.is_plainly(self, dir, name) {
             return Recheck::Same;
         }
-        let (now, path) = (SystemTime::now(), &base.path.join(dir).join(name));
+        let now = SystemTime::now();
+        let path = &base
+            .path
+            .join(file_name::to_path(dir))
+            .join(file_name::to_path(name));
         let metadata = match fs::metadata(path) {
             Ok(metadata) => metadata,
             Err(error) if *self == Self::Absent && disk::is_absent(&error) => return Recheck::Same,
+            Err(_) if *self == Self::NoFolder => return Recheck::Same,
             Err(_) => return Recheck::Changed,
         };
         let by_content = |same: bool, seen: Self| match same {
@@ -215,6 +254,11 @@ impl Seen {
         };
         match *self {
             Self::Folder if metadata.is_dir() => Recheck::Same,
+            Self::NoFolder if !metadata.is_dir() => Recheck::Same,
+            Self::Executable if disk::mode_of(&metadata).is_none_or(|mode| mode & 0o100 != 0) => {
+                Recheck::Same
+            }
+            Self::NullDevice if is_null_device(path) => Recheck::Same,
             Self::Sealed(facts) if facts.is_sealed(&metadata) => Recheck::Same,
             Self::File(Some(stat), _) | Self::Listing(Some(stat), ..)
                 if stat == Stat::of(&metadata) =>
@@ -247,25 +291,46 @@ impl Seen {
     }
 }
 
-/// The sorted names in a folder, or `None` if there is no such folder.
-pub fn list(path: &Path, names: Names) -> Result<(Option<Vec<String>>, Seen), FileError> {
+pub fn is_null_device(path: &Path) -> bool {
+    path.canonicalize()
+        .is_ok_and(|real| real == Path::new("/dev/null"))
+}
+
+pub struct Listed {
+    /// Sorted. `None` for anything that is no folder.
+    pub names: Option<Vec<String>>,
+    pub seen: Seen,
+}
+
+pub fn list(path: &Path, names: Names) -> Result<Listed, FileError> {
     let now = SystemTime::now();
-    match fs::metadata(path) {
-        Err(error) if disk::is_absent(&error) => Ok((None, Seen::Absent)),
-        metadata => {
-            let stat = Stat::settled(&metadata.context("read", path)?, now);
-            let found = read_names(path, names)?;
-            let seen = Seen::Listing(stat, names, Digest::of_value(&found));
-            Ok((Some(found), seen))
-        }
-    }
+    let metadata = match fs::metadata(path) {
+        Err(error) if disk::is_absent(&error) => None,
+        found => Some(found.context("read", path)?),
+    };
+    let Some(metadata) = metadata.filter(Metadata::is_dir) else {
+        return Ok(Listed {
+            names: None,
+            seen: Seen::NoFolder,
+        });
+    };
+    let found = read_names(path, names)?;
+    let seen = Seen::Listing(
+        Stat::settled(&metadata, now),
+        names,
+        Digest::of_value(&found),
+    );
+    Ok(Listed {
+        names: Some(found),
+        seen,
+    })
 }
 
 fn read_names(path: &Path, names: Names) -> Result<Vec<String>, FileError> {
     let mut found = Vec::new();
     for entry in fs::read_dir(path).context("read", path)? {
         let entry = entry.context("read", path)?;
-        let name = entry.file_name().to_string_lossy().into_owned();
+        let name = file_name::to_text(&entry.file_name());
         if names == Names::All
             || (file_names::may_be_read(&name)
                 && !entry.file_type().is_ok_and(|kind| kind.is_dir()))

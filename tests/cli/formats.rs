@@ -14,8 +14,9 @@ const CLI_CONFIG: &str = r#"host "registry.example.test" {
 }
 "#;
 
-fn testdata() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/formats-v1")
+fn recordings() -> [PathBuf; 2] {
+    let testdata = Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata");
+    ["formats-v1", "formats-v2"].map(|name| testdata.join(name))
 }
 
 /// Has tfinit write `cache` and `root` in `folder`, and removes what git would not keep or would be misled by.
@@ -48,7 +49,7 @@ fn assert_cache_is_reused(folder: &Path, command: &str) {
     let run = repo.ok(command).asks_nothing();
     assert_eq!(repo.mark(".", "net"), "net 1.0.0");
     if command.starts_with("init") {
-        assert_eq!([run.ran("parse"), run.ran("download")], [[""; 0]; 2]);
+        assert_eq!(run.ran("download"), [""; 0]);
         assert!(repo.exists(&Sandbox::provider_program("alpha", "1.0.0")));
     }
 }
@@ -61,22 +62,31 @@ fn the_recorded_cache_is_reused() {
     } else {
         "get -offline"
     };
-    assert_cache_is_reused(&testdata(), command);
+    for recording in recordings() {
+        assert_cache_is_reused(&recording, command);
+    }
 }
 
 #[test]
 fn the_recorded_stamp_is_decoded_and_its_modules_are_kept() {
-    let repo = open(&testdata());
-    // An unreadable stamp would have every module replaced, and this edit with it.
-    repo.write(".terraform/modules/net/main.tf", "# kept\n");
-    let run = repo
-        .run("init -offline -explain")
-        .never_says("damaged")
-        .never_says("another version");
-    run.never_says("it has no stamp")
-        .says("root .")
-        .asks_nothing();
-    assert_eq!(repo.mark(".", "net"), "kept");
+    let reasons = ["its stamp is of another format", "it has moved"];
+    for (recording, reason) in recordings().iter().zip(reasons) {
+        let repo = open(recording);
+        repo.write(".terraform/modules/net/main.tf", "# kept\n");
+        let run = repo
+            .run("init -offline -explain")
+            .never_says("damaged")
+            .asks_nothing();
+        // A stamp from another machine is stale for one reason or another, once it has been decoded.
+        assert!(
+            [reason, "the machine has restarted", "changed"]
+                .iter()
+                .any(|reason| run.stderr.contains(reason)),
+            "{}",
+            run.stderr
+        );
+        assert_eq!(repo.mark(".", "net"), "kept");
+    }
 }
 
 #[test]

@@ -256,7 +256,7 @@ fn a_changed_cli_configuration_is_followed() {
 }
 
 #[test]
-fn the_engine_is_asked_once_and_a_new_one_is_checked_again() {
+fn a_script_is_asked_once_in_each_run_and_a_new_version_is_checked_again() {
     let repo = Sandbox::pinned();
     repo.write(
         "versions.tf",
@@ -267,8 +267,9 @@ fn the_engine_is_asked_once_and_a_new_one_is_checked_again() {
     repo.ok("init -explain")
         .says("the engine changed")
         .never_says("went unchecked");
-    repo.ok("init").does_nothing();
-    assert_eq!(repo.engine_calls(), ["version"]);
+    let again = repo.ok("init").asks_nothing();
+    assert_eq!(again.executed().len(), again.ran("engine").len());
+    assert_eq!(repo.engine_calls(), ["version"; 2]);
 
     repo.install_engine("terraform", "Terraform v1.8.10", "exit 1");
     repo.run("init").fails("Unsupported engine version");

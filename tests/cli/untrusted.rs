@@ -187,9 +187,10 @@ fn a_version_from_a_registry_cannot_be_a_path() {
 #[test]
 fn a_ref_or_host_never_becomes_an_option_of_git() {
     let repo = Sandbox::new();
+    // git is asked for the user's settings, and must hear nothing of the source.
     files::write_script(
         &repo.outside("bin/git"),
-        "echo ran > \"$HOME/escaped\"; exit 1",
+        "case \"$*\" in *m.git*) echo ran > \"$HOME/escaped\";; esac; exit 1",
     );
     let refs = ["?ref=--upload-pack=x", "?ref=-b", "?ref=main:other"]
         .map(|query| repo.git_source("m", query));

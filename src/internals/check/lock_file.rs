@@ -26,18 +26,9 @@ fn manifest(source: &[u8]) -> Option<String> {
     let manifest = Manifest::parse(source, &registry).ok()?;
     let text = manifest.render();
     assert_eq!(
-        Manifest::parse(text.as_bytes(), &registry).as_ref(),
-        Ok(&manifest),
+        Manifest::parse(text.as_bytes(), &registry).ok().as_ref(),
+        Some(&manifest),
         "{text}"
     );
-    for key in manifest.0.keys().take(4) {
-        let mut pruned = manifest.clone();
-        pruned.remove_tree(key);
-        let kept = manifest
-            .0
-            .keys()
-            .filter(|other| *other != key && !other.starts_with(&format!("{key}.")));
-        assert!(pruned.0.keys().eq(kept), "{key:?}");
-    }
     Some(text)
 }

@@ -11,4 +11,3 @@ mod terminal;
 pub use self::children::Children;
 pub use self::error::ChildError;
 pub use self::output::Output;
-pub use self::terminal::TerminalGuard;

@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 use super::{copier, tree};
 use crate::model::digest::Digest;
 use crate::model::file_error::{FileError, IoContext};
-use crate::store::package::{FileFacts, Kind, Package};
+use crate::store::package::{Entry, FileFacts, Kind, Package, native_path};
 use crate::store::{disk, entry_name};
 
 /// A larger file is replaced without a comparison, which would hold all of it in memory.
@@ -52,6 +52,23 @@ pub fn update_module(package: &Package, folder: &Path) -> Result<(), FileError> 
     tree::build(missing, folder, |entry, facts| {
         folders.copy(&entry.path(), facts)
     })
+}
+
+/// Whether `update_module` would find nothing to change.
+pub fn is_module_copy(package: &Package, folder: &Path) -> bool {
+    let is_right = |entry: &Entry| {
+        let path = folder.join(entry.path());
+        path.symlink_metadata()
+            .is_ok_and(|metadata| match &entry.kind {
+                Kind::Folder => metadata.is_dir(),
+                Kind::File(facts) => holds(&path, &metadata, *facts),
+                Kind::Link(target) => path
+                    .read_link()
+                    .is_ok_and(|found| found == native_path(target)),
+            })
+    };
+    let found = || WalkDir::new(folder).min_depth(1).into_iter().count();
+    package.entries.iter().all(is_right) && found() == package.entries.len()
 }
 
 /// Whether the file at `path` is what a fresh, private copy would be.

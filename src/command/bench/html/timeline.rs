@@ -15,7 +15,7 @@ const AXIS_HEIGHT: usize = 20;
 /// Keeps the page small for a thousand roots. The shortest go, and are thinner than a pixel anyway.
 const MOST_SLICES: usize = 4_000;
 
-const COLOURS: [(&str, &str); 11] = [
+const COLOURS: [(&str, &str); 12] = [
     ("parse", "#4269d0"),
     ("fetch versions", "#97bbf5"),
     ("select", "#a463f2"),
@@ -23,6 +23,7 @@ const COLOURS: [(&str, &str); 11] = [
     ("verify", "#ff725c"),
     ("unpack", "#9c6b4e"),
     ("place", "#3ca951"),
+    ("copy", "#3ca951"),
     ("write manifest", "#6cc5b0"),
     ("write lock", "#ff8ab7"),
     ("backend", "#b8bd3c"),

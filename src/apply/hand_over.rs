@@ -1,0 +1,93 @@
+//! Runs the engine's own `init` in a root whose modules, providers and lock file are already in place.
+//!
+//! tfinit never stops it, not even by dying: a migration must not be cut off halfway.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use tempfile::TempDir;
+
+use super::error::ApplyError;
+use crate::model::file_error::IoContext;
+use crate::plan::RootPlan;
+use crate::plan::backend::HandOver;
+use crate::plan::settings::RunOptions;
+use crate::query::Means;
+use crate::source::engine::Engine;
+use crate::store::disk;
+
+/// Each is a large process that hashes every provider.
+const AT_ONCE: usize = 4;
+
+pub(super) fn run(
+    means: &Means,
+    plan: &RootPlan,
+    engine: &Engine,
+    options: &RunOptions,
+    purpose: HandOver,
+) -> Result<(), ApplyError> {
+    means.retry.require_network("the backend")?;
+    let binary = engine.require_binary(purpose.purpose())?;
+    let mut command = binary.quiet_command();
+    command
+        .args(["init", "-get=false", "-no-color"])
+        .current_dir(&plan.root.path);
+    let _copies_of_pipes = add_flags(&mut command, means, plan, options)?;
+
+    let (status, said) = if options.forbids_input {
+        let _slot = means.engine_slots.take("the engine's init", AT_ONCE);
+        let output = command
+            .arg("-input=false")
+            .stdin(Stdio::null())
+            .output()
+            .context("run", &binary.path)?;
+        (
+            output.status,
+            Some(String::from_utf8_lossy(&output.stderr).trim().to_owned()),
+        )
+    } else {
+        let reason = format!(
+            "{}: handing over to the engine, to {}",
+            plan.root.label("."),
+            purpose.purpose()
+        );
+        let _terminal = means.children.take_terminal(reason);
+        (
+            command
+                .stdout(std::io::stderr())
+                .status()
+                .context("run", &binary.path)?,
+            None,
+        )
+    };
+    match status.success() {
+        true => Ok(()),
+        false => Err(ApplyError::EngineFailed { purpose, said }),
+    }
+}
+
+/// A pipe has given its bytes to tfinit, so the engine gets them in a private file. The result keeps those files.
+fn add_flags(
+    command: &mut Command,
+    means: &Means,
+    plan: &RootPlan,
+    options: &RunOptions,
+) -> Result<Vec<TempDir>, ApplyError> {
+    let mut folders = Vec::new();
+    for (name, value) in &options.engine_flags {
+        let names_a_file = ["backend-config", "var-file"].contains(name);
+        let Some(bytes) = plan.reads.streams.get(value).filter(|_| names_a_file) else {
+            command.arg(format!("-{name}={value}"));
+            continue;
+        };
+        let folder = means.children.private_folder()?;
+        // The name tells the engine the syntax.
+        let file = folder
+            .path()
+            .join(Path::new(value).file_name().unwrap_or(name.as_ref()));
+        disk::write(&file, bytes, 0o600)?;
+        command.arg(format!("-{name}={}", file.display()));
+        folders.push(folder);
+    }
+    Ok(folders)
+}

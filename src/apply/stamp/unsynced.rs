@@ -1,0 +1,76 @@
+//! Modules are copied without a sync. If the machine has restarted since, a power cut may have emptied their files.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+
+use crate::plan::modules::{Integrity, PlacedPackage};
+use crate::query::modules::ModuleContent;
+
+/// Empty on systems that do not tell.
+static BOOT: LazyLock<String> = LazyLock::new(|| {
+    std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default()
+});
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Unsynced {
+    boot: String,
+    /// By module key.
+    placed: BTreeMap<String, PlacedPackage>,
+}
+
+impl Unsynced {
+    pub(super) fn of_first_format(boot: String, empty_files: BTreeMap<String, usize>) -> Self {
+        let placed = empty_files.into_iter().map(|(key, empty_files)| {
+            (
+                key,
+                PlacedPackage {
+                    id: None,
+                    empty_files,
+                },
+            )
+        });
+        Self {
+            boot,
+            placed: placed.collect(),
+        }
+    }
+
+    pub fn is_from_earlier_boot(&self) -> bool {
+        !self.placed.is_empty() && self.boot != *BOOT
+    }
+
+    pub fn integrity(&self) -> Integrity {
+        match self.is_from_earlier_boot() {
+            true => Integrity::Restarted(self.placed.clone()),
+            false => Integrity::Trusted,
+        }
+    }
+
+    /// Copies from an earlier boot have been checked by now, and are on the disk.
+    pub(in crate::apply) fn of_this_boot(&self) -> Self {
+        let placed = if self.is_from_earlier_boot() {
+            BTreeMap::new()
+        } else {
+            self.placed.clone()
+        };
+        Self {
+            boot: BOOT.clone(),
+            placed,
+        }
+    }
+
+    pub(in crate::apply) fn note(&mut self, key: &str, content: &ModuleContent) {
+        match content.package() {
+            Some(package) => self.placed.insert(
+                key.to_owned(),
+                PlacedPackage {
+                    id: Some(package.id),
+                    empty_files: package.empty_files(),
+                },
+            ),
+            None => self.placed.remove(key),
+        };
+    }
+}

@@ -1,0 +1,143 @@
+//! Finds the command that the arguments name, and reports an error that ends it.
+
+use std::ffi::OsString;
+use std::io::IsTerminal;
+use std::path::Path;
+use std::process::ExitCode;
+
+use super::commands::{COMMANDS, CommandSpec, GLOBAL};
+use super::execute::{execute, show};
+use super::flags::{self, Arguments};
+use super::help;
+use crate::command::{self, Exit, Invocation};
+use crate::config::environment::Environment;
+use crate::model::diagnostic::{Diagnostic, Result};
+use crate::model::engine::Flavor;
+use crate::model::file_error::IoContext;
+use crate::report::diagnostics::{self, Color};
+use crate::report::json::JsonReport;
+use crate::report::print_message;
+
+/// The commands that tfinit keeps for itself when it is called by an engine's name.
+const STANDS_IN_FOR: [&str; 4] = ["init", "get", "providers lock", "providers mirror"];
+
+pub fn run(arguments: Vec<OsString>) -> ExitCode {
+    let program = arguments.first().map_or(Path::new(""), Path::new);
+    let arguments = arguments.get(1..).unwrap_or_default();
+    let environment = Environment::capture();
+    let is_plain = environment.get("NO_COLOR").is_some()
+        || environment.get("TERM") == Some("dumb")
+        || !std::io::stderr().is_terminal()
+        || arguments
+            .iter()
+            .any(|word| word == "-no-color" || word == "--no-color");
+    let mut invocation = Invocation {
+        invoked_as: program
+            .file_stem()
+            .and_then(|name| Flavor::of_command(name.to_str()?)),
+        started_in: std::env::current_dir().unwrap_or_default(),
+        color: if is_plain {
+            Color::Never
+        } else {
+            Color::Always
+        },
+        environment,
+    };
+    let mut wants_json = false;
+    dispatch(&mut invocation, arguments, &mut wants_json).unwrap_or_else(|error| {
+        if !wants_json || JsonReport::fail(&error).is_err() {
+            print_message(diagnostics::render(&error, &[], invocation.color).trim_start());
+        }
+        ExitCode::FAILURE
+    })
+}
+
+fn dispatch(
+    invocation: &mut Invocation,
+    arguments: &[OsString],
+    wants_json: &mut bool,
+) -> Result<ExitCode> {
+    let words: Vec<String> = arguments
+        .iter()
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect();
+    let (global, rest) = flags::split_global(&words);
+    let spec = COMMANDS
+        .iter()
+        .find(|spec| spec.words().eq(rest.iter().take(spec.words().count())));
+    let asks_version = global
+        .iter()
+        .any(|word| matches!(word.as_str(), "-v" | "-version" | "--version"));
+    let is_own = spec.is_some_and(|spec| STANDS_IN_FOR.contains(&spec.name));
+    if invocation.invoked_as.is_some() && (asks_version || !is_own) {
+        return command::stand_in::run(invocation, arguments);
+    }
+    if let Some(word) = arguments.iter().find(|word| word.to_str().is_none()) {
+        let error = Diagnostic::error("Invalid argument", format!("{word:?} is not UTF-8."));
+        return Err(error.hint("rename it, or change into that folder first"));
+    }
+
+    let asks_help = words.iter().any(|word| is_help_flag(word));
+    let exit = match spec {
+        _ if asks_version => show(&help::version())?,
+        Some(spec) if asks_help => show(&help::command(spec))?,
+        Some(spec) => {
+            let typed = &rest[spec.words().count()..];
+            let arguments =
+                Arguments::parse(spec, &with_defaults(spec, &invocation.environment, typed)?)?;
+            *wants_json = is_own && arguments.is_on("json");
+            if arguments.is_on("no-color") {
+                invocation.color = Color::Never;
+            }
+            if let Some(folder) = Arguments::parse(&GLOBAL, global)?.value("chdir") {
+                std::env::set_current_dir(folder).context("change into", folder.as_ref())?;
+            }
+            execute(invocation, spec.name, &arguments)?
+        }
+        None if asks_help || rest.first().is_none_or(|word| word == "help") => {
+            show(&help_on(rest))?;
+            Exit::from_success(!words.is_empty())
+        }
+        None => return Err(help::unknown_command(rest)),
+    };
+    Ok(exit.into())
+}
+
+fn is_help_flag(word: &str) -> bool {
+    matches!(word, "-h" | "-help" | "--help")
+}
+
+fn help_on(words: &[String]) -> String {
+    let topic: Vec<_> = words
+        .iter()
+        .map(String::as_str)
+        .filter(|word| *word != "help" && !is_help_flag(word))
+        .collect();
+    let spec = COMMANDS.iter().find(|spec| spec.name == topic.join(" "));
+    spec.map_or_else(help::overview, help::command)
+}
+
+/// `TF_CLI_ARGS_command` and `TF_CLI_ARGS` go ahead of what was typed, so that typed flags win.
+fn with_defaults(
+    spec: &CommandSpec,
+    environment: &Environment,
+    typed: &[String],
+) -> Result<Vec<String>> {
+    let mut words = Vec::new();
+    if STANDS_IN_FOR.contains(&spec.name) {
+        for name in [
+            &format!("TF_CLI_ARGS_{}", spec.name.replace(' ', "_")),
+            "TF_CLI_ARGS",
+        ] {
+            let unbalanced = || {
+                Diagnostic::error("Invalid argument", format!("{name} has an unclosed quote."))
+                    .hint("quote it as a shell would")
+            };
+            words.extend(
+                shlex::split(environment.get(name).unwrap_or_default()).ok_or_else(unbalanced)?,
+            );
+        }
+    }
+    words.extend_from_slice(typed);
+    Ok(words)
+}

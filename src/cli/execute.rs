@@ -1,0 +1,73 @@
+//! From a command's name and flags to its function.
+
+use super::flags::Arguments;
+use super::{completions, help, options};
+use crate::command::{self, Exit, Invocation};
+use crate::model::diagnostic::{Diagnostic, Result};
+use crate::report::print_data;
+
+pub fn execute(invocation: &Invocation, name: &str, arguments: &Arguments) -> Result<Exit> {
+    let operands = &arguments.operands[..];
+    let request = |folders| options::request(arguments, folders, &invocation.environment);
+    let output = options::output(arguments);
+    match name {
+        "init" => command::init::run(
+            invocation,
+            request(operands)?,
+            options::init(arguments)?,
+            &output,
+        ),
+        "get" => command::get::run(invocation, request(operands)?, &output),
+        "providers lock" => {
+            let (lock, folders) = options::lock(arguments)?;
+            command::providers_lock::run(invocation, request(&folders)?, lock, &output)
+        }
+        "providers mirror" => {
+            let (mirror, folders) = options::mirror(arguments)?;
+            command::providers_mirror::run(invocation, request(folders)?, mirror, &output)
+        }
+        "roots" => command::roots::run(
+            invocation,
+            options::selection(arguments, operands)?,
+            arguments.is_on("json"),
+        ),
+        "graph" => {
+            let mut request = request(operands)?;
+            request.selection.is_recursive = !arguments.is_off("recursive");
+            command::graph::run(invocation, request, &options::graph(arguments)?)
+        }
+        "cache dir" => command::cache::dir(invocation),
+        "cache info" => command::cache::info(invocation, arguments.is_on("json")),
+        "cache key" => {
+            command::cache_key::run(invocation, options::selection(arguments, operands)?)
+        }
+        "cache verify" => command::cache::verify(invocation),
+        "cache prune" => command::cache::prune(invocation, options::prune_rule(arguments)?),
+        "cache clean" => command::cache::clean(invocation),
+        "bench" => bench(arguments),
+        "demo" => {
+            let passed_on = arguments.is_on("no-color").then_some("-no-color");
+            command::demo::run(operands.first().map(Into::into), passed_on.as_slice())
+                .map(Exit::from_success)
+        }
+        "completions" => show(&completions::script(
+            operands.first().map_or("", String::as_str),
+        )?),
+        _ => show(&help::version()),
+    }
+}
+
+pub fn show(text: &str) -> Result<Exit> {
+    print_data(text)?;
+    Ok(Exit::Success)
+}
+
+fn bench(arguments: &Arguments) -> Result<Exit> {
+    let failed = |error| {
+        Diagnostic::error("The benchmark failed", error)
+            .hint("check that `tfinit init -recursive -backend=false` works there")
+    };
+    command::bench::run(&options::bench(arguments)?)
+        .map(Exit::from_success)
+        .map_err(failed)
+}

@@ -1,0 +1,44 @@
+//! `tfinit get`: init's modules, and nothing else.
+
+use super::exit::Exit;
+use super::invocation::{Invocation, RunRequest};
+use super::reporting::{Output, Subject, run_reported};
+use crate::apply::Applier;
+use crate::model::diagnostic::Result;
+use crate::plan::Planner;
+use crate::plan::modules::{ModulePolicy, ModuleRequest};
+use crate::workspace::{Attempt, RootCommand, RootJob, StampUse};
+
+pub fn run(invocation: &Invocation, request: RunRequest, output: &Output) -> Result<Exit> {
+    let workspace = invocation.workspace(request)?;
+    let command = Get(Applier::new(workspace.settings.clone()));
+    Ok(Exit::of_run(&run_reported(
+        invocation,
+        &workspace,
+        command,
+        output,
+        Subject::PartOfInit,
+    )?))
+}
+
+struct Get(Applier);
+
+impl RootCommand for Get {
+    type Output = ();
+
+    fn stamp_use(&self) -> StampUse {
+        StampUse::ForIntegrity
+    }
+
+    async fn attempt(&self, job: &RootJob, mut planner: Planner, (): &mut ()) -> Attempt {
+        let request = ModuleRequest {
+            integrity: job.integrity.clone(),
+            ..ModuleRequest::new(ModulePolicy::Install)
+        };
+        planner.plan_modules(&request).await;
+        let plan = planner.finish();
+        let staging = self.0.stage(&job.cx, &plan);
+        let applied = self.0.apply(&job.cx, &plan, staging, &job.unsynced).await;
+        Attempt::of(plan, applied)
+    }
+}

@@ -1,0 +1,55 @@
+//! `tfinit providers lock`: lock files with the hashes of several platforms.
+
+use super::exit::Exit;
+use super::invocation::{Invocation, RunRequest};
+use super::reporting::{Output, Subject, run_reported};
+use crate::apply::{Applier, Staging};
+use crate::model::diagnostic::Result;
+use crate::plan::Planner;
+use crate::plan::modules::ModuleRequest;
+use crate::plan::providers::LockRequest;
+use crate::workspace::{Attempt, RootCommand, RootJob};
+
+pub fn run(
+    invocation: &Invocation,
+    request: RunRequest,
+    lock: LockRequest,
+    output: &Output,
+) -> Result<Exit> {
+    let workspace = invocation.workspace(request)?;
+    let command = Lock {
+        modules: ModuleRequest::for_their_providers(workspace.selection.is_recursive),
+        request: lock,
+        applier: Applier::new(workspace.settings.clone()),
+    };
+    Ok(Exit::of_run(&run_reported(
+        invocation,
+        &workspace,
+        command,
+        output,
+        Subject::PartOfInit,
+    )?))
+}
+
+struct Lock {
+    modules: ModuleRequest,
+    request: LockRequest,
+    applier: Applier,
+}
+
+impl RootCommand for Lock {
+    type Output = ();
+
+    async fn attempt(&self, job: &RootJob, mut planner: Planner, (): &mut ()) -> Attempt {
+        planner.plan_modules(&self.modules).await;
+        planner.plan_platform_hashes(&self.request).await;
+        let mut plan = planner.finish();
+        // The modules were read from the store only for the providers that they need.
+        plan.installation = None;
+        let applied = self
+            .applier
+            .apply(&job.cx, &plan, Staging::default(), &job.unsynced)
+            .await;
+        Attempt::of(plan, applied)
+    }
+}

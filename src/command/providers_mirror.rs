@@ -1,0 +1,76 @@
+//! `tfinit providers mirror`: authenticated zips in the packed layout, with the indexes of a network mirror.
+
+use futures_util::future::join_all;
+
+use super::exit::Exit;
+use super::invocation::{Invocation, RunRequest};
+use super::reporting::{Output, Subject, run_reported};
+use crate::apply::{self, Change, mirror_index};
+use crate::model::diagnostic::Result;
+use crate::plan::modules::ModuleRequest;
+use crate::plan::providers::{MirrorRequest, ProviderError};
+use crate::plan::{Planner, Problems};
+use crate::query::providers::{MirrorZip, Mirrored};
+use crate::query::{Context, QueryError};
+use crate::workspace::{Attempt, RootCommand, RootJob};
+
+pub fn run(
+    invocation: &Invocation,
+    request: RunRequest,
+    mirror: MirrorRequest,
+    output: &Output,
+) -> Result<Exit> {
+    let workspace = invocation.workspace(request)?;
+    let command = Mirror {
+        modules: ModuleRequest::for_their_providers(workspace.selection.is_recursive),
+        request: mirror,
+    };
+    Ok(Exit::of_run(&run_reported(
+        invocation,
+        &workspace,
+        command,
+        output,
+        Subject::PartOfInit,
+    )?))
+}
+
+struct Mirror {
+    modules: ModuleRequest,
+    request: MirrorRequest,
+}
+
+impl RootCommand for Mirror {
+    type Output = ();
+
+    async fn attempt(&self, job: &RootJob, mut planner: Planner, (): &mut ()) -> Attempt {
+        planner.plan_modules(&self.modules).await;
+        let zips = planner.plan_mirror(&self.request).await;
+        let mut plan = planner.finish();
+        let Some(mut applied) = apply::confirm_only(&job.cx, &plan).await else {
+            return Attempt::Again;
+        };
+        let (changes, problems) =
+            Problems::partition(join_all(zips.into_iter().map(|zip| fetch(&job.cx, zip))).await);
+        applied.changes.extend(changes.into_iter().flatten());
+        plan.problems.append(problems);
+        Attempt::of(plan, Some(applied))
+    }
+
+    async fn finish(&self, cx: &Context) -> Result<(), QueryError> {
+        mirror_index::write_all(cx, &self.request.folder).await
+    }
+}
+
+async fn fetch(cx: &Context, zip: MirrorZip) -> Result<Option<Change>, Problems> {
+    let target = zip.target.clone();
+    let problems = match cx.ask(zip).await {
+        Ok(Mirrored::Downloaded) => return Ok(Some(Change::Mirrored(target))),
+        Ok(Mirrored::AlreadyThere) => return Ok(None),
+        Ok(Mirrored::NotOffered) => Problems::from(ProviderError::Unavailable {
+            platform: target.platform.clone(),
+            sources: target.address.host.to_string(),
+        }),
+        Err(error) => Problems::from(error),
+    };
+    Err(problems.about(&target))
+}

@@ -1,0 +1,109 @@
+//! Runs a command that changes roots, and tells the user about it as the flags ask.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use super::invocation::Invocation;
+use crate::model::diagnostic::{Diagnostic, Result};
+use crate::model::file_error::IoContext;
+use crate::report::json::JsonReport;
+use crate::report::text::{Detail, TextReport};
+use crate::report::{Tense, explain, list_steps, print_data, print_message, trace};
+use crate::workspace::{Event, RootCommand, Run, Workspace};
+
+#[derive(Default)]
+pub struct Output {
+    pub is_json: bool,
+    pub explains: bool,
+    pub trace: Option<PathBuf>,
+}
+
+/// What the report is of.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Subject {
+    Init,
+    DryRun,
+    PartOfInit,
+}
+
+pub(super) fn run_reported<C: RootCommand>(
+    invocation: &Invocation,
+    workspace: &Workspace,
+    command: C,
+    output: &Output,
+    subject: Subject,
+) -> Result<Run<C::Output>> {
+    let run = match output.is_json {
+        true => run_as_json(workspace, command, subject)?,
+        false => run_as_text(invocation, workspace, command, subject)?,
+    };
+    if output.explains {
+        print_message(&explain::render(&run.activity.trace));
+    }
+    if let Some(path) = &output.trace {
+        std::fs::write(path, trace::render(&run.activity)).context("write", path)?;
+    }
+    Ok(run)
+}
+
+fn run_as_json<C: RootCommand>(
+    workspace: &Workspace,
+    command: C,
+    subject: Subject,
+) -> Result<Run<C::Output>> {
+    let tense = if subject == Subject::DryRun {
+        Tense::Planned
+    } else {
+        Tense::Done
+    };
+    let mut report = JsonReport::new(tense, workspace.settings.engines.default_flavor());
+    let run = run_with_notices(workspace, command, &mut |event| report.event(&event))?;
+    report.finish(&run.roots)?;
+    Ok(run)
+}
+
+fn run_as_text<C: RootCommand>(
+    invocation: &Invocation,
+    workspace: &Workspace,
+    command: C,
+    subject: Subject,
+) -> Result<Run<C::Output>> {
+    let start = Instant::now();
+    let selection = &workspace.selection;
+    let detail = match subject {
+        Subject::DryRun => Detail::Planned,
+        _ if selection.is_recursive || selection.folders.len() > 1 => Detail::Roots,
+        _ => Detail::Changes,
+    };
+    let mut report = TextReport::new(
+        detail,
+        invocation.color,
+        invocation.environment.get("TF_IN_AUTOMATION").is_none(),
+    );
+    let run = run_with_notices(workspace, command, &mut |event| report.event(event))?;
+    report.end_progress();
+    if subject == Subject::DryRun {
+        print_data(list_steps(&run.roots))?;
+    }
+    report.finish(&run.roots, start.elapsed(), subject == Subject::Init);
+    Ok(run)
+}
+
+fn run_with_notices<C: RootCommand>(
+    workspace: &Workspace,
+    command: C,
+    on_event: &mut dyn FnMut(Event),
+) -> Result<Run<C::Output>> {
+    let run = workspace.run(command, on_event)?;
+    let names = workspace.settings.options.upgrade.names().iter();
+    for name in names.filter(|name| !run.roots.iter().any(|root| root.upgraded.contains(*name))) {
+        let warning = Diagnostic::warning(
+            "Nothing to upgrade",
+            format!("No root uses a provider or module package {name:?}."),
+        );
+        on_event(Event::Notice(
+            warning.hint("`tfinit graph` lists the addresses"),
+        ));
+    }
+    Ok(run)
+}

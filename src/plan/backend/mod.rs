@@ -1,0 +1,23 @@
+//! Plans a root's backend without contacting it, and finds the providers that its state names.
+//!
+//! What only the remote side knows is asked of the engine in a scratch folder. Migrations, and whatever tfinit does
+//! not fully understand, are left to the engine's own `init`.
+
+mod active;
+mod alias;
+mod compare;
+mod configure;
+mod error;
+mod local_state;
+mod planned;
+mod request;
+mod scratch;
+mod stage;
+mod workspaces;
+
+pub use self::active::has_remote_workspaces;
+pub(super) use self::alias::host_behind_alias;
+pub use self::error::BackendError;
+pub use self::planned::{BackendPlan, HandOver};
+pub(super) use self::request::BackendRequest;
+pub(super) use self::stage::plan;

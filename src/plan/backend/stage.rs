@@ -1,0 +1,180 @@
+//! The backend stage, in the engines' order: settings, workspace, state.
+
+use std::collections::BTreeSet;
+
+use super::active::{Active, CLOUD, HTTP, LOCAL, has_remote_workspaces};
+use super::configure::{Configured, configure};
+use super::error::BackendError;
+use super::local_state::{self, DEFAULT_WORKSPACE};
+use super::planned::{BackendPlan, HandOver, Settled};
+use super::request::BackendRequest;
+use super::{scratch, workspaces};
+use crate::format::state::{StateError, StateSummary};
+use crate::model::diagnostic::Place;
+use crate::model::provider::ProviderAddress;
+use crate::plan::problem::Problems;
+use crate::plan::settings::BackendAccess;
+use crate::plan::warning::Warning;
+use crate::query::QueryError;
+
+type Providers = BTreeSet<ProviderAddress>;
+
+/// Gives the providers that the state names. `planned` may be filled even if this fails.
+pub(in crate::plan) async fn plan(
+    request: BackendRequest<'_>,
+    planned: &mut BackendPlan,
+    warnings: &mut Vec<Warning>,
+) -> Result<Providers, Problems> {
+    match settle(request, planned, warnings).await {
+        Ok(Settled::Here(providers)) => Ok(providers),
+        Ok(Settled::ByEngine(purpose)) => {
+            *planned = BackendPlan {
+                hand_over: Some(purpose),
+                ..BackendPlan::default()
+            };
+            Ok(Providers::new())
+        }
+        Err(problems) => Err(at_block(request, problems)),
+    }
+}
+
+/// The line itself is left out, as it could hold a secret.
+fn at_block(request: BackendRequest<'_>, problems: Problems) -> Problems {
+    let Some((kind, site)) = &request.scope.module.backend else {
+        return problems;
+    };
+    let block = if kind == CLOUD { CLOUD } else { "backend" };
+    problems.at(|| request.scope.locate(*site, &[block]).without_snippet())
+}
+
+async fn settle(
+    request: BackendRequest<'_>,
+    planned: &mut BackendPlan,
+    warnings: &mut Vec<Warning>,
+) -> Result<Settled<Providers>, Problems> {
+    let Configured { active, to_save } = match configure(request, warnings).await? {
+        Settled::Here(configured) => configured,
+        Settled::ByEngine(purpose) => return Ok(Settled::ByEngine(purpose)),
+    };
+    if request.access() == BackendAccess::Always && has_remote_workspaces(&active.kind) {
+        return Ok(Settled::ByEngine(HandOver::CreateWorkspace));
+    }
+    let workspace = match workspaces::select(request, &active).await {
+        Ok(Settled::Here(workspace)) => workspace,
+        Ok(Settled::ByEngine(purpose)) => return Ok(Settled::ByEngine(purpose)),
+        Err(problems) => {
+            // The engines find that this backend has no workspaces only after they have saved it.
+            planned.saved = to_save.filter(|_| active.kind == HTTP);
+            return Err(problems);
+        }
+    };
+    let state = read_state(request, &active, &workspace.name, warnings).await?;
+
+    // From here on the backend is saved even if its state is refused, so that the engine's commands can repair that.
+    planned.saved = to_save;
+    planned.workspace = workspace.to_select;
+    if active.kind == LOCAL && workspace.name != DEFAULT_WORKSPACE {
+        planned.workspace_folder = Some(format!(
+            "{}/{}",
+            local_state::workspaces_dir(&active),
+            workspace.name
+        ));
+    }
+    let is_needed = !request.spare.is_empty() || request.access() == BackendAccess::Always;
+    providers_in(state, request.spare, is_needed).map_err(|cause| {
+        let problems = Problems::from(BackendError::State(cause));
+        match active.kind.as_str() {
+            LOCAL => problems.at(|| Place::file(&local_state::path(&active, &workspace.name))),
+            _ => problems,
+        }
+    })
+}
+
+enum State {
+    NotAsked,
+    Encrypted,
+    Read(Result<StateSummary, StateError>),
+}
+
+/// A remote state is read only if the lock file depends on it, or the user wants the backend checked.
+async fn read_state(
+    request: BackendRequest<'_>,
+    active: &Active,
+    workspace: &str,
+    warnings: &mut Vec<Warning>,
+) -> Result<State, Problems> {
+    let inputs = request.inputs;
+    if active.kind == LOCAL {
+        return Ok(State::Read(local_state::read(
+            inputs,
+            &local_state::path(active, workspace),
+        )?));
+    }
+    match request.access() {
+        BackendAccess::Never => return Ok(State::NotAsked),
+        BackendAccess::WhenNeeded if request.spare.is_empty() => return Ok(State::NotAsked),
+        BackendAccess::WhenNeeded
+            if inputs.engine.binary.is_none() || inputs.options().is_offline =>
+        {
+            warnings.push(Warning::UnusedEntriesKept);
+            inputs.reader.note_volatile();
+            return Ok(State::NotAsked);
+        }
+        BackendAccess::WhenNeeded | BackendAccess::Always => {}
+    }
+    if request.scope.module.encrypts_state {
+        return Ok(State::Encrypted);
+    }
+    match scratch::state(request, active, workspace).await {
+        Ok(state) => Ok(State::Read(Ok(StateSummary::clone(&state)))),
+        Err(QueryError::State(cause)) => Ok(State::Read(Err(cause))),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// A state that was not read is taken to need every spare lock entry, so that none is lost.
+fn providers_in(
+    state: State,
+    spare: &Providers,
+    is_needed: bool,
+) -> Result<Settled<Providers>, StateError> {
+    match state {
+        State::Read(Ok(state)) if !state.is_encrypted => Ok(Settled::Here(state.providers)),
+        State::Read(Err(StateError::OldFormat(_) | StateError::UnknownFormat)) => {
+            Ok(Settled::ByEngine(HandOver::ReadStateFormat))
+        }
+        State::Read(Err(cause)) => Err(cause),
+        State::Read(Ok(_)) | State::Encrypted if is_needed => {
+            Ok(Settled::ByEngine(HandOver::ReadEncryptedState))
+        }
+        State::Read(Ok(_)) | State::Encrypted | State::NotAsked => Ok(Settled::Here(spare.clone())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_state_of_another_format_is_never_taken_for_an_empty_one() {
+        for cause in [StateError::OldFormat(3), StateError::UnknownFormat] {
+            let settled = providers_in(State::Read(Err(cause)), &Providers::new(), false);
+            assert!(matches!(
+                settled,
+                Ok(Settled::ByEngine(HandOver::ReadStateFormat))
+            ));
+        }
+    }
+
+    #[test]
+    fn an_encrypted_state_goes_to_the_engine_only_if_the_result_depends_on_it() {
+        assert!(matches!(
+            providers_in(State::Encrypted, &Providers::new(), false),
+            Ok(Settled::Here(_))
+        ));
+        assert!(matches!(
+            providers_in(State::Encrypted, &Providers::new(), true),
+            Ok(Settled::ByEngine(_))
+        ));
+    }
+}

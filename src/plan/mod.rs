@@ -1,0 +1,23 @@
+//! Decides what a root should hold, from its files and the answers to queries. Nothing here writes in a root.
+//!
+//! `planner.rs` runs the stages, `root_plan.rs` is their result, and `reader/` is their only way to a root.
+
+pub mod backend;
+pub mod engine;
+pub mod from_module;
+mod inputs;
+mod lock_file;
+pub mod modules;
+mod planner;
+mod problem;
+pub mod providers;
+pub mod reader;
+mod root;
+mod root_plan;
+pub mod settings;
+mod warning;
+
+pub use self::planner::Planner;
+pub use self::problem::{Problems, RootError};
+pub use self::root::Root;
+pub use self::root_plan::RootPlan;

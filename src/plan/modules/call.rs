@@ -1,0 +1,76 @@
+//! A call's source and version, parsed.
+
+use super::error::ModuleError;
+use crate::format::manifest::ModuleRecord;
+use crate::model::engine::Dialect;
+use crate::model::module_source::ModuleSource;
+use crate::model::module_version::ModuleConstraints;
+use crate::model::secret_url::SecretUrl;
+
+pub(super) struct Wanted {
+    pub key: String,
+    pub source: ModuleSource,
+    /// `None` if the call has no `version`.
+    pub constraints: Option<ModuleConstraints>,
+}
+
+/// A call's `source` and `version` as text.
+pub(super) struct Written {
+    pub source: SecretUrl,
+    pub version: Option<String>,
+}
+
+impl Wanted {
+    pub fn parse(key: String, written: &Written, dialect: &Dialect) -> Result<Self, ModuleError> {
+        let source = match ModuleSource::parse(written.source.expose(), &dialect.registry()) {
+            Ok(source) => source,
+            Err(cause) => return Err(ModuleError::InvalidSource { key, cause }),
+        };
+        if written.version.is_some() && !matches!(source, ModuleSource::Registry { .. }) {
+            return Err(ModuleError::VersionWithoutRegistry(key));
+        }
+        match written
+            .version
+            .as_deref()
+            .map(ModuleConstraints::parse)
+            .transpose()
+        {
+            Ok(constraints) => Ok(Self {
+                key,
+                source,
+                constraints,
+            }),
+            Err(cause) => Err(ModuleError::InvalidConstraints { key, cause }),
+        }
+    }
+
+    pub fn is_local(&self) -> bool {
+        matches!(self.source, ModuleSource::Local(_))
+    }
+
+    /// Whether the record is of this source, and has no version that the call rules out.
+    pub fn is_met_by(&self, record: &ModuleRecord) -> bool {
+        let both = self.constraints.as_ref().zip(record.version.as_ref());
+        record.source == self.source.normal_form()
+            && both.is_none_or(|(constraints, version)| constraints.admits(version))
+    }
+
+    /// Whether `-upgrade=ADDRESS` means this call's package, whatever its ref and subdirectory.
+    pub fn is_named_by(&self, address: &str, dialect: &Dialect) -> bool {
+        let named = ModuleSource::parse(address, &dialect.registry()).ok();
+        let named = named.and_then(|named| package_name(&named));
+        named.is_some() && named == package_name(&self.source)
+    }
+}
+
+fn package_name(source: &ModuleSource) -> Option<String> {
+    match source {
+        ModuleSource::Local(_) => None,
+        ModuleSource::Registry { package, .. } => Some(package.to_string().to_lowercase()),
+        ModuleSource::Remote(remote) => {
+            let whole = remote.package.normal_form();
+            let without_query = whole.expose().split('?').next()?;
+            Some(without_query.trim_end_matches(".git").to_owned())
+        }
+    }
+}

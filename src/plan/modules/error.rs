@@ -1,0 +1,109 @@
+//! What can be wrong with a module or a call.
+
+use crate::format::manifest::ManifestError;
+use crate::model::diagnostic::{Diagnose, Diagnostic};
+use crate::model::module_source::AddressError;
+use crate::model::module_version::{ModuleConstraints, ModuleVersion};
+use crate::model::version_error::VersionError;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum ModuleError {
+    #[error("In module {key:?}, {cause}.")]
+    InvalidSource { key: String, cause: AddressError },
+    #[error("{0}.")]
+    InvalidFromModule(AddressError),
+    #[error("In module {key:?}, {cause}.")]
+    InvalidConstraints { key: String, cause: VersionError },
+    #[error("Module {0:?} has a version, which only a registry source can have.")]
+    VersionWithoutRegistry(String),
+    #[error("A test's module must be local or from a registry.")]
+    RemoteTestModule,
+    #[error(transparent)]
+    InvalidManifest(ManifestError),
+    #[error("It is not installed, or was installed from another source or version.")]
+    NotInstalled,
+    #[error("The call asks for a version, and the manifest does not say which one is installed.")]
+    VersionUnrecorded,
+    #[error("There is no folder {0}.")]
+    NoFolder(String),
+    #[error("The path leads outside the package that holds the call.")]
+    LeavesPackage,
+    #[error("A module cannot be installed under the key {0:?}.")]
+    InvalidKey(String),
+    #[error("The package has no folder {0:?}.")]
+    NoSubdirectory(String),
+    #[error("A module calls itself: {} (from {last_source}).", keys.join(" -> "))]
+    Cycle {
+        keys: Vec<String>,
+        last_source: String,
+    },
+    #[error(
+        "The module called as {name:?} configures a provider itself, so it cannot take {argument}."
+    )]
+    Repeated { name: String, argument: String },
+    #[error("This module needs version \"{constraints}\", but {product} is {version}.")]
+    EngineVersion {
+        constraints: ModuleConstraints,
+        product: &'static str,
+        version: Box<ModuleVersion>,
+    },
+    #[error("There is no folder {0}.")]
+    NoMockData(String),
+    #[error("{0:?} holds characters that a URL path cannot.")]
+    InvalidWorkspaceName(String),
+}
+
+impl Diagnose for ModuleError {
+    fn diagnostic(&self) -> Diagnostic {
+        const SOURCE: &str = "Invalid module source";
+        const CONSTRAINT: &str = "Invalid version constraint";
+        const NOT_FOUND: &str = "Module not found";
+        let (summary, hint) = match self {
+            Self::InvalidSource { .. } => (
+                SOURCE,
+                "correct the source; a local folder starts with ./ or ../",
+            ),
+            Self::InvalidFromModule(_) => (SOURCE, "correct -from-module"),
+            Self::RemoteTestModule => (SOURCE, "correct the source"),
+            Self::InvalidConstraints { .. } => (CONSTRAINT, "write terms such as \">= 1.2, < 2\""),
+            Self::VersionWithoutRegistry(_) => (
+                CONSTRAINT,
+                "remove the version; a git source takes ?ref= instead",
+            ),
+            Self::InvalidManifest(_) => (
+                "Invalid module manifest",
+                "delete it, and run again to install the modules afresh",
+            ),
+            Self::NotInstalled => (
+                "Module not installed",
+                "run `tfinit init` without -get=false",
+            ),
+            Self::VersionUnrecorded => (
+                "Module version unknown",
+                "run with -upgrade to install the module afresh",
+            ),
+            Self::NoFolder(_) => (
+                NOT_FOUND,
+                "check the path, which starts from the calling module's folder",
+            ),
+            Self::LeavesPackage => (NOT_FOUND, "report it to the package's publisher"),
+            Self::InvalidKey(_) => ("Invalid name", "rename the call"),
+            Self::NoSubdirectory(_) => (
+                "Invalid subdirectory",
+                "check the part of the source after //",
+            ),
+            Self::Cycle { .. } => ("Module cycle", "remove one of the calls"),
+            Self::Repeated { .. } => (
+                "Module cannot be repeated",
+                "move the provider block to the root, and pass the provider in",
+            ),
+            Self::EngineVersion { .. } => (
+                "Unsupported engine version",
+                "use another engine (TFINIT_ENGINE), or change required_version",
+            ),
+            Self::NoMockData(_) => ("Mock data not found", "correct the mock_provider's source"),
+            Self::InvalidWorkspaceName(_) => ("Invalid workspace name", "correct TF_WORKSPACE"),
+        };
+        Diagnostic::error(summary, self).hint(hint)
+    }
+}

@@ -1,0 +1,61 @@
+//! A module on the way down from the root.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::decide::Trust;
+use crate::config::scope::ModuleScope;
+
+pub(super) struct Frame<'a> {
+    pub scope: Arc<ModuleScope>,
+    pub key: String,
+    /// Where it is read from. Packages are named by content, so the same place holds the same calls.
+    pub physical: PathBuf,
+    /// The top of the package that it lies in.
+    pub package_dir: Option<String>,
+    pub trust: Trust,
+    /// `None` for the root, and for a test's module: a test is no call, so its module may call the root.
+    pub caller: Option<&'a Frame<'a>>,
+    pub depth: u64,
+}
+
+impl Frame<'_> {
+    pub fn key_of(&self, call: &str) -> String {
+        match self.key.as_str() {
+            "" => call.to_owned(),
+            own => format!("{own}.{call}"),
+        }
+    }
+
+    /// The keys from the module at `physical` down to this one, if entering it again can never end.
+    ///
+    /// A computed source may end a recursion, and the limit on depth covers those.
+    pub fn loop_through(&self, physical: &Path) -> Option<Vec<String>> {
+        let mut keys = Vec::new();
+        for frame in std::iter::successors(Some(self), |frame| frame.caller) {
+            if !frame.has_only_literal_sources() {
+                return None;
+            }
+            keys.push(if frame.key.is_empty() {
+                "the root".to_owned()
+            } else {
+                frame.key.clone()
+            });
+            if frame.physical == physical {
+                keys.reverse();
+                return Some(keys);
+            }
+        }
+        None
+    }
+
+    fn has_only_literal_sources(&self) -> bool {
+        let mut sources = self
+            .scope
+            .module
+            .calls
+            .values()
+            .map(|call| call.source.as_ref());
+        sources.all(|source| source.is_some_and(|source| source.literal.is_some()))
+    }
+}

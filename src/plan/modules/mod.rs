@@ -1,0 +1,22 @@
+//! Plans a root's module tree: which calls keep what is installed, and which get a package.
+
+mod call;
+mod decide;
+mod error;
+mod fetch;
+mod frame;
+mod planned;
+mod repair;
+mod request;
+mod resolve;
+mod root_module;
+mod test_files;
+mod tree;
+mod walk;
+
+pub use self::error::ModuleError;
+pub(super) use self::fetch::fetch;
+pub use self::planned::{ModuleInstallation, PlannedModule, UnfollowedCall};
+pub use self::request::{Integrity, ModulePolicy, ModuleRequest, PlacedPackage};
+pub(super) use self::root_module::RootModule;
+pub(super) use self::tree::plan;

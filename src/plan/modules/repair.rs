@@ -1,0 +1,121 @@
+//! Finds an installed module that a power cut has emptied, and the package to mend it with.
+//!
+//! A repair changes no selection. A branch is fetched again only if its copy is certain to be lost.
+
+use std::path::Path;
+
+use walkdir::WalkDir;
+
+use super::call::Wanted;
+use super::fetch::fetch;
+use super::request::Integrity;
+use crate::format::manifest::ModuleRecord;
+use crate::model::module_source::ModuleSource;
+use crate::model::module_version::ModuleConstraints;
+use crate::model::slash_path;
+use crate::plan::inputs::Inputs;
+use crate::plan::problem::Problems;
+use crate::query::modules::{self, ModuleContent, StoredPackage};
+
+/// The regular files of an installed copy.
+#[derive(Default)]
+struct Census {
+    empty: Vec<String>,
+    has_content: bool,
+}
+
+impl Census {
+    fn take(folder: &Path) -> Self {
+        let mut census = Self::default();
+        let entries = WalkDir::new(folder)
+            .follow_root_links(false)
+            .into_iter()
+            .flatten();
+        for entry in entries.filter(|entry| entry.file_type().is_file()) {
+            match entry.metadata().is_ok_and(|metadata| metadata.len() == 0) {
+                true => census
+                    .empty
+                    .push(slash_path::relative(entry.path(), folder)),
+                false => census.has_content = true,
+            }
+        }
+        census
+    }
+
+    fn lacks_part_of(&self, content: &ModuleContent) -> bool {
+        let size_in_package = |name: &String| Some(content.package()?.file(name)?.size);
+        self.empty
+            .iter()
+            .filter_map(size_in_package)
+            .any(|size| size > 0)
+    }
+}
+
+/// The package to place again for a call that keeps `record`, if its copy needs that.
+pub(super) async fn replacement(
+    inputs: &Inputs,
+    integrity: &Integrity,
+    wanted: &Wanted,
+    record: &ModuleRecord,
+) -> Result<Option<ModuleContent>, Problems> {
+    let census = || {
+        Census::take(
+            &inputs
+                .reader
+                .physical(&inputs.data_dir().module(&wanted.key)),
+        )
+    };
+    match integrity {
+        _ if wanted.is_local() => Ok(None),
+        Integrity::Trusted => Ok(None),
+        Integrity::Restarted(placed) => {
+            let Some(placed) = placed
+                .get(&wanted.key)
+                .filter(|placed| census().empty.len() > placed.empty_files)
+            else {
+                return Ok(None);
+            };
+            if let Some(id) = placed.id
+                && let Ok(content) = inputs.cx.ask(StoredPackage(id)).await
+            {
+                return Ok(Some(content));
+            }
+            fetch_as_recorded(inputs, wanted, record).await.map(Some)
+        }
+        Integrity::Unknown => {
+            let census = census();
+            if census.empty.is_empty() || (census.has_content && !is_fixed(wanted, record)) {
+                return Ok(None);
+            }
+            // Empty files are common, so a source that cannot be reached is no reason to fail.
+            let content = fetch_as_recorded(inputs, wanted, record).await.ok();
+            Ok(content.filter(|content| census.lacks_part_of(content)))
+        }
+    }
+}
+
+fn is_fixed(wanted: &Wanted, record: &ModuleRecord) -> bool {
+    match &wanted.source {
+        ModuleSource::Remote(remote) => modules::is_immutable(&remote.package),
+        _ => record.version.is_some(),
+    }
+}
+
+async fn fetch_as_recorded(
+    inputs: &Inputs,
+    wanted: &Wanted,
+    record: &ModuleRecord,
+) -> Result<ModuleContent, Problems> {
+    let exactly = record
+        .version
+        .as_ref()
+        .and_then(|version| ModuleConstraints::parse(&version.to_string()).ok());
+    let fetched = fetch(
+        inputs,
+        &wanted.key,
+        &wanted.source,
+        &exactly.unwrap_or_default(),
+    )
+    .await?;
+    Ok(fetched.content)
+}

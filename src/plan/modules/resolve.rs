@@ -1,0 +1,173 @@
+//! Settles one call: the manifest's record for it, and what its folder gets.
+
+use super::call::Wanted;
+use super::decide::{Decision, Situation, Trust, decide};
+use super::error::ModuleError;
+use super::fetch::fetch;
+use super::frame::Frame;
+use super::repair;
+use super::request::{ModulePolicy, ModuleRequest};
+use crate::format::manifest::{Manifest, ModuleRecord};
+use crate::model::module_source::ModuleSource;
+use crate::model::slash_path;
+use crate::plan::inputs::Inputs;
+use crate::plan::problem::Problems;
+use crate::query::modules::ModuleContent;
+
+/// It shares a folder with the packages, so no key may have its name.
+const MANIFEST: &str = "modules.json";
+
+pub(super) struct Resolver<'a> {
+    pub inputs: &'a Inputs,
+    pub request: &'a ModuleRequest,
+    /// The manifest as it was found.
+    pub earlier: &'a Manifest,
+    /// Where the data folder is a link, a package's local calls are recorded under its real path.
+    pub real_modules_dir: String,
+}
+
+pub(super) struct Resolution {
+    pub key: String,
+    pub record: ModuleRecord,
+    pub folder: FolderChange,
+    /// Which records count below this call. The others leave the manifest.
+    pub trust: Trust,
+    pub upgraded: Vec<String>,
+}
+
+/// What becomes of the folder that has the call's key as its name.
+pub(super) enum FolderChange {
+    None,
+    Fill(ModuleContent),
+    Vacate,
+}
+
+impl Resolver<'_> {
+    pub async fn resolve(
+        &self,
+        parent: &Frame<'_>,
+        wanted: &Wanted,
+    ) -> Result<Resolution, Problems> {
+        let installs = self.request.policy == ModulePolicy::Install;
+        let names = self.inputs.options().upgrade.names().iter();
+        let upgraded: Vec<_> = names
+            .filter(|name| installs && wanted.is_named_by(name, self.inputs.dialect()))
+            .cloned()
+            .collect();
+        let record = self.earlier.0.get(&wanted.key);
+        let situation = Situation {
+            record,
+            has_folder: record.is_some_and(|record| self.inputs.reader.peek_is_folder(&record.dir)),
+            trust: parent.trust,
+            is_named_for_upgrade: !upgraded.is_empty(),
+        };
+        let ((record, folder), trust) = match decide(wanted, situation)? {
+            Decision::Keep(record) => (self.keep(wanted, record).await?, Trust::All),
+            Decision::Resolve(_) if self.request.policy == ModulePolicy::UseInstalled => {
+                return Err(ModuleError::NotInstalled.into());
+            }
+            Decision::Resolve(trust) => match &wanted.source {
+                ModuleSource::Local(path) => (self.local(parent, wanted, path)?, trust),
+                _ => (self.package(wanted).await?, trust),
+            },
+        };
+        Ok(Resolution {
+            key: wanted.key.clone(),
+            record,
+            folder,
+            trust,
+            upgraded,
+        })
+    }
+
+    async fn keep(
+        &self,
+        wanted: &Wanted,
+        record: &ModuleRecord,
+    ) -> Result<(ModuleRecord, FolderChange), Problems> {
+        let folder = match repair::replacement(self.inputs, &self.request.integrity, wanted, record)
+            .await?
+        {
+            Some(content) => self.fill(&wanted.key, content)?,
+            None => FolderChange::None,
+        };
+        Ok((record.clone(), folder))
+    }
+
+    async fn package(&self, wanted: &Wanted) -> Result<(ModuleRecord, FolderChange), Problems> {
+        let constraints = wanted.constraints.clone().unwrap_or_default();
+        let fetched = fetch(self.inputs, &wanted.key, &wanted.source, &constraints).await?;
+        let folder = self.fill(&wanted.key, fetched.content)?;
+        let dir = slash_path::join(&self.inputs.data_dir().module(&wanted.key), &fetched.subdir);
+        if !self.inputs.reader.peek_is_folder(&dir) {
+            return Err(ModuleError::NoSubdirectory(fetched.subdir).into());
+        }
+        Ok((
+            ModuleRecord {
+                source: wanted.source.normal_form(),
+                version: fetched.version,
+                dir,
+            },
+            folder,
+        ))
+    }
+
+    fn fill(&self, key: &str, content: ModuleContent) -> Result<FolderChange, ModuleError> {
+        if !can_name_a_folder(key) {
+            return Err(ModuleError::InvalidKey(key.to_owned()));
+        }
+        let reader = &self.inputs.reader;
+        reader.promise(self.inputs.data_dir().module(key), content.clone());
+        reader.promise(
+            slash_path::join(&self.real_modules_dir, key),
+            content.clone(),
+        );
+        Ok(FolderChange::Fill(content))
+    }
+
+    fn local(
+        &self,
+        parent: &Frame<'_>,
+        wanted: &Wanted,
+        path: &str,
+    ) -> Result<(ModuleRecord, FolderChange), Problems> {
+        let reader = &self.inputs.reader;
+        let base = if parent.key.is_empty() {
+            &self.request.base
+        } else {
+            &parent.scope.dir
+        };
+        let written = slash_path::join(base, path);
+        let dir = reader.resolve_links(&written)?;
+        if !reader.peek_is_folder(&dir) {
+            let leaves = |top: &String| slash_path::below(&written, top).is_none();
+            return Err(match parent.package_dir.as_ref().is_some_and(leaves) {
+                true => ModuleError::LeavesPackage.into(),
+                false => ModuleError::NoFolder(written).into(),
+            });
+        }
+        let own_folders = [
+            self.inputs.data_dir().module(&wanted.key),
+            slash_path::join(&self.real_modules_dir, &wanted.key),
+        ];
+        let lies_in_own_folder = own_folders
+            .iter()
+            .any(|own| slash_path::below(&dir, own).is_some());
+        let folder = match can_name_a_folder(&wanted.key) && !lies_in_own_folder {
+            true => FolderChange::Vacate,
+            false => FolderChange::None,
+        };
+        Ok((
+            ModuleRecord {
+                source: wanted.source.normal_form(),
+                version: None,
+                dir,
+            },
+            folder,
+        ))
+    }
+}
+
+fn can_name_a_folder(key: &str) -> bool {
+    slash_path::is_plain_name(key) && !key.eq_ignore_ascii_case(MANIFEST)
+}

@@ -1,0 +1,189 @@
+//! A root's whole module tree, and what follows from it: the manifest, and the providers that it needs.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use futures_util::future::{join, join_all};
+
+use super::decide::Trust;
+use super::error::ModuleError;
+use super::frame::Frame;
+use super::planned::{ModuleInstallation, PlannedModule};
+use super::request::{ModulePolicy, ModuleRequest};
+use super::resolve::{FolderChange, Resolution, Resolver};
+use super::root_module::RootModule;
+use super::walk::Walk;
+use crate::config::Files;
+use crate::config::scope::ModuleScope;
+use crate::config::test_file::TestFile;
+use crate::format::manifest::{Manifest, ModuleRecord};
+use crate::model::diagnostic::Place;
+use crate::model::secret_url::SecretUrl;
+use crate::plan::inputs::Inputs;
+use crate::plan::problem::Problems;
+use crate::plan::providers::Needs;
+use crate::plan::settings::Upgrade;
+use crate::plan::warning::Warning;
+
+#[derive(Default)]
+pub(in crate::plan) struct Tree {
+    pub modules: Vec<PlannedModule>,
+    pub needs: Needs,
+    pub installation: Option<ModuleInstallation>,
+    pub upgraded: Vec<String>,
+    pub warnings: Vec<Warning>,
+    pub problems: Problems,
+}
+
+pub(in crate::plan) async fn plan(
+    inputs: &Inputs,
+    root: &RootModule,
+    request: &ModuleRequest,
+) -> Tree {
+    let failed = |problems| Tree {
+        problems,
+        ..Tree::default()
+    };
+    try_plan(inputs, root, request).await.unwrap_or_else(failed)
+}
+
+async fn try_plan(
+    inputs: &Inputs,
+    root: &RootModule,
+    request: &ModuleRequest,
+) -> Result<Tree, Problems> {
+    let earlier = match request.policy {
+        ModulePolicy::RepositoryOnly => Manifest::default(),
+        _ => read_manifest(inputs)?,
+    };
+    let real_modules_dir = inputs.reader.resolve_links(&inputs.data_dir().modules())?;
+    let resolver = Resolver {
+        inputs,
+        request,
+        earlier: &earlier,
+        real_modules_dir,
+    };
+    let walk = Walk::new(resolver);
+    let installs = request.policy == ModulePolicy::Install;
+    let upgrades = installs && inputs.options().upgrade == Upgrade::Everything;
+    let frame = Frame {
+        scope: root.scope.clone(),
+        key: String::new(),
+        physical: inputs.reader.root.path.clone(),
+        package_dir: None,
+        trust: if upgrades { Trust::None } else { Trust::All },
+        caller: None,
+        depth: 0,
+    };
+
+    let tests = root.tests.as_deref().unwrap_or_default();
+    let test_modules = tests
+        .iter()
+        .flat_map(|file| &file.modules)
+        .map(|module| walk.test_module(&frame, module));
+    let (mut whole, of_tests) = join(walk.enter(&frame, None, None), join_all(test_modules)).await;
+    for mut branch in of_tests {
+        if let Some(root) = whole.modules.first_mut() {
+            root.unfollowed_calls.extend(branch.unfollowed.take());
+        }
+        whole.absorb(branch);
+    }
+    whole
+        .problems
+        .append(root.tests.as_ref().err().cloned().unwrap_or_default());
+
+    let needs = needs(&whole.scopes, &root.scope, tests);
+    let upgraded = whole
+        .resolutions
+        .iter()
+        .flat_map(|resolution| resolution.upgraded.clone())
+        .collect();
+    // Without any call, the engines neither write nor remove the manifest.
+    let has_calls = !whole.resolutions.is_empty();
+    let installation = (installs && has_calls).then(|| installation(earlier, whole.resolutions));
+    Ok(Tree {
+        modules: whole.modules,
+        needs,
+        installation,
+        upgraded,
+        warnings: whole.warnings,
+        problems: whole.problems,
+    })
+}
+
+fn read_manifest(inputs: &Inputs) -> Result<Manifest, Problems> {
+    let path = inputs.data_dir().manifest();
+    let bytes = inputs.reader.read(&path)?.unwrap_or_default();
+    let parsed = Manifest::parse(&bytes, &inputs.dialect().registry());
+    parsed.map_err(|cause| {
+        Problems::from(ModuleError::InvalidManifest(cause)).at(|| Place::file(&path))
+    })
+}
+
+/// As with the engines, the record of a call that is gone stays, unless a module above it was resolved anew.
+fn installation(earlier: Manifest, resolutions: Vec<Resolution>) -> ModuleInstallation {
+    let distrusted = resolutions
+        .iter()
+        .filter(|resolution| resolution.trust != Trust::All);
+    let distrusted: BTreeSet<&str> = distrusted
+        .map(|resolution| resolution.key.as_str())
+        .collect();
+    let is_below_distrusted = |key: &str| {
+        key.match_indices('.')
+            .any(|(at, _)| distrusted.contains(&key[..at]))
+    };
+    let mut manifest = earlier.clone();
+    manifest.0.retain(|key, _| !is_below_distrusted(key));
+    manifest.0.insert(
+        String::new(),
+        ModuleRecord {
+            source: SecretUrl::default(),
+            version: None,
+            dir: ".".to_owned(),
+        },
+    );
+
+    let mut installation = ModuleInstallation {
+        earlier,
+        manifest,
+        packages: Default::default(),
+        vacated: Default::default(),
+    };
+    for Resolution {
+        key,
+        record,
+        folder,
+        ..
+    } in resolutions
+    {
+        match folder {
+            FolderChange::None => {}
+            FolderChange::Fill(content) => installation.packages.extend([(key.clone(), content)]),
+            FolderChange::Vacate => installation.vacated.extend([key.clone()]),
+        }
+        installation.manifest.0.insert(key, record);
+    }
+    installation
+}
+
+fn needs(scopes: &[Arc<ModuleScope>], root: &ModuleScope, tests: &[TestFile]) -> Needs {
+    let mut needs = Needs::new();
+    for scope in scopes {
+        for (address, requirement) in &scope.module.requirements {
+            let need = needs.entry(address.clone()).or_default();
+            need.askers.push(scope.clone());
+            need.constraints.extend(&requirement.constraints);
+        }
+    }
+    for (name, constraints) in tests.iter().flat_map(|file| &file.providers) {
+        let address = root.module.provider_named(name, root.context.dialect).ok();
+        if let Some(address) = address.filter(|address| !address.is_built_in()) {
+            needs
+                .entry(address)
+                .or_default()
+                .constraints
+                .extend(constraints);
+        }
+    }
+    needs
+}

@@ -1,0 +1,355 @@
+//! Takes one root through the stages of planning. A command picks the stages that it needs.
+//!
+//! A stage does nothing after an earlier one has met a problem, or in a folder without configuration.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::backend::{self, BackendRequest};
+use super::engine::{self, Inquiry, OwnEvidence};
+use super::inputs::Inputs;
+use super::lock_file;
+use super::modules::{self, ModuleRequest, RootModule};
+use super::problem::{Problems, RootError};
+use super::providers::{self, LockRequest, MirrorRequest, Need, NeededBy, Needs};
+use super::reader::{ParsedFolder, Reader};
+use super::root_plan::RootPlan;
+use super::warning::Warning;
+use crate::config::scope::ModuleScope;
+use crate::config::{Files, expression};
+use crate::format::lock_file::{LockFile, NAME as LOCK_FILE};
+use crate::model::engine::Flavor;
+use crate::model::provider::ProviderAddress;
+use crate::query::Context;
+use crate::query::providers::MirrorZip;
+use crate::source::engine::Engine;
+
+pub struct Planner {
+    reader: Arc<Reader>,
+    plan: RootPlan,
+    /// `None` if the engine or the root's own folder could not be read.
+    opened: Option<Opened>,
+}
+
+struct Opened {
+    inputs: Inputs,
+    folder: ParsedFolder,
+    /// Only a stage that needs the lock file reports what is wrong with it.
+    lock_file_problems: Problems,
+    /// `None` until the whole module tree is known.
+    tree: Option<(Arc<ModuleScope>, Needs)>,
+}
+
+impl Planner {
+    /// Finds the root's engine, and reads its own folder and its lock file.
+    pub async fn open(cx: &Context, reader: Reader, inquiry: Inquiry) -> Self {
+        let plan = RootPlan::new(reader.root.clone());
+        let mut planner = Self {
+            reader: Arc::new(reader),
+            plan,
+            opened: None,
+        };
+        match planner.try_open(cx, inquiry).await {
+            Ok(opened) => planner.opened = Some(opened),
+            Err(problems) => planner.plan.problems = problems,
+        }
+        planner
+    }
+
+    async fn try_open(&mut self, cx: &Context, inquiry: Inquiry) -> Result<Opened, Problems> {
+        let lock_bytes = self.reader.read(LOCK_FILE);
+        self.plan.lock_file.found_bytes = lock_bytes.clone().unwrap_or_default();
+        let engine = self.find_engine(cx, inquiry).await?;
+        self.plan.engine = Some(engine.clone());
+
+        let inputs = Inputs {
+            cx: cx.clone(),
+            reader: self.reader.clone(),
+            engine,
+            backend_host: None,
+        };
+        if inputs.options().migrates_under_json && inputs.dialect().refuses_migration_under_json {
+            return Err(RootError::MigrationUnderJson.into());
+        }
+        let folder = inputs.parse(".").await?;
+        let parse_lock_file = || -> Result<LockFile, Problems> {
+            let bytes = lock_bytes?.unwrap_or_default();
+            Ok(LockFile::parse(
+                &bytes,
+                inputs.dialect(),
+                expression::constant,
+            )?)
+        };
+        let lock_file = parse_lock_file().map(|found| self.plan.lock_file.found = found);
+        Ok(Opened {
+            inputs,
+            folder,
+            lock_file_problems: lock_file.err().unwrap_or_default(),
+            tree: None,
+        })
+    }
+
+    async fn find_engine(&mut self, cx: &Context, inquiry: Inquiry) -> Result<Engine, Problems> {
+        let reader = &self.reader;
+        let engines = &reader.settings.engines;
+        let listing = reader.folder(".", engines.forced_flavor().unwrap_or(Flavor::Terraform));
+        let lock_bytes = self.plan.lock_file.found_bytes.as_deref();
+        self.plan.engine_evidence = OwnEvidence::of(&listing.names, lock_bytes.unwrap_or_default());
+        let choice = engines.choose(&reader.root.path, self.plan.engine_evidence);
+        self.plan.warnings.extend(choice.warning.clone());
+
+        let assumed = Engine::assumed(choice.flavor, choice.binary.clone());
+        if inquiry == Inquiry::FlavorOnly && !choice.is_guess {
+            return Ok(assumed);
+        }
+        let folder = reader.parse(cx, ".", assumed.grammar()).await?;
+        let required = folder.summary.module.required_versions.iter();
+        self.plan.required_versions = required
+            .map(|(constraints, _)| constraints.to_string())
+            .collect();
+        Ok(engine::identify(
+            cx,
+            engines,
+            &reader.root,
+            &choice,
+            &self.plan.required_versions,
+        )
+        .await?)
+    }
+
+    /// What has been decided so far.
+    pub fn plan(&self) -> &RootPlan {
+        &self.plan
+    }
+
+    pub(super) fn inputs(&self) -> Result<&Inputs, Problems> {
+        let inputs = self.opened.as_ref().map(|opened| &opened.inputs);
+        inputs.ok_or_else(|| self.plan.problems.clone())
+    }
+
+    pub fn finish(mut self) -> RootPlan {
+        self.plan.reads = self.reader.take_reads();
+        self.plan
+    }
+
+    /// Starts the downloads that the lock file and the root's own module foretell, ahead of the module tree.
+    pub fn prefetch_providers(&self) {
+        if let Some(opened) = self
+            .opened
+            .as_ref()
+            .filter(|opened| opened.lock_file_problems.is_empty())
+        {
+            providers::prefetch(
+                &opened.inputs,
+                &opened.folder.summary.module,
+                &self.plan.lock_file.found,
+            );
+        }
+    }
+
+    pub async fn plan_modules(&mut self, request: &ModuleRequest) {
+        let Some(opened) = &mut self.opened else {
+            return;
+        };
+        let plan = &mut self.plan;
+        let root = match RootModule::read(
+            &opened.inputs,
+            &opened.folder,
+            request.policy,
+            &mut plan.warnings,
+        ) {
+            Ok(Some(root)) => root,
+            Ok(None) => return plan.is_empty = true,
+            Err(problems) => return plan.problems.append(problems),
+        };
+        opened.inputs.backend_host = backend::host_behind_alias(&opened.inputs, &root.scope);
+        let tree = modules::plan(&opened.inputs, &root, request).await;
+        plan.modules = tree.modules;
+        plan.warnings.extend(tree.warnings);
+        plan.upgraded.extend(tree.upgraded);
+        if tree.problems.is_empty() {
+            plan.installation = tree.installation;
+            opened.tree = Some((root.scope, tree.needs));
+        }
+        plan.problems.append(tree.problems);
+    }
+
+    /// The stage's inputs, if all that a stage about providers builds on is sound.
+    fn provider_stage(&mut self) -> Option<Stage<'_>> {
+        let opened = self
+            .opened
+            .as_ref()
+            .filter(|_| self.plan.problems.is_empty())?;
+        let (scope, needs) = opened.tree.as_ref()?;
+        self.plan.problems.append(opened.lock_file_problems.clone());
+        let plan = Some(&mut self.plan).filter(|plan| plan.problems.is_empty())?;
+        Some(Stage {
+            inputs: &opened.inputs,
+            scope,
+            needs,
+            plan,
+        })
+    }
+
+    /// The rest of init.
+    pub async fn plan_providers_and_backend(&mut self) {
+        let Some(mut stage) = self.provider_stage() else {
+            return;
+        };
+        match stage.providers_and_backend().await {
+            Ok(()) => stage.plan.is_whole = true,
+            Err(problems) => stage.plan.problems.append(problems),
+        }
+    }
+
+    /// Chooses the providers' versions, and gets no package.
+    pub async fn select_providers(&mut self) {
+        let Some(Stage {
+            inputs,
+            needs,
+            plan,
+            ..
+        }) = self.provider_stage()
+        else {
+            return;
+        };
+        match providers::select_all(inputs, needs, &plan.lock_file.found, &mut plan.warnings).await
+        {
+            Ok(selected) => plan.selected = selected,
+            Err(problems) => plan.problems.append(problems),
+        }
+    }
+
+    /// A lock file with the hashes of several platforms.
+    pub async fn plan_platform_hashes(&mut self, request: &LockRequest) {
+        let Some(Stage {
+            inputs,
+            needs,
+            plan,
+            ..
+        }) = self.provider_stage()
+        else {
+            return;
+        };
+        let found = &plan.lock_file.found;
+        match providers::lock_platforms(inputs, needs, found, request, &mut plan.warnings).await {
+            Ok(wanted) => plan.lock_file.wanted = Some(wanted),
+            Err(problems) => plan.problems.append(problems),
+        }
+    }
+
+    /// The zips that a mirror needs for this root.
+    pub async fn plan_mirror(&mut self, request: &MirrorRequest) -> Vec<MirrorZip> {
+        if let Some(opened) = self.opened.as_mut().filter(|_| !request.obeys_lock_file) {
+            opened.lock_file_problems = Problems::default();
+            self.plan.lock_file.found = LockFile::default();
+        }
+        let Some(Stage {
+            inputs,
+            needs,
+            plan,
+            ..
+        }) = self.provider_stage()
+        else {
+            return Vec::new();
+        };
+        let (zips, problems) =
+            providers::zips_to_mirror(inputs, needs, &plan.lock_file.found, request).await;
+        plan.problems.append(problems);
+        zips
+    }
+}
+
+struct Stage<'a> {
+    inputs: &'a Inputs,
+    scope: &'a ModuleScope,
+    needs: &'a Needs,
+    plan: &'a mut RootPlan,
+}
+
+impl Stage<'_> {
+    /// In the engines' order: the configuration's providers, the backend, the state's providers, the lock file.
+    async fn providers_and_backend(&mut self) -> Result<(), Problems> {
+        let inputs = self.inputs;
+        self.note_installation_settings();
+        self.add_providers(self.needs, NeededBy::Configuration)
+            .await?;
+
+        let found = &self.plan.lock_file.found;
+        let spare = lock_file::spare_entries(found, self.needs.keys(), inputs.dialect());
+        let request = BackendRequest {
+            inputs,
+            scope: self.scope,
+            spare: &spare,
+        };
+        let in_state =
+            backend::plan(request, &mut self.plan.backend, &mut self.plan.warnings).await?;
+        self.add_providers(&self.needs_of_state(&in_state), NeededBy::State)
+            .await?;
+
+        // With the lock file in place the engine fetches nothing again, and it drops what the state does not need.
+        let kept = if self.plan.backend.hand_over.is_some() {
+            spare
+        } else {
+            BTreeSet::new()
+        };
+        let plan = &mut *self.plan;
+        let wanted = lock_file::assemble(&plan.providers, &plan.lock_file.found, &kept);
+        let decided = lock_file::decide(
+            &plan.lock_file.found,
+            wanted,
+            inputs.flags().keeps_lock_file,
+            &mut plan.warnings,
+        );
+        plan.lock_file.wanted = decided.inspect_err(|_| plan.backend.hand_over = None)?;
+        if let Some(wanted) = &plan.lock_file.wanted {
+            plan.warnings.extend(lock_file::moved(
+                &plan.lock_file.found,
+                wanted,
+                inputs.engine.flavor,
+            ));
+            plan.warnings.extend(
+                lock_file::incomplete(&plan.providers).filter(|_| plan.backend.hand_over.is_none()),
+            );
+        }
+        Ok(())
+    }
+
+    fn note_installation_settings(&mut self) {
+        let overrides = self.inputs.cli().dev_overrides.iter();
+        let listed: Vec<_> = overrides
+            .map(|(address, folder)| format!("{} in {folder}", address.short()))
+            .collect();
+        if !listed.is_empty() {
+            self.plan
+                .warnings
+                .push(Warning::DevelopmentOverrides(listed));
+        }
+        self.plan.plugin_dirs = match &self.inputs.flags().plugin_dirs[..] {
+            [] => None,
+            [only] if only.is_empty() => Some(Vec::new()),
+            folders => Some(folders.to_vec()),
+        };
+    }
+
+    /// Like the engines, this keeps what can be installed even if another provider fails.
+    async fn add_providers(&mut self, needs: &Needs, needed_by: NeededBy) -> Result<(), Problems> {
+        let resolved =
+            providers::resolve_all(self.inputs, needs, &self.plan.lock_file.found, needed_by).await;
+        self.plan.providers.extend(resolved.providers);
+        self.plan.warnings.extend(resolved.warnings);
+        self.plan.upgraded.extend(resolved.upgraded);
+        resolved.problems.into_result()
+    }
+
+    fn needs_of_state(&self, in_state: &BTreeSet<ProviderAddress>) -> Needs {
+        let is_extra =
+            |address: &ProviderAddress| !address.is_built_in() && !self.needs.contains_key(address);
+        let extra = in_state.iter().filter(|address| is_extra(address));
+        let as_followed = extra.map(|address| providers::successor(address, self.inputs.dialect()));
+        as_followed
+            .filter(is_extra)
+            .map(|address| (address, Need::default()))
+            .collect::<BTreeMap<_, _>>()
+    }
+}

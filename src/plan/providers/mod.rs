@@ -1,0 +1,29 @@
+//! Plans a root's providers: their versions, their lock entries, and the packages that must be placed.
+
+mod entry;
+mod error;
+mod installed;
+mod mirror;
+mod need;
+mod obtain;
+mod planned;
+mod platforms;
+mod plugin_cache;
+mod prefetch;
+mod release;
+mod resolve;
+mod sources;
+mod takeover;
+mod version;
+
+pub use self::error::ProviderError;
+pub use self::mirror::MirrorRequest;
+pub(super) use self::mirror::zips_to_mirror;
+pub(super) use self::need::{Need, NeededBy, Needs};
+pub use self::planned::{PlannedProvider, ProviderContent, ProviderPackage};
+pub use self::platforms::LockRequest;
+pub(super) use self::platforms::lock_platforms;
+pub(super) use self::prefetch::prefetch;
+pub(super) use self::resolve::resolve_all;
+pub(super) use self::takeover::{predecessor, successor};
+pub(super) use self::version::select_all;

@@ -1,0 +1,89 @@
+//! Asks a server for one package, by the rules of the root's engine.
+
+use crate::model::package_hash::PackageHash;
+use crate::model::provider::ProviderAddress;
+use crate::plan::inputs::Inputs;
+use crate::query::providers::{
+    LockedRelease, ProviderRelease, ReleaseKey, Server, VerifiedRelease,
+};
+use crate::query::{Context, QueryError};
+use crate::source::provider_registry::{SigningRules, Target};
+
+pub(super) fn signing_rules(inputs: &Inputs, address: &ProviderAddress) -> SigningRules {
+    let dialect = inputs.dialect();
+    let is_enforced = |name| {
+        dialect.accepts_unsigned_default && inputs.reader.variable(name).as_deref() == Some("true")
+    };
+    let is_default_registry = address.host == dialect.registry();
+    SigningRules {
+        accepts_unsigned: dialect.accepts_unsigned_default
+            && is_default_registry
+            && !is_enforced("OPENTOFU_ENFORCE_GPG_VALIDATION"),
+        refuses_expired_keys: is_enforced("OPENTOFU_ENFORCE_GPG_EXPIRATION"),
+        records_all_platforms: dialect
+            .records_all_platforms_since
+            .is_some_and(|since| inputs.engine.series() >= since),
+    }
+}
+
+/// `known_as` is the server's name for the provider of `target`.
+pub(super) fn key(
+    inputs: &Inputs,
+    server: &Server,
+    known_as: &ProviderAddress,
+    target: &Target,
+) -> ReleaseKey {
+    ReleaseKey {
+        server: server.clone(),
+        service: inputs
+            .registry(&known_as.host)
+            .configured_url("providers.v1"),
+        target: Target {
+            address: known_as.clone(),
+            ..target.clone()
+        },
+        rules: signing_rules(inputs, known_as),
+        records_mirror_hashes: inputs.dialect().records_mirror_hashes,
+    }
+}
+
+/// The release, if this machine has verified and stored it. It makes no request.
+pub(super) async fn stored(
+    cx: &Context,
+    key: &ReleaseKey,
+) -> Result<Option<VerifiedRelease>, QueryError> {
+    let recalled = cx
+        .recall(ProviderRelease {
+            key: key.clone(),
+            refused: None,
+        })
+        .await?;
+    Ok(recalled.flatten())
+}
+
+/// `None` if the server has no such package. The caller holds it to `locked`.
+pub(super) async fn fetch(
+    cx: &Context,
+    key: ReleaseKey,
+    locked: &[PackageHash],
+) -> Result<Option<VerifiedRelease>, QueryError> {
+    let refused = match stored(cx, &key).await? {
+        Some(verified) if verified.unzipped.matches(locked) => return Ok(Some(verified)),
+        Some(verified) => Some(verified.unzipped.zip),
+        None => None,
+    };
+    if locked.iter().any(PackageHash::is_h1) {
+        let as_locked = LockedRelease {
+            key: key.clone(),
+            locked: locked.to_vec(),
+        };
+        let found = match cx.reads_remote_cache() {
+            true => cx.ask(as_locked).await?,
+            false => cx.recall(as_locked).await?.flatten(),
+        };
+        if found.is_some() {
+            return Ok(found);
+        }
+    }
+    cx.ask(ProviderRelease { key, refused }).await
+}

@@ -1,0 +1,294 @@
+//! One root as one attempt at planning sees it: what is on disk, and the packages that the plan will put there.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
+
+use super::folder::{FolderFault, FolderListing, ParsedFolder};
+use super::reads::{FolderRead, Reads, Whereabouts};
+use super::shared::SharedReads;
+use crate::config::Files;
+use crate::config::load::Grammar;
+use crate::model::diagnostic::Place;
+use crate::model::digest::Digest;
+use crate::model::engine::Flavor;
+use crate::model::file_error::FileError;
+use crate::model::limits::{self, Limit, LimitExceeded};
+use crate::model::sync::lock;
+use crate::model::{file_name, slash_path};
+use crate::plan::problem::{Problems, RootError};
+use crate::plan::root::Root;
+use crate::plan::settings::{Settings, Variable};
+use crate::query::modules::ModuleContent;
+use crate::query::parse::Parse;
+use crate::query::{Context, QueryError};
+use crate::scheduler::Unkeyed;
+use crate::store::disk;
+use crate::store::observation::{self, Names, Observation, Seen, Stat};
+
+/// Paths are absolute or relative to the root, with forward slashes.
+pub struct Reader {
+    pub root: Root,
+    pub(in crate::plan) settings: Arc<Settings>,
+    shared: Arc<SharedReads>,
+    /// 0 at first. Any other number keeps this attempt from being answered by what an earlier one read.
+    retry: u64,
+    promised: Mutex<BTreeMap<String, ModuleContent>>,
+    reads: Mutex<Reads>,
+}
+
+impl Reader {
+    pub fn new(root: Root, settings: Arc<Settings>, shared: Arc<SharedReads>, retry: u64) -> Self {
+        Self {
+            root,
+            settings,
+            shared,
+            retry,
+            promised: Mutex::default(),
+            reads: Mutex::default(),
+        }
+    }
+
+    pub(in crate::plan) fn take_reads(&self) -> Reads {
+        std::mem::take(&mut lock(&self.reads))
+    }
+
+    /// An empty value counts as unset.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        let mut values = self.variables(Variable::Named(name.to_owned()));
+        values.pop().map(|(_, value)| value)
+    }
+
+    pub fn variables(&self, variable: Variable) -> Vec<(String, String)> {
+        let values = self.settings.values_of(&variable);
+        lock(&self.reads).variables.insert(variable);
+        values
+    }
+
+    /// The plan depends on something that no stamp can watch.
+    pub fn note_volatile(&self) {
+        lock(&self.reads).is_volatile = true;
+    }
+
+    /// For what was seen by other means, relative to `folder`.
+    pub fn note(&self, folder: &str, observations: &[Observation]) {
+        for observed in observations {
+            self.note_path(
+                &slash_path::join(folder, &observed.path),
+                observed.seen.clone(),
+            );
+        }
+    }
+
+    fn note_path(&self, path: &str, seen: Seen) {
+        let whereabouts = self.whereabouts(path);
+        lock(&self.reads).note(path, seen, whereabouts);
+    }
+
+    /// From now on, what lies at and below `path` is read from `content`.
+    pub fn promise(&self, path: String, content: ModuleContent) {
+        lock(&self.promised).insert(path, content);
+    }
+
+    /// The promised package that the clean `path` lies in, and the rest of the path.
+    fn promised_at<'p>(&self, path: &'p str) -> Option<(ModuleContent, &'p str)> {
+        let promised = lock(&self.promised);
+        slash_path::with_parents(path)
+            .find_map(|top| Some((promised.get(top)?.clone(), slash_path::below(path, top)?)))
+    }
+
+    fn whereabouts(&self, path: &str) -> Whereabouts {
+        match self.promised_at(&slash_path::clean(path)) {
+            Some(_) => Whereabouts::Promised,
+            None => Whereabouts::Found,
+        }
+    }
+
+    /// Where the clean `path` is read from. Packages are named by content, so equal places hold equal modules.
+    pub fn physical(&self, path: &str) -> PathBuf {
+        match self.promised_at(path) {
+            Some((content, rest)) => content.folder().join(file_name::to_path(rest)),
+            None => self.root.on_disk(path),
+        }
+    }
+
+    /// Notes nothing. It is for a folder that is then read or replaced, and for hints about what to start early.
+    pub fn peek_is_folder(&self, path: &str) -> bool {
+        self.physical(path).is_dir()
+    }
+
+    pub fn is_folder(&self, path: &str) -> bool {
+        let is_folder = self.peek_is_folder(path);
+        self.note_path(
+            path,
+            if is_folder {
+                Seen::Folder
+            } else {
+                Seen::NoFolder
+            },
+        );
+        is_folder
+    }
+
+    /// The sorted names, or `None` for anything that is no folder.
+    pub fn list(&self, path: &str, names: Names) -> Result<Option<Vec<String>>, FileError> {
+        let listed = observation::list(&self.physical(path), names)?;
+        self.note_path(path, listed.seen);
+        Ok(listed.names)
+    }
+
+    /// `None` if there is no such file.
+    pub fn read_within(&self, path: &str, limit: Limit) -> Result<Option<Vec<u8>>, FileError> {
+        // In a path that a user wrote, `..` may follow a link, so only the system can fold it.
+        let physical = match self.whereabouts(path) {
+            Whereabouts::Promised => self.physical(&slash_path::clean(path)),
+            Whereabouts::Found => self.root.path.join(file_name::to_path(path)),
+        };
+        if self.is_named_stream(path, &physical) {
+            return self.read_stream(path, &physical).map(Some);
+        }
+        let now = SystemTime::now();
+        let Some((bytes, metadata)) = disk::read(&physical, limit)? else {
+            self.note_path(path, Seen::Absent);
+            return Ok(None);
+        };
+        self.note_path(
+            path,
+            Seen::File(Stat::settled(&metadata, now), Digest::of(&bytes)),
+        );
+        Ok(Some(bytes))
+    }
+
+    /// Only the user may name a pipe or a device. A module that did could make the run wait for ever.
+    fn is_named_stream(&self, path: &str, physical: &Path) -> bool {
+        let is_special = |metadata: std::fs::Metadata| !metadata.is_file() && !metadata.is_dir();
+        self.settings.flags.named_files().any(|named| named == path)
+            && physical.metadata().is_ok_and(is_special)
+    }
+
+    fn read_stream(&self, path: &str, physical: &Path) -> Result<Vec<u8>, FileError> {
+        if observation::is_null_device(physical) {
+            self.note_path(path, Seen::NullDevice);
+            return Ok(Vec::new());
+        }
+        let bytes = self.shared.stream(physical)?;
+        let mut reads = lock(&self.reads);
+        reads.is_volatile = true;
+        reads.streams.insert(path.to_owned(), bytes.clone());
+        Ok(bytes.to_vec())
+    }
+
+    /// Resolves links as Go does: the result stays relative unless a link's target is absolute.
+    pub fn resolve_links(&self, path: &str) -> Result<String, LimitExceeded> {
+        let parts = |path: &str| path.split('/').rev().map(str::to_owned).collect::<Vec<_>>();
+        let start = |path: &str| if path.starts_with('/') { "/" } else { "." }.to_owned();
+        let mut resolved = start(path);
+        let mut pending = parts(path);
+        let mut links = 0;
+        while let Some(part) = pending.pop() {
+            let next = slash_path::join(&resolved, &part);
+            let target = slash_path::is_plain_name(&part).then(|| self.link_target(&next));
+            let Some(target) = target.flatten() else {
+                resolved = next;
+                continue;
+            };
+            links += 1;
+            limits::LINKS.check(links, path)?;
+            let text = slash_path::from_native(&target);
+            pending.extend(parts(&text));
+            if target.is_absolute() {
+                resolved = start(&text);
+            }
+        }
+        Ok(resolved)
+    }
+
+    /// It is not noted: once the manifest names a folder, the engines never follow the link again.
+    fn link_target(&self, path: &str) -> Option<PathBuf> {
+        match self.promised_at(path) {
+            Some((ModuleContent::Linked(folder), "")) => Some(folder),
+            _ => self.physical(path).read_link().ok(),
+        }
+    }
+
+    /// The names in the module folder `dir`, with the digests of the files that `flavor` reads.
+    pub fn folder(&self, dir: &str, flavor: Flavor) -> Arc<FolderListing> {
+        let physical = self.physical(dir);
+        let promised = self.promised_at(dir);
+        let is_own_copy = slash_path::below(dir, self.settings.data_dir.path()).is_some();
+        let listing = match &promised {
+            Some((content, rest)) => {
+                let indexed = content.package().map(|package| (&**package, *rest));
+                Arc::new(FolderListing::read(&physical, flavor.dialect(), indexed))
+            }
+            None if is_own_copy => Arc::new(FolderListing::read(&physical, flavor.dialect(), None)),
+            None if self.retry > 0 => self.shared.folder_afresh(&physical, flavor),
+            None => self.shared.folder(&physical, flavor),
+        };
+        self.note_folder(dir, &listing, None);
+        listing
+    }
+
+    fn note_folder(&self, dir: &str, listing: &Arc<FolderListing>, parsed: Option<ParsedFolder>) {
+        let read = FolderRead {
+            listing: listing.clone(),
+            parsed,
+            whereabouts: self.whereabouts(dir),
+        };
+        let mut reads = lock(&self.reads);
+        let earlier = reads.folders.get(dir).map(|earlier| &earlier.listing);
+        let is_same_content = earlier
+            .is_none_or(|earlier| Arc::ptr_eq(earlier, listing) || earlier.agrees_with(listing));
+        reads.is_inconsistent |= !is_same_content;
+        if read.parsed.is_some() || !reads.folders.contains_key(dir) {
+            reads.folders.insert(dir.to_owned(), read);
+        }
+    }
+
+    pub async fn parse(
+        &self,
+        cx: &Context,
+        dir: &str,
+        grammar: Grammar,
+    ) -> Result<ParsedFolder, Problems> {
+        let listing = self.folder(dir, grammar.flavor);
+        if let Some(fault) = listing.fault.clone() {
+            return Err(self.folder_problem(dir, fault));
+        }
+        let parse = Parse {
+            grammar,
+            files: listing.files.clone(),
+            retry: self.retry,
+            folder: Unkeyed(self.physical(dir)),
+            label: Unkeyed(self.root.label(dir)),
+        };
+        let summary = cx.ask(parse).await.inspect_err(|error| {
+            lock(&self.reads).is_inconsistent |= matches!(error, QueryError::ChangedMeanwhile);
+        })?;
+        let parsed = ParsedFolder {
+            listing: listing.clone(),
+            summary,
+        };
+        self.note_folder(dir, &listing, Some(parsed.clone()));
+        Ok(parsed)
+    }
+
+    fn folder_problem(&self, dir: &str, fault: FolderFault) -> Problems {
+        let place = |name: &str| Place::file(&slash_path::join(dir, name));
+        match fault {
+            FolderFault::Missing => RootError::NoFolder(self.root.label(dir)).into(),
+            FolderFault::DanglingLink(name) => {
+                Problems::from(RootError::DanglingLink).at(|| place(&name))
+            }
+            FolderFault::Unreadable(Some(name), error) => Problems::from(error).at(|| place(&name)),
+            FolderFault::Unreadable(None, error) => error.into(),
+        }
+    }
+}
+
+impl Files for Reader {
+    fn read(&self, path: &str) -> Result<Option<Vec<u8>>, FileError> {
+        self.read_within(path, limits::CONFIG_FILE)
+    }
+}

@@ -1,0 +1,64 @@
+//! What many roots read, and one of them reads for all.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use super::folder::FolderListing;
+use crate::model::engine::Flavor;
+use crate::model::file_error::{FileError, IoContext};
+use crate::model::limits;
+use crate::model::sync::lock;
+
+type Streamed = Result<Arc<[u8]>, FileError>;
+
+/// A listing here may be out of date. Each root checks what it has used before it acts on it.
+#[derive(Default)]
+pub struct SharedReads {
+    folders: Mutex<HashMap<(PathBuf, Flavor), Arc<FolderListing>>>,
+    streams: Mutex<HashMap<PathBuf, Streamed>>,
+    retries: AtomicU64,
+}
+
+impl SharedReads {
+    /// A number above 0 that no other call gives.
+    pub fn next_retry(&self) -> u64 {
+        self.retries.fetch_add(1, Ordering::Relaxed) + 1
+    }
+
+    pub(super) fn folder(&self, path: &Path, flavor: Flavor) -> Arc<FolderListing> {
+        let known = lock(&self.folders).get(&(path.to_owned(), flavor)).cloned();
+        known.unwrap_or_else(|| self.folder_afresh(path, flavor))
+    }
+
+    pub(super) fn folder_afresh(&self, path: &Path, flavor: Flavor) -> Arc<FolderListing> {
+        let listing = Arc::new(FolderListing::read(path, flavor.dialect(), None));
+        lock(&self.folders).insert((path.to_owned(), flavor), listing.clone());
+        listing
+    }
+
+    /// A pipe gives its bytes once, so the lock is held while it is read.
+    pub(super) fn stream(&self, path: &Path) -> Result<Arc<[u8]>, FileError> {
+        let name = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let mut streams = lock(&self.streams);
+        streams
+            .entry(name)
+            .or_insert_with(|| read_stream(path))
+            .clone()
+    }
+}
+
+fn read_stream(path: &Path) -> Result<Arc<[u8]>, FileError> {
+    let limit = limits::CONFIG_FILE;
+    let stream = File::open(path).context("read", path)?;
+    let mut bytes = Vec::new();
+    stream
+        .take(limit.most + 1)
+        .read_to_end(&mut bytes)
+        .context("read", path)?;
+    limit.check(bytes.len() as u64, path.display())?;
+    Ok(bytes.into())
+}

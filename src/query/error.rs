@@ -1,0 +1,157 @@
+//! Why a query has no answer.
+
+use crate::format::state::StateError;
+use crate::model::diagnostic::{Diagnose, Diagnostic};
+use crate::model::file_error::FileError;
+use crate::model::limits::LimitExceeded;
+use crate::model::module_source::RegistryPackage;
+use crate::model::module_version::{ModuleConstraints, ModuleVersion};
+use crate::scheduler::SchedulerError;
+use crate::source::archive::SingleCompressedFile;
+use crate::source::checksums::ChecksumError;
+use crate::source::credentials::CredentialsError;
+use crate::source::engine::EngineError;
+use crate::source::git::GitError;
+use crate::source::http::HttpError;
+use crate::source::mercurial::MercurialError;
+use crate::source::object_store::ObjectStoreError;
+use crate::source::registry::RegistryError;
+use crate::source::retry::Offline;
+use crate::store::error::PackageError;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum QueryError {
+    #[error(transparent)]
+    Scheduler(#[from] SchedulerError),
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Limit(#[from] LimitExceeded),
+    #[error(transparent)]
+    Package(#[from] PackageError),
+    #[error(transparent)]
+    Offline(#[from] Offline),
+    #[error(transparent)]
+    Http(#[from] HttpError),
+    #[error(transparent)]
+    Registry(#[from] RegistryError),
+    #[error(transparent)]
+    Credentials(#[from] CredentialsError),
+    #[error(transparent)]
+    Checksum(#[from] ChecksumError),
+    #[error(transparent)]
+    ArchiveFormat(#[from] SingleCompressedFile),
+    #[error(transparent)]
+    ObjectStore(#[from] ObjectStoreError),
+    #[error(transparent)]
+    Git(#[from] GitError),
+    #[error(transparent)]
+    Mercurial(#[from] MercurialError),
+    #[error(transparent)]
+    Engine(#[from] EngineError),
+    #[error(transparent)]
+    State(#[from] StateError),
+    #[error(transparent)]
+    Module(#[from] ModuleFetchError),
+    #[error("The zip matches none of the hashes in the mirror's index.")]
+    NotAsMirrorLists,
+    #[error("It no longer holds what was read a moment ago.")]
+    ChangedMeanwhile,
+    #[error("The store no longer has the package.")]
+    NotStored,
+}
+
+impl Diagnose for QueryError {
+    fn diagnostic(&self) -> Diagnostic {
+        let own = |summary, hint| Diagnostic::error(summary, self).hint(hint);
+        match self {
+            Self::Scheduler(cause) => cause.diagnostic(),
+            Self::File(cause) => cause.diagnostic(),
+            Self::Limit(cause) => cause.diagnostic(),
+            Self::Package(cause) => cause.diagnostic(),
+            Self::Offline(cause) => cause.diagnostic(),
+            Self::Http(cause) => cause.diagnostic(),
+            Self::Registry(cause) => cause.diagnostic(),
+            Self::Credentials(cause) => cause.diagnostic(),
+            Self::Checksum(cause) => cause.diagnostic(),
+            Self::ArchiveFormat(cause) => cause.diagnostic(),
+            Self::ObjectStore(cause) => cause.diagnostic(),
+            Self::Git(cause) => cause.diagnostic(),
+            Self::Mercurial(cause) => cause.diagnostic(),
+            Self::Engine(cause) => cause.diagnostic(),
+            Self::State(cause) => cause.diagnostic(),
+            Self::Module(cause) => cause.diagnostic(),
+            Self::NotAsMirrorLists => own("Checksum mismatch", "build the mirror again"),
+            Self::ChangedMeanwhile => own("A file changed during the run", "run the command again"),
+            Self::NotStored => own("Package not found", "run with -upgrade to fetch it again"),
+        }
+    }
+}
+
+/// What is wrong with a module's source, as opposed to the way there.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum ModuleFetchError {
+    #[error("tfinit does not install modules from OCI registries.")]
+    Oci,
+    #[error("There is no way to fetch {0:?} addresses.")]
+    UnknownGetter(String),
+    #[error("{0} is no folder.")]
+    NoFolder(String),
+    #[error("Only an archive can have a checksum.")]
+    ChecksumWithoutArchive,
+    #[error("It is none of md5, sha1, sha256 and sha512 in hex.")]
+    MalformedChecksum,
+    #[error("The list has no checksum for {0}.")]
+    ChecksumNotListed(String),
+    #[error("The pattern {0:?} is malformed.")]
+    MalformedPattern(String),
+    #[error("The pattern {0:?} matches nothing.")]
+    PatternMatchesNothing(String),
+    #[error("The pattern {0:?} matches more than one entry.")]
+    PatternMatchesMany(String),
+    #[error("The package has no folder {0:?} inside it.")]
+    NoSubdirectory(String),
+    #[error(
+        "No version of {package} fits \"{constraints}\". The newest release is {}.",
+        newest.as_ref().map_or("none".to_owned(), ToString::to_string)
+    )]
+    NoMatchingVersion {
+        package: RegistryPackage,
+        constraints: ModuleConstraints,
+        newest: Option<Box<ModuleVersion>>,
+    },
+}
+
+impl Diagnose for ModuleFetchError {
+    fn diagnostic(&self) -> Diagnostic {
+        let (summary, hint) = match self {
+            Self::Oci => ("Source not supported", "run `tofu init` in this root"),
+            Self::UnknownGetter(_) => (
+                "Source not supported",
+                "use git, hg, http, https, s3, gcs, a registry or a path",
+            ),
+            Self::NoFolder(_) => ("Module not found", "check the module's source"),
+            Self::ChecksumWithoutArchive | Self::MalformedChecksum | Self::ChecksumNotListed(_) => {
+                (
+                    "Invalid checksum",
+                    "write checksum=sha256:HEX, or file:URL for a list, on an archive's address",
+                )
+            }
+            Self::MalformedPattern(_)
+            | Self::PatternMatchesNothing(_)
+            | Self::PatternMatchesMany(_) => (
+                "Invalid subdirectory",
+                "it must match exactly one folder of the package",
+            ),
+            Self::NoSubdirectory(_) => (
+                "Invalid subdirectory",
+                "check the part of the source after //",
+            ),
+            Self::NoMatchingVersion { .. } => (
+                "No matching module version",
+                "change the call's version; a prerelease must be named exactly",
+            ),
+        };
+        Diagnostic::error(summary, self).hint(hint)
+    }
+}

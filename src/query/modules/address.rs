@@ -1,0 +1,160 @@
+//! Picks the kind of source that serves an address. A new kind is a `PackageSource` and an arm in `visit`.
+
+use super::archive::{self, Archive, Transport};
+use super::bucket::BucketFolder;
+use super::git::{self, CloneSettings};
+use super::indirection::{self, Follow};
+use super::mercurial::MercurialClone;
+use super::package::{FetchPackage, ModuleContent, Pinning};
+use super::pin::Pin;
+use crate::model::engine::Flavor;
+use crate::model::limits;
+use crate::model::module_source::{Getter, PackageAddress, RemoteSource};
+use crate::model::secret_url::SecretUrl;
+use crate::model::url_query::UrlQuery;
+use crate::query::error::{ModuleFetchError, QueryError};
+use crate::query::means::Context;
+use crate::scheduler::Action;
+use crate::source::archive::Format;
+use crate::source::git::GitSource;
+use crate::source::object_store::Service;
+
+/// All that a root adds to an address that can change what it leads to.
+#[derive(Clone, Hash)]
+pub struct Route {
+    pub flavor: Flavor,
+    pub git: CloneSettings,
+}
+
+enum Visit {
+    Package(ModuleContent),
+    /// The reply names another source.
+    Elsewhere(RemoteSource),
+}
+
+pub async fn fetch(
+    cx: &Context,
+    address: &PackageAddress,
+    route: &Route,
+) -> Result<ModuleContent, QueryError> {
+    fetch_location(cx, address, route, None).await
+}
+
+/// `version` is the registry version whose location this is. It makes even a plain URL's content lasting.
+pub(super) async fn fetch_location(
+    cx: &Context,
+    address: &PackageAddress,
+    route: &Route,
+    version: Option<Pinning>,
+) -> Result<ModuleContent, QueryError> {
+    let behind_replies = version
+        .as_ref()
+        .map(|version| Pin::LocationOf(version.pin.key()).into());
+    let mut visited = visit(cx, address, route, version).await?;
+    let mut subdirs = Vec::new();
+    let mut content = loop {
+        match visited {
+            Visit::Package(content) => break content,
+            Visit::Elsewhere(source) => {
+                subdirs.push(source.subdir);
+                limits::REDIRECTS.check(subdirs.len() as u64, &address.url)?;
+                visited = visit(cx, &source.package, route, behind_replies.clone()).await?;
+            }
+        }
+    };
+    for subdir in subdirs.iter().rev() {
+        content = indirection::narrow(cx, content, subdir).await?;
+    }
+    Ok(content)
+}
+
+async fn visit(
+    cx: &Context,
+    address: &PackageAddress,
+    route: &Route,
+    pinning: Option<Pinning>,
+) -> Result<Visit, QueryError> {
+    let url = &address.url;
+    let transport = match &address.getter {
+        Getter::Git => return git::fetch(cx, url, &route.git).await.map(Visit::Package),
+        Getter::Mercurial => {
+            let source = MercurialClone(url.clone());
+            return cx
+                .ask(FetchPackage { source, pinning })
+                .await
+                .map(Visit::Package);
+        }
+        Getter::Http => Transport::Http,
+        Getter::File => Transport::File,
+        Getter::S3 => Transport::Bucket(Service::S3),
+        Getter::Gcs => Transport::Bucket(Service::Gcs),
+        Getter::Oci => return Err(ModuleFetchError::Oci.into()),
+        Getter::Unknown(name) => return Err(ModuleFetchError::UnknownGetter(name.clone()).into()),
+    };
+    visit_file_or_folder(cx, transport, url, route, pinning).await
+}
+
+async fn visit_file_or_folder(
+    cx: &Context,
+    transport: Transport,
+    address: &SecretUrl,
+    route: &Route,
+    pinning: Option<Pinning>,
+) -> Result<Visit, QueryError> {
+    let (location, mut query) = UrlQuery::split(address.expose());
+    let path = location.split('#').next().unwrap_or(location);
+    let format = Format::detect(
+        path,
+        query.take("archive").as_deref(),
+        route.flavor.dialect(),
+    )?;
+    let checksum = query.take("checksum");
+    let url = SecretUrl::new(query.attach(location));
+
+    if let Some(format) = format {
+        let checksum = match checksum {
+            Some(written) => Some(archive::resolve_checksum(cx, &written, path).await?),
+            None => None,
+        };
+        let source = Archive {
+            transport,
+            url,
+            format,
+            checksum,
+        };
+        let pinning = source.pin().map(Into::into).or(pinning);
+        return cx
+            .ask(FetchPackage { source, pinning })
+            .await
+            .map(Visit::Package);
+    }
+    if checksum.is_some() {
+        return Err(ModuleFetchError::ChecksumWithoutArchive.into());
+    }
+    match transport {
+        Transport::File => match archive::local_path(location) {
+            folder if folder.is_dir() => Ok(Visit::Package(ModuleContent::Linked(folder))),
+            missing => Err(ModuleFetchError::NoFolder(missing.display().to_string()).into()),
+        },
+        Transport::Bucket(service) => {
+            let source = BucketFolder { service, url };
+            cx.ask(FetchPackage { source, pinning })
+                .await
+                .map(Visit::Package)
+        }
+        Transport::Http => {
+            query.add("terraform-get", "1");
+            let url = SecretUrl::new(query.attach(location));
+            cx.ask(Follow(url)).await.map(Visit::Elsewhere)
+        }
+    }
+}
+
+/// Whether the address can only ever lead to the same files: it names a commit or a checksum.
+pub fn is_immutable(address: &PackageAddress) -> bool {
+    if address.getter == Getter::Git {
+        return GitSource::parse(&address.url).is_ok_and(|source| source.pinned().is_some());
+    }
+    let checksum = UrlQuery::split(address.url.expose()).1.take("checksum");
+    checksum.is_some_and(|written| !written.starts_with("file:"))
+}

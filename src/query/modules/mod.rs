@@ -1,0 +1,19 @@
+//! From a module's source to its package in the store.
+//!
+//! `package.rs` is the query that every kind of source shares, and `address.rs` picks the kind.
+
+mod address;
+mod archive;
+mod bucket;
+mod git;
+mod indirection;
+mod mercurial;
+mod package;
+mod pin;
+mod registry;
+pub mod subdir;
+
+pub use self::address::{Route, fetch, is_immutable};
+pub use self::git::clone_settings;
+pub use self::package::{ModuleContent, StoredPackage};
+pub use self::registry::SelectModule;

@@ -1,0 +1,73 @@
+//! What a run comes to.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::sync::Arc;
+
+use super::changes::{Tense, Versions};
+use super::wording::counted;
+use crate::workspace::{RootReport, Status};
+
+pub(super) struct Counts {
+    pub done: usize,
+    pub unchanged: usize,
+    pub failed: usize,
+    tense: Tense,
+}
+
+impl Counts {
+    pub fn of(roots: &[Arc<RootReport>], tense: Tense) -> Self {
+        let count = |status| roots.iter().filter(|root| root.status == status).count();
+        Self {
+            done: count(Status::Done),
+            unchanged: count(Status::Unchanged) + count(Status::Empty),
+            failed: count(Status::Failed),
+            tense,
+        }
+    }
+}
+
+impl fmt::Display for Counts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let done = match self.tense {
+            Tense::Done => "done",
+            Tense::Planned => "with steps",
+        };
+        write!(
+            f,
+            "{} {done}, {} unchanged, {} failed",
+            self.done, self.unchanged, self.failed
+        )
+    }
+}
+
+/// Versions that were replaced, with how many roots made each move.
+pub(super) fn moves(roots: &[Arc<RootReport>]) -> String {
+    let mut moves: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
+    for root in roots.iter().filter(|root| root.status == Status::Done) {
+        for versions in root
+            .changes
+            .iter()
+            .filter_map(Versions::of)
+            .filter(Versions::is_move)
+        {
+            moves
+                .entry(versions.to_string())
+                .or_default()
+                .insert(&root.name);
+        }
+    }
+    moves
+        .into_iter()
+        .map(|(moved, roots)| format!("Moved {moved} in {}\n", counted(roots.len(), "root")))
+        .collect()
+}
+
+/// Each engine with its version, and how many roots followed it.
+pub(super) fn engines(roots: &[Arc<RootReport>]) -> BTreeMap<String, usize> {
+    let mut engines = BTreeMap::new();
+    for engine in roots.iter().filter_map(|root| root.engine.as_ref()) {
+        *engines.entry(engine.to_string()).or_default() += 1;
+    }
+    engines
+}

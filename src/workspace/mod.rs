@@ -1,0 +1,19 @@
+//! A run over many roots: finding and selecting them, skipping those with a fresh stamp, and driving the rest.
+//!
+//! What is done in a root is a command's business. It implements [`RootCommand`].
+
+mod changed;
+mod command;
+mod data_folders;
+mod discovery;
+mod driver;
+mod error;
+mod event;
+mod folder_walk;
+mod freshness;
+mod run;
+pub mod selection;
+
+pub use self::command::{Attempt, RootCommand, RootJob, StampUse};
+pub use self::event::{Event, RootReport, Status};
+pub use self::run::{Activity, Run, Workspace};
