@@ -1,5 +1,6 @@
 //! git has the settings of a clone made from the root, and a checkout is reused only under like ones.
 
+use crate::support::git_host::{SERVE, over_ssh};
 use crate::support::hcl::marked;
 use crate::support::*;
 
@@ -35,6 +36,26 @@ fn rewrite(from: &str, to: &str) -> String {
 
 fn include_if(condition: &str, path: &str) -> String {
     format!("[includeIf \"{condition}\"]\npath = {path}\n")
+}
+
+/// The roots `work/a` and `play/a` call `m` at `git.example.test`, which is no host. The files
+/// `work` and `play` in the home folder each rewrite it to a repository with that mark.
+fn two_roots() -> Sandbox {
+    let repo = Sandbox::new();
+    for name in ["work", "play"] {
+        let commit = repo.registry.commit(name, &marked(name), &["v1"]);
+        commit.unwrap();
+        let target = repo.registry.url(&format!("git/{name}.git"));
+        let source = "https://git.example.test/m.git";
+        repo.write(&format!("../home/{name}"), rewrite(source, &target));
+        let call = hcl::module("m", &format!("git::{source}?ref=v1"));
+        repo.write(&format!("{name}/a/main.tf"), call);
+    }
+    repo
+}
+
+fn marks(repo: &Sandbox) -> [String; 2] {
+    [repo.mark("work/a", "m"), repo.mark("play/a", "m")]
 }
 
 #[test]
@@ -100,6 +121,20 @@ fn a_filter_that_is_installed_or_edited_later_takes_effect() {
 }
 
 #[test]
+fn a_registry_version_from_git_follows_the_settings_too() {
+    let repo = Sandbox::new();
+    let published =
+        (repo.registry).publish_module("acme/net/any", "1.0.0", Delivery::Git, &marked("net"));
+    published.unwrap();
+    repo.write("main.tf", hcl::registry_module("net", "1.0.0"));
+    for (settings, expected) in [("[core]\nautocrlf = true\n", "# net\r\n"), ("", "# net\n")] {
+        repo.configure_git(settings);
+        init_afresh(&repo);
+        assert_eq!(repo.read(".terraform/modules/net/main.tf"), expected);
+    }
+}
+
+#[test]
 fn the_remote_cache_serves_only_like_machines() {
     let repo = pinned_commit();
     let on_new_machine = |settings: &str| {
@@ -142,6 +177,48 @@ fn a_token_in_a_rewrite_is_kept_and_may_change() {
 }
 
 #[test]
+fn each_root_gets_what_its_folder_includes() {
+    let repo = two_roots();
+    let work = format!("gitdir:{}/", repo.path("work").display());
+    let cases = [
+        [work.as_str(), "gitdir:play/"],
+        [
+            "gitdir/i:WORK/",
+            "gitdir:**/play/a/.terraform/modules/m/.git",
+        ],
+    ];
+    for [work, play] in cases {
+        repo.configure_git(include_if(work, "work") + &include_if(play, "~/play"));
+        repo.ok("init -recursive -upgrade");
+        assert_eq!(marks(&repo), ["work", "play"], "{work}");
+    }
+    repo.configure_git(include_if("gitdir:work/", "play") + &include_if("gitdir:play/", "work"));
+    repo.ok("init -recursive -upgrade");
+    assert_eq!(marks(&repo), ["play", "work"]);
+}
+
+#[test]
+fn one_folders_login_is_not_used_for_another() {
+    let repo = Sandbox::new();
+    repo.registry.commit("m", &marked("m"), &["v1"]).unwrap();
+    repo.registry.require_token("/m.git", TOKEN);
+    let header = format!("[http]\nextraHeader = Authorization: Bearer {TOKEN}\n");
+    repo.write("../home/work", header);
+    repo.configure_git(include_if("gitdir:work/", "work"));
+    for root in ["work", "play"] {
+        let call = hcl::module("m", &repo.git_source("m", "?ref=v1"));
+        repo.write(&format!("{root}/main.tf"), call);
+    }
+    repo.run("init -recursive")
+        .fails("root: play")
+        .never_says(TOKEN);
+    assert_eq!(repo.mark("work", "m"), "m");
+    for place in [repo.cache(), repo.outside("tmp")] {
+        assert!(files::containing(&place, TOKEN).is_empty());
+    }
+}
+
+#[test]
 fn an_include_may_depend_on_the_address() {
     let repo = pinned_commit();
     repo.write("../home/crlf", "[core]\nautocrlf = true\n");
@@ -155,6 +232,52 @@ fn an_include_may_depend_on_the_address() {
             assert_eq!(repo.read(TEXT), expected, "{pattern} {other_settings}");
         }
     }
+}
+
+#[test]
+fn a_relative_configuration_file_is_each_roots_own() {
+    let repo = two_roots();
+    for name in ["work", "play"] {
+        let settings = repo.read(&format!("../home/{name}"));
+        repo.write(&format!("{name}/a/gitconfig"), settings);
+    }
+    let call = repo.tfinit("init -recursive");
+    call.env("GIT_CONFIG_GLOBAL", "gitconfig").ok();
+    assert_eq!(marks(&repo), ["work", "play"]);
+}
+
+#[test]
+fn a_relative_key_starts_from_each_root() {
+    let repo = Sandbox::new();
+    repo.serve_commit("m", "m");
+    repo.install_ssh(r#"[ -r "$2" ] || { echo 'Permission denied (publickey).' >&2; exit 255; }"#);
+    for root in ["with", "without"] {
+        repo.write(
+            &format!("{root}/main.tf"),
+            hcl::module("m", &over_ssh("m", "")),
+        );
+    }
+    repo.write("with/key", "");
+    let call = repo.tfinit("init -recursive");
+    call.env("GIT_SSH_COMMAND", "ssh -i key")
+        .run()
+        .fails("root: without");
+    assert_eq!(repo.mark("with", "m"), "m");
+
+    repo.configure_git("[core]\nsshCommand = ssh -i ../with/key\n");
+    repo.ok("init without");
+}
+
+#[test]
+fn a_wrapper_around_ssh_is_started_in_the_root() {
+    let repo = Sandbox::new();
+    repo.serve_commit("m", "m");
+    let wrapper = repo.outside("bin/wrapper");
+    files::write_script(&wrapper, &format!("[ -r key ] || exit 255\n{SERVE}"));
+    repo.write("root/main.tf", hcl::module("m", &over_ssh("m", "")));
+    repo.write("root/key", "");
+    let call = repo.tfinit("init root").env("GIT_SSH_VARIANT", "ssh");
+    call.env("GIT_SSH", wrapper).ok();
 }
 
 #[test]

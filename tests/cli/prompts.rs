@@ -41,6 +41,7 @@ impl Session {
         command
             .arg("init")
             .env_remove("GIT_TERMINAL_PROMPT")
+            .env("TERM", "xterm")
             .stdin(terminal.try_clone().unwrap())
             .stdout(terminal.try_clone().unwrap())
             .stderr(terminal.try_clone().unwrap());
@@ -119,6 +120,21 @@ fn each_remote_asks_for_its_passphrase_once_and_alone() {
     assert!(!repo.exists("../home/overlap"));
     let marks = ["a-head", "b-tag", "c-id"].map(|key| repo.mark(".", key));
     assert_eq!(marks, ["new", "old", "old"]);
+}
+
+/// The bars move ten times a second, so the pause would show them if they were there.
+#[test]
+fn nothing_is_drawn_over_a_question() {
+    let repo = Sandbox::new();
+    repo.install_ssh(ASK_FOR_PASSPHRASE);
+    repo.serve_commit("m", "m");
+    repo.call_module(&over_ssh("m", ""));
+    let mut session = Session::start(&repo);
+    wait_until("ssh asks", || session.screen().contains("Passphrase: "));
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    let screen = session.screen();
+    assert!(screen.ends_with("Passphrase: "), "{screen:?}");
+    assert_eq!(session.answer(&[("Passphrase: ", "sesame")]), (Some(0), 1));
 }
 
 #[test]

@@ -121,6 +121,27 @@ fn a_password_in_a_source_is_used_and_kept() {
 }
 
 #[test]
+fn a_password_is_kept_whatever_characters_it_holds() {
+    let repo = Sandbox::new();
+    repo.registry
+        .commit("m", &hcl::marked("git"), &["v1"])
+        .unwrap();
+    let archive = repo.registry.publish_archive("m.zip", &hcl::marked("zip"));
+    for source in [archive.unwrap(), repo.git_source("m", "?ref=v1")] {
+        for mark in ["'", "(", ";", "%40", " ", "`", "\\\""] {
+            let login = format!("http://user:{SECRET}{mark}{SECRET}@");
+            repo.call_module(&source.replace("http://", &login));
+            for command in ["init -explain", "init -json -upgrade", "graph -format=json"] {
+                repo.run(command).never_says(SECRET);
+            }
+            for place in [repo.cache(), repo.path(STAMP), repo.outside("tmp")] {
+                assert!(files::containing(&place, SECRET).is_empty(), "{mark}");
+            }
+        }
+    }
+}
+
+#[test]
 fn a_signature_in_a_download_address_is_kept() {
     let repo = Sandbox::new();
     let url = repo
