@@ -10,6 +10,7 @@ use super::disk;
 use super::error::NoCacheFolder;
 use super::layout::{BASE, Bucket};
 use super::lock::{FileLock, Waiting};
+use super::run_folder::{self, RunFolders};
 use super::scratch::Scratch;
 use super::session::Session;
 use crate::config::environment::Environment;
@@ -78,11 +79,17 @@ impl Cache {
         Ok(Some(warning.hint(hint)))
     }
 
-    /// Removes this run's temporary files. If the run is killed first, a later one removes them.
+    /// Removes this run's temporary files. If the run is killed first, the next one removes them.
     pub fn leave(&self) {
         if let Some(session) = self.session_if_begun() {
             session.end();
         }
+    }
+
+    /// Removes the temporary files of killed runs, as `enter` does, and creates nothing.
+    pub fn sweep_runs(&self) {
+        run_folder::sweep_system();
+        RunFolders::in_cache(&self.base).sweep();
     }
 
     /// The folders to look for an entry in. A read-only cache has a temporary one in front of it.

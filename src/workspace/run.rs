@@ -23,6 +23,7 @@ use crate::plan::reader::SharedReads;
 use crate::plan::settings::Settings;
 use crate::query::{Context, Means, MeansSetup, Transfer};
 use crate::scheduler::{self, Pool, Trace, Workers};
+use crate::source::child::sweep_private_folders;
 use crate::source::remote_cache::RemoteCache;
 use crate::store::Cache;
 
@@ -99,6 +100,9 @@ impl Workspace {
                 driven
                     .iter()
                     .for_each(|driven| on_event(Event::RootEnded(driven.report.clone())));
+                // A run may be killed after its last stamp, so one without work clears up too.
+                self.cache.sweep_runs();
+                sweep_private_folders();
                 Ok((driven, Activity::default()))
             }
             None => {

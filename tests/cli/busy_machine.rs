@@ -127,6 +127,23 @@ fn the_next_run_removes_a_killed_runs_temporary_cache_and_no_live_one() {
 }
 
 #[test]
+fn a_run_without_work_also_removes_what_killed_runs_left() {
+    let repo = Sandbox::pinned();
+    repo.ok("init");
+    files::write(&repo.outside("file"), "");
+    let runs = [("one", "cache"), ("two", "file/cache")];
+    for run in runs.map(|(root, cache)| stalled_init(&repo, root, cache)) {
+        run.kill();
+    }
+    let in_cache = || repo.in_cache("tmp").read_dir().unwrap().count();
+    assert!(in_cache() > 0 && !temporary_names(&repo).is_empty());
+
+    repo.ok("init").does_nothing();
+    assert_eq!(temporary_names(&repo), [""; 0]);
+    assert_eq!(in_cache(), 0);
+}
+
+#[test]
 fn the_next_run_removes_a_killed_bench_or_demo() {
     for command in ["bench -peers=none", "demo"] {
         let repo = Sandbox::pinned();

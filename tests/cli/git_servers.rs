@@ -242,10 +242,12 @@ fn an_address_is_not_on_the_command_line_and_cannot_name_a_command() {
 
 #[test]
 fn the_secrets_of_a_run_that_died_with_its_guardian_are_removed_by_the_next() {
-    let repo = Sandbox::new();
+    let repo = Sandbox::stocked();
     repo.registry.commit("m", &hcl::marked("m"), &[]).unwrap();
     let source = repo.git_source("m", "");
     repo.call_module(&source.replace("http://", "http://user:hunter2@"));
+    repo.write("idle/main.tf", hcl::pinned_root());
+    repo.ok("init idle");
     let temporary = repo.outside("tmp");
     let is_empty = || temporary.read_dir().unwrap().next().is_none();
 
@@ -258,7 +260,6 @@ fn the_secrets_of_a_run_that_died_with_its_guardian_are_removed_by_the_next() {
     running.kill();
     assert!(!is_empty());
 
-    repo.write("main.tf", "");
-    repo.ok("init");
+    repo.ok("init idle").does_nothing();
     assert!(is_empty());
 }

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use super::error::ChildError;
 use super::guardian::Guardian;
 use super::output::{self, Output, TimeLimit};
-use super::private_folder::PrivateFolder;
+use super::private_folder::{PrivateFolder, sweep_private_folders};
 use super::terminal::{Terminal, TerminalGuard};
 
 /// The limit for a child that may work for long without a word, as a large checkout does.
@@ -103,7 +103,7 @@ impl Children {
     pub fn dismiss(&self) {
         self.private.remove();
         self.guardian().dismiss();
-        self.private.sweep_others();
+        sweep_private_folders();
     }
 
     fn guardian(&self) -> MutexGuard<'_, Guardian> {

@@ -11,3 +11,4 @@ mod terminal;
 pub use self::children::Children;
 pub use self::error::ChildError;
 pub use self::output::Output;
+pub use self::private_folder::sweep_private_folders;

@@ -69,25 +69,25 @@ impl PrivateFolder {
             let _ = fs::remove_dir_all(&self.path);
         }
     }
-
-    /// Removes the folders of runs that were killed together with their guardian.
-    pub fn sweep_others(&self) {
-        let Some(Ok(entries)) = self.path.parent().map(fs::read_dir) else {
-            return;
-        };
-        for entry in entries.flatten() {
-            let name = entry.file_name();
-            let is_private = name.as_encoded_bytes().starts_with(PREFIX.as_bytes());
-            if is_private && is_abandoned(&entry) {
-                let _ = fs::remove_dir_all(entry.path());
-            }
-        }
-    }
 }
 
 impl Drop for PrivateFolder {
     fn drop(&mut self) {
         self.remove();
+    }
+}
+
+/// Removes the folders of runs that were killed together with their guardian.
+pub fn sweep_private_folders() {
+    let Ok(entries) = std::env::temp_dir().read_dir() else {
+        return;
+    };
+    for entry in entries.flatten() {
+        let name = entry.file_name();
+        let is_private = name.as_encoded_bytes().starts_with(PREFIX.as_bytes());
+        if is_private && is_abandoned(&entry) {
+            let _ = fs::remove_dir_all(entry.path());
+        }
     }
 }
 
