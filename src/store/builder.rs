@@ -304,3 +304,50 @@ fn walk(folder: &Path, links: Links) -> impl Iterator<Item = Result<Found, FileE
         .into_iter()
         .map(move |entry| describe(entry).context("read", folder))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with_builder(most_bytes: u64, test: impl FnOnce(&mut PackageBuilder)) {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::new(folder.path(), |_| ());
+        let mut limit = limits::UNPACKED_MODULE;
+        limit.most = most_bytes;
+        test(&mut PackageBuilder::new(&cache, limit).unwrap());
+    }
+
+    #[test]
+    fn bytes_count_as_they_arrive_also_under_a_repeated_name() {
+        with_builder(100, |builder| {
+            let mut add = || builder.add_file(b"again", 0o644, &mut io::repeat(0).take(40));
+            assert!(add().is_ok() && add().is_ok());
+            assert!(matches!(add(), Err(PackageError::Limit(_))));
+        });
+        with_builder(1 << 20, |builder| {
+            let endless = builder.add_file(b"endless", 0o644, &mut io::repeat(0));
+            assert!(matches!(endless, Err(PackageError::Limit(_))));
+        });
+    }
+
+    #[test]
+    fn a_checkout_is_measured_without_its_bookkeeping() {
+        for (name, is_within) in [(".git", true), ("data", false)] {
+            with_builder(100, |builder| {
+                fs::write(builder.files().join(name), [0; 101]).unwrap();
+                assert_eq!(builder.adopt(".git").is_ok(), is_within);
+            });
+        }
+    }
+
+    #[test]
+    fn no_entry_lies_at_or_below_a_link() {
+        with_builder(100, |builder| {
+            builder.add_link(b"link", b"..").unwrap();
+            for name in [&b"link"[..], b"link/below"] {
+                let added = builder.add_file(name, 0o644, &mut io::empty());
+                assert!(matches!(added, Err(PackageError::UnsafeEntry { .. })));
+            }
+        });
+    }
+}

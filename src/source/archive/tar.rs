@@ -49,6 +49,7 @@ pub fn unpack(
             _ => {
                 // The builder has its own limit for content.
                 allowance.set(u64::MAX);
+                builder.check_declared_size(entry.size())?;
                 builder.add_file(&name, mode, &mut entry)?;
             }
         }

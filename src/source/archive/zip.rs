@@ -20,9 +20,18 @@ pub(super) fn open(path: &Path) -> Result<ZipArchive<BufReader<File>>, PackageEr
     Ok(archive)
 }
 
+/// What the zip's directory says that its entries hold together.
+fn declared_size(archive: &mut ZipArchive<BufReader<File>>) -> u64 {
+    (0..archive.len())
+        .filter_map(|index| Some(archive.by_index_raw(index).ok()?.size()))
+        .fold(0, u64::saturating_add)
+}
+
 /// Gives the zip's own `h1:`. A link becomes a file that holds its target's name, as with the engines.
 pub fn unpack(path: &Path, builder: &mut PackageBuilder) -> Result<PackageHash, PackageError> {
-    let (mut archive, mut listed) = (open(path)?, Vec::new());
+    let mut archive = open(path)?;
+    builder.check_declared_size(declared_size(&mut archive))?;
+    let mut listed = Vec::new();
     for index in 0..archive.len() {
         let mut entry = archive
             .by_index(index)
@@ -58,7 +67,9 @@ pub(super) fn h1<'a>(entries: impl Iterator<Item = (&'a [u8], Digest)>) -> Packa
 
 /// The zip's own `h1:`, without unpacking it.
 pub fn hash(path: &Path) -> Result<PackageHash, PackageError> {
-    let (mut archive, mut listed) = (open(path)?, Vec::new());
+    let mut archive = open(path)?;
+    limits::UNPACKED_PROVIDER.check(declared_size(&mut archive), "The package")?;
+    let mut listed = Vec::new();
     for index in 0..archive.len() {
         let entry = archive
             .by_index(index)

@@ -8,7 +8,7 @@ mod run;
 mod sandbox;
 pub mod servers;
 
-pub use process::{Running, wait_until};
+pub use process::{Call, Running, wait_until};
 pub use run::Run;
 pub use sandbox::{LOCK_FILE, MANIFEST, STAMP, Sandbox, find_program};
 pub use tfinit::internals::sample::*;

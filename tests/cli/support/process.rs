@@ -8,7 +8,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, kill_process_group, setrlimit};
 
 use super::{Registry, Run};
 
@@ -41,6 +41,20 @@ impl Call {
 
     pub fn user(mut self, id: u32) -> Self {
         self.command.uid(id).gid(id);
+        self
+    }
+
+    /// As `ulimit` does, for tfinit and all that it starts.
+    pub fn cap(mut self, resource: Resource, most: u64) -> Self {
+        let limit = Rlimit {
+            current: Some(most),
+            maximum: Some(most),
+        };
+        // SAFETY: The closure makes one system call, and neither allocates nor locks.
+        unsafe {
+            self.command
+                .pre_exec(move || Ok(setrlimit(resource, limit)?));
+        }
         self
     }
 
