@@ -1,7 +1,8 @@
 //! A damaged cache or root mends itself, and `tfinit cache` touches only what is tfinit's.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::os::unix::fs::{MetadataExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -35,6 +36,23 @@ fn alter(path: &Path) {
         *byte ^= 1;
     }
     fs::write(path, bytes).unwrap();
+}
+
+/// Makes the package that holds `text` look unused for this many days.
+fn leave_unused(repo: &Sandbox, text: &str, days: u64) {
+    let index = stored(repo, text).parent().unwrap().with_file_name("index");
+    set_modified(
+        &index,
+        SystemTime::now() - Duration::from_secs(days * 86_400),
+    );
+}
+
+fn set_modified(path: &Path, time: SystemTime) {
+    File::open(path).unwrap().set_modified(time).unwrap();
+}
+
+fn is_stored(repo: &Sandbox, text: &str) -> bool {
+    !files::containing(&repo.in_cache("packages"), text).is_empty()
 }
 
 fn mends_each_file_of_the_cache(damage: fn(&Path)) {
@@ -94,6 +112,137 @@ fn a_write_through_a_hard_link_reaches_no_later_root_and_is_mended() {
 }
 
 #[test]
+fn a_mode_lost_through_a_hard_link_is_mended_in_each_root() {
+    let repo = Sandbox::stocked();
+    let program = |root| {
+        repo.path(root)
+            .join(Sandbox::provider_program("alpha", "1.0.0"))
+    };
+    for root in ["a", "b"] {
+        repo.write(&format!("{root}/main.tf"), hcl::pinned_root());
+    }
+    repo.ok("init a b");
+    for root in ["b", "a"] {
+        fs::set_permissions(program("a"), fs::Permissions::from_mode(0o644)).unwrap();
+        repo.ok(&format!("init {root}")).asks_nothing();
+        assert_eq!(program(root).metadata().unwrap().mode() & 0o100, 0o100);
+    }
+}
+
+#[test]
+fn a_record_of_another_version_is_a_miss() {
+    mends_each_file_of_the_cache(|path| {
+        let mut bytes = fs::read(path).unwrap();
+        if bytes.starts_with(b"tfinit ") {
+            let line_end = bytes.iter().position(|&byte| byte == b'\n').unwrap();
+            bytes[line_end - 1] = b'9';
+            fs::write(path, bytes).unwrap();
+        }
+    });
+}
+
+#[test]
+fn a_copy_that_drops_times_costs_no_download_and_is_sealed_again() {
+    let repo = initialised();
+    let expected = repo.tree();
+    let time_of = |path: &Path| path.metadata().unwrap().modified().unwrap();
+    let seal = time_of(&stored(&repo, "# net 1.0.0"));
+    repo.remove(".terraform");
+    for path in files::below(&repo.cache()) {
+        set_modified(&path, SystemTime::now());
+    }
+    repo.ok("init").asks_nothing();
+    repo.tree().assert_is(&expected);
+    assert_eq!(time_of(&stored(&repo, "# net 1.0.0")), seal);
+}
+
+#[test]
+fn refresh_mends_damage_that_size_and_time_do_not_show() {
+    let repo = initialised();
+    let expected = repo.tree();
+    let program = repo.path(&Sandbox::provider_program("alpha", "1.0.0"));
+    for path in [stored(&repo, "# net 1.0.0"), program] {
+        let time = path.metadata().unwrap().modified().unwrap();
+        alter(&path);
+        set_modified(&path, time);
+    }
+    repo.remove(".terraform/modules");
+    repo.ok("init -refresh");
+    repo.tree().assert_is(&expected);
+    repo.ok("cache verify");
+}
+
+#[test]
+fn nothing_in_a_root_points_into_the_cache() {
+    let repo = initialised();
+    let mut entries = walkdir::WalkDir::new(repo.path("")).into_iter().flatten();
+    assert!(!entries.any(|entry| entry.path_is_symlink()));
+    let naming_it = files::containing(&repo.path(""), repo.cache().to_str().unwrap());
+    assert!(naming_it.is_empty(), "{naming_it:?}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_provider_is_copied_once_to_another_filesystem() {
+    let repo = Sandbox::stocked();
+    // The roots lie in memory, where there are no reflinks to hide the sharing.
+    let checkout = tempfile::tempdir_in("/dev/shm").unwrap();
+    let roots = ["a", "b", "c"].map(|root| checkout.path().join(root));
+    for root in &roots {
+        files::write(&root.join("main.tf"), hcl::pinned_root());
+    }
+    repo.ok(&format!(
+        "-chdir={} init -recursive",
+        checkout.path().display()
+    ));
+    for root in &roots {
+        let program = root.join(Sandbox::provider_program("alpha", "1.0.0"));
+        assert_eq!(program.metadata().unwrap().nlink(), 3);
+    }
+}
+
+#[test]
+fn a_full_disk_is_named_by_its_path() {
+    let repo = initialised();
+    repo.remove(".terraform");
+    repo.tfinit("init")
+        .env("TFINIT_TEST_FAULT", "full:8")
+        .run()
+        .fails("no storage space")
+        .says(repo.outside("").to_str().unwrap());
+}
+
+/// The step that syncs is made to fail, which shows that it comes before the old file is replaced.
+#[test]
+fn a_lock_file_and_a_saved_backend_are_synced_before_they_replace_one() {
+    const SAVED_BACKEND: &str = ".terraform/terraform.tfstate";
+    let repo = Sandbox::stocked();
+    let backend = "terraform {\n  backend \"local\" {}\n}\n";
+    repo.write("main.tf", hcl::provider("alpha", ">= 1.0.0") + backend);
+    repo.ok("init");
+    repo.publish_provider("alpha", "2.0.0");
+    let command = "init -upgrade -reconfigure -backend-config=path=other";
+    let old = [LOCK_FILE, SAVED_BACKEND].map(|path| (path, repo.read(path)));
+    files::copy(&repo.path(""), &repo.outside("saved"));
+
+    let mut unsynced = Vec::from(old);
+    for step in 1.. {
+        files::copy(&repo.outside("saved"), &repo.outside("repo"));
+        files::remove(&repo.cache());
+        let fault = format!("fail:{step}");
+        let run = repo.tfinit(command).env("TFINIT_TEST_FAULT", fault).run();
+        unsynced.retain(|(path, content)| {
+            let names_it = |line: &str| line.contains("Cannot sync") && line.contains(path);
+            !(run.stderr.lines().any(names_it) && repo.read(path) == *content)
+        });
+        if !run.stderr.contains("injected fault") {
+            break;
+        }
+    }
+    assert!(unsynced.is_empty(), "{unsynced:?}");
+}
+
+#[test]
 fn a_stray_file_in_a_providers_folder_is_removed_and_not_locked() {
     let repo = initialised();
     let expected = repo.tree();
@@ -117,6 +266,8 @@ fn an_edit_to_an_installed_module_stays_in_its_root() {
         [repo.mark("a", "net"), repo.mark("b", "net")],
         ["debugging", "net 1.0.0"]
     );
+    repo.ok("init -upgrade a");
+    assert_eq!(repo.mark("a", "net"), "net 1.0.0");
 }
 
 #[test]
@@ -143,7 +294,7 @@ fn verify_finds_damage_that_size_and_time_do_not_show() {
     let path = stored(&repo, "# net 1.0.0");
     let time = path.metadata().unwrap().modified().unwrap();
     alter(&path);
-    File::open(&path).unwrap().set_modified(time).unwrap();
+    set_modified(&path, time);
 
     repo.run("cache verify")
         .fails("Removed as damaged: 1 package");
@@ -151,6 +302,41 @@ fn verify_finds_damage_that_size_and_time_do_not_show() {
     repo.remove(".terraform");
     assert_eq!(repo.ok("init").requests_for(".zip"), 1);
     assert_eq!(repo.mark(".", "net"), "net 1.0.0");
+}
+
+#[test]
+fn the_layout_is_the_documented_one() {
+    let repo = initialised();
+    let shape = |path: PathBuf| {
+        let path = path.strip_prefix(repo.in_cache("")).unwrap();
+        let parts = path.iter().take(3).map(|part| part.to_str().unwrap());
+        let parts = parts.map(|part| if part.len() == 64 { "DIGEST" } else { part });
+        parts.collect::<Vec<_>>().join("/")
+    };
+    let mut shapes: BTreeSet<_> = files::below(&repo.cache()).into_iter().map(shape).collect();
+    shapes.remove("locks/DIGEST");
+    let expected = [
+        ".gitignore",
+        "actions/DIGEST",
+        "in-use.lock",
+        "packages/DIGEST/files",
+        "packages/DIGEST/index",
+    ];
+    assert_eq!(Vec::from_iter(shapes), expected);
+}
+
+#[test]
+fn a_root_that_asked_its_backend_gets_no_stamp() {
+    let repo = Sandbox::new();
+    let address = repo.registry.url("state");
+    let backend = format!("backend \"http\" {{\n address = \"{address}\"\n}}");
+    repo.write("main.tf", format!("terraform {{\n{backend}\n}}\n"));
+    repo.install_engine("terraform", "Terraform v1.15.5", "exit 0");
+    repo.ok("init");
+    assert!(repo.exists(STAMP));
+    repo.remove(".terraform");
+    repo.ok("init -check-backend");
+    assert!(!repo.exists(STAMP));
 }
 
 #[test]
@@ -180,14 +366,7 @@ fn dir_and_info_describe_the_cache_without_creating_it() {
 #[test]
 fn prune_by_age_removes_only_what_has_gone_unused() {
     let repo = initialised();
-    let index = stored(&repo, "# net 1.0.0")
-        .parent()
-        .unwrap()
-        .with_file_name("index");
-    File::open(index)
-        .unwrap()
-        .set_modified(SystemTime::now() - Duration::from_secs(10 * 86_400))
-        .unwrap();
+    leave_unused(&repo, "# net 1.0.0", 29);
     repo.ok("cache prune").says("Removed 0 packages");
     repo.ok("cache prune -max-age=7d").says("Removed 1 package");
     repo.remove(".terraform");
@@ -199,6 +378,47 @@ fn prune_by_age_removes_only_what_has_gone_unused() {
         ),
         (1, 0)
     );
+}
+
+#[test]
+fn prune_takes_thirty_days_from_the_last_use() {
+    let repo = initialised();
+    leave_unused(&repo, "# net 1.0.0", 31);
+    repo.ok("cache prune -max-size=1GB")
+        .says("Removed 0 packages");
+    repo.remove(".terraform");
+    repo.ok("init").asks_nothing();
+    repo.ok("cache prune").says("Removed 0 packages");
+
+    leave_unused(&repo, "# net 1.0.0", 31);
+    repo.ok("cache prune").says("Removed 1 package");
+}
+
+#[test]
+fn prune_by_size_takes_the_least_recently_used_first() {
+    let repo = Sandbox::new();
+    let ages = [("older", 2), ("oldest", 3), ("newest", 1)];
+    for (name, _) in ages {
+        let package = hcl::marked(&format!("{name} {}", "x".repeat(100_000)));
+        repo.registry
+            .publish_module(
+                &format!("acme/{name}/any"),
+                "1.0.0",
+                Delivery::Zip,
+                &package,
+            )
+            .unwrap();
+        repo.write(&format!("{name}.tf"), hcl::registry_module(name, "1.0.0"));
+    }
+    repo.ok("init");
+    for (name, days) in ages {
+        leave_unused(&repo, &format!("# {name} "), days);
+    }
+    let left = || ages.map(|(name, _)| is_stored(&repo, &format!("# {name} ")));
+    repo.ok("cache prune -max-size=250KB");
+    assert_eq!(left(), [true, false, true]);
+    repo.ok("cache prune -max-size=150KB");
+    assert_eq!(left(), [false, false, true]);
 }
 
 #[test]
@@ -230,7 +450,9 @@ fn clean_breaks_no_root() {
     let repo = initialised();
     let expected = repo.tree();
     repo.ok("cache clean").says("Removed 2 packages");
-    assert_eq!(packages(&repo), 0);
+    for folder in ["actions", "packages", "locks", "tmp"] {
+        assert_eq!(repo.in_cache(folder).read_dir().unwrap().count(), 0);
+    }
     repo.ok("init").asks_nothing();
     repo.tree().assert_is(&expected);
 }
@@ -298,4 +520,26 @@ fn the_key_changes_with_dependencies_and_nothing_else() {
         "version = \"2.0.0\"\n",
     );
     assert_ne!(key(&repo), first);
+}
+
+#[test]
+fn the_key_changes_with_the_engine_a_source_and_a_locked_version() {
+    let repo = Sandbox::stocked();
+    repo.write("main.tf", hcl::floating_root());
+    let mut keys = BTreeSet::new();
+    let mut assert_new_key = |cause: &str| {
+        let key = repo.ok("cache key").asks_nothing().stdout;
+        assert!(key.contains(&this_platform()), "{key}");
+        assert!(keys.insert(key), "{cause}");
+    };
+    assert_new_key("the start");
+    repo.ok("init");
+    assert_new_key("a lock file");
+    repo.release("2.0.0");
+    repo.ok("init -upgrade");
+    assert_new_key("a locked version");
+    repo.replace("main.tf", "acme/net/any", "acme/dns/any");
+    assert_new_key("a source");
+    repo.install_engine("tofu", "OpenTofu v1.11.5", "exit 1");
+    assert_new_key("the engine");
 }

@@ -86,6 +86,89 @@ fn an_archive_cannot_write_through_a_link_or_to_an_absolute_path() {
 }
 
 #[test]
+fn an_absolute_entry_lands_inside_and_a_link_becomes_a_plain_file() {
+    let repo = Sandbox::new();
+    let entries = [
+        ("/top/inside", None),
+        ("link", Some("main.tf")),
+        ("main.tf", None),
+    ];
+    let tar = raw_tar_gz(&entries);
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    let options = zip::write::SimpleFileOptions::default();
+    for (name, target) in entries {
+        match target {
+            Some(target) => zip.add_symlink(name, target, options).unwrap(),
+            None => zip.start_file(name, options).unwrap(),
+        }
+    }
+    let zip = zip.finish().unwrap().into_inner();
+    for (name, archive) in [("m.tar.gz", tar), ("m.zip", zip)] {
+        repo.registry.serve(name, 200, &[], archive);
+        repo.call_module(&repo.registry.url(name));
+        repo.ok("init");
+        let module = repo.path(".terraform/modules/m");
+        let plain_files = ["link", "main.tf", "top/inside"].map(|path| module.join(path));
+        assert_eq!(files::below(&module), plain_files, "{name}");
+    }
+}
+
+#[test]
+fn a_registrys_file_name_never_becomes_a_path() {
+    let repo = Sandbox::new();
+    let options = ProviderOptions {
+        platforms: vec![this_platform()],
+        filename_prefix: "a/../../../escaped-".to_owned(),
+        ..ProviderOptions::default()
+    };
+    repo.publish_provider_with("alpha", "1.0.0", &options);
+    repo.write("main.tf", hcl::provider("alpha", "1.0.0"));
+    for command in ["init", "providers mirror mirror"] {
+        repo.ok(command);
+        assert_nothing_escaped(&repo);
+    }
+}
+
+#[test]
+fn nothing_is_stored_before_its_checks_have_passed() {
+    let repo = Sandbox::new();
+    let by_stranger = ProviderOptions {
+        signer: Signer::Stranger,
+        ..ProviderOptions::default()
+    };
+    repo.publish_provider_with("forged", "1.0.0", &by_stranger);
+    let genuine = repo.publish_provider("swapped", "1.0.0");
+    let other = zip_of(&[("terraform-provider-swapped", "#!/bin/sh\n")]).unwrap();
+    let path = format!("files/providers/acme/swapped/{}", genuine.filename);
+    repo.registry.serve(&path, 200, &[], other);
+    let archive = repo.registry.publish_archive("m.zip", &hcl::marked("m"));
+    let wrong_checksum = format!("{}?checksum=sha256:{}", archive.unwrap(), "0".repeat(64));
+
+    for configuration in [
+        hcl::provider("forged", "1.0.0"),
+        hcl::provider("swapped", "1.0.0"),
+        hcl::module("m", &wrong_checksum),
+    ] {
+        repo.write("main.tf", &configuration);
+        repo.run("init").fails("error");
+        let stored = repo.in_cache("packages").read_dir().unwrap().count();
+        assert_eq!(stored, 0, "{configuration}");
+    }
+}
+
+#[test]
+fn a_private_package_in_the_cache_needs_no_token() {
+    let repo = Sandbox::pinned();
+    repo.registry.require_token("v1/", "secret");
+    repo.run("init").fails("401");
+    repo.tfinit("init")
+        .env("TF_TOKEN_registry_example_test", "secret")
+        .ok();
+    repo.remove(".terraform");
+    repo.ok("init").asks_nothing();
+}
+
+#[test]
 fn a_module_key_cannot_be_a_path() {
     let repo = Sandbox::new();
     let url = repo

@@ -64,9 +64,10 @@ impl Registry {
             version,
             options,
         } = release;
+        let stated_name = |zip: &ProviderPackage| options.filename_prefix.clone() + &zip.filename;
         let sums: String = packages
             .iter()
-            .map(|zip| format!("{}  {}\n", zip.sha256, zip.filename))
+            .map(|zip| format!("{}  {}\n", zip.sha256, stated_name(zip)))
             .collect();
         let catalog = lock(&self.catalog);
         let listed =
@@ -87,7 +88,7 @@ impl Registry {
                 "protocols": options.protocols,
                 "os": os,
                 "arch": arch,
-                "filename": package.filename,
+                "filename": stated_name(package),
                 "shasum": package.sha256,
                 "download_url": self.url(&zip_path),
                 "shasums_url": self.url(&sums_path),

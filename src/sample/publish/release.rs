@@ -33,6 +33,8 @@ pub struct ProviderOptions {
     pub payload_bytes: u64,
     /// Served for every platform in place of a generated package, whether it is a valid zip or not.
     pub zip: Option<Vec<u8>>,
+    /// Goes before each zip's name where the registry and the checksum file state it, but not in its URL.
+    pub filename_prefix: String,
     pub signer: Signer,
     /// Joins the provider's version list for good.
     pub warning: Option<String>,
@@ -48,6 +50,7 @@ impl Default for ProviderOptions {
             platforms: platforms.into_iter().collect(),
             payload_bytes: 0,
             zip: None,
+            filename_prefix: String::new(),
             signer: Signer::ListedKey,
             warning: None,
             protocols: vec!["5.0".to_owned()],
