@@ -1,151 +1,126 @@
-//! Whatever edits and runs came before, a run ends as it would with no memory of them.
+//! Whatever came before, a run ends as one does that has the same files, no stamp and an empty cache.
+//!
+//! The engines keep installed modules and lock entries on purpose, so those count among the files.
+//! `TFINIT_TEST_SEEDS=100..200` tries other histories.
+
+mod steps;
+mod world;
+
+use std::cell::Cell;
+use std::ops::Range;
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::{Config, RngSeed, TestError, TestRunner};
 
-use crate::support::hcl::{module, provider, registry_module};
-use crate::support::*;
+use self::steps::Step;
+use self::world::World;
+use crate::support::Run;
 
-const ROOTS: [&str; 2] = ["a", "b"];
-const FOLDERS: [&str; 4] = ["a", "b", "modules/outer", "modules/inner"];
-const CONSTRAINTS: [&str; 4] = ["1.0.0", "2.0.0", ">= 1.0.0", "< 2.0.0"];
-const OUTPUTS: [&str; 6] = [
-    LOCK_FILE,
-    MANIFEST,
-    STAMP,
-    ".terraform",
-    ".terraform/providers",
-    ".terraform/modules/net",
-];
+const DEFAULT_SEEDS: Range<u64> = 0..8;
+const PLAIN_INIT: &str = "init -recursive";
+/// Gets a history going again after a lock entry or a saved backend has come to be in the way.
+const RECOVERY: &str = "init -recursive -upgrade -reconfigure";
 
-#[derive(Clone, Debug)]
-enum Step {
-    /// Writes or removes a folder's call of `net`.
-    Module(&'static str, Option<&'static str>),
-    /// Writes or removes a folder's need for `alpha`.
-    Provider(&'static str, Option<&'static str>),
-    /// Writes or removes a folder's call of `modules/inner`.
-    LocalCall(&'static str, bool),
-    Comment(&'static str),
-    RemoveOutput(&'static str, &'static str),
-    /// Truncates or removes one file of the cache.
-    DamageCache(prop::sample::Index, bool),
-    Run(&'static str),
-}
-
-fn step() -> impl Strategy<Value = Step> {
-    use prop::sample::select;
-    let (folder, constraint) = (
-        || select(&FOLDERS[..]),
-        || prop::option::weighted(0.8, select(&CONSTRAINTS[..])),
-    );
-    let commands = &[
-        "init -recursive",
-        "init a",
-        "init -recursive -upgrade",
-        "get b",
-        "cache clean",
-    ][..];
-    prop_oneof![
-        3 => (folder(), constraint()).prop_map(|(folder, version)| Step::Module(folder, version)),
-        2 => (folder(), constraint()).prop_map(|(folder, version)| Step::Provider(folder, version)),
-        1 => (select(&FOLDERS[..3]), any::<bool>()).prop_map(|(folder, is_on)| Step::LocalCall(folder, is_on)),
-        1 => folder().prop_map(Step::Comment),
-        2 => (select(&ROOTS[..]), select(&OUTPUTS[..])).prop_map(|(root, output)| Step::RemoveOutput(root, output)),
-        1 => any::<(prop::sample::Index, bool)>().prop_map(|(file, removes)| Step::DamageCache(file, removes)),
-        4 => select(commands).prop_map(Step::Run),
-    ]
-}
-
-fn apply(repo: &Sandbox, step: &Step) {
-    let set = |folder: &str, name: &str, text: Option<String>| match text {
-        Some(text) => repo.write(&format!("{folder}/{name}"), text),
-        None => repo.remove(&format!("{folder}/{name}")),
+fn seeds() -> Range<u64> {
+    let Ok(text) = std::env::var("TFINIT_TEST_SEEDS") else {
+        return DEFAULT_SEEDS;
     };
-    match *step {
-        Step::Module(folder, version) => set(
-            folder,
-            "net.tf",
-            version.map(|text| registry_module("net", text)),
-        ),
-        Step::Provider(folder, version) => set(
-            folder,
-            "alpha.tf",
-            version.map(|text| provider("alpha", text)),
-        ),
-        Step::LocalCall(folder, is_on) => {
-            let source = if ROOTS.contains(&folder) {
-                "../modules/inner"
-            } else {
-                "../inner"
-            };
-            set(folder, "inner.tf", is_on.then(|| module("inner", source)));
-        }
-        Step::Comment(folder) => repo.append(&format!("{folder}/main.tf"), "# edited\n"),
-        Step::RemoveOutput(root, output) => repo.remove(&format!("{root}/{output}")),
-        Step::DamageCache(index, removes) => {
-            let entries = files::below(&repo.cache());
-            if !entries.is_empty() {
-                let path = index.get(&entries);
-                files::remove(path);
-                if !removes {
-                    files::write(path, "");
+    let (start, end) = text.split_once("..").expect("a range such as 100..200");
+    start.parse().unwrap()..end.parse().unwrap()
+}
+
+#[derive(Default)]
+struct Tally {
+    runs: Cell<usize>,
+    successes: Cell<usize>,
+}
+
+fn errors(run: &Run) -> Vec<&str> {
+    let is_error = |line: &&str| line.starts_with("error");
+    let mut errors: Vec<_> = run.stderr.lines().filter(is_error).collect();
+    errors.sort_unstable();
+    errors
+}
+
+/// Runs `command` with and without memory, and returns whether both succeeded.
+fn compare(world: &World, command: &str, tally: &Tally) -> Result<bool, TestCaseError> {
+    let (run, expected) = world.run_beside_reference(command);
+    let context = format!(
+        "`{command}` said:\n{}\nWithout memory it said:\n{}",
+        run.stderr, expected.stderr
+    );
+    // Constraints may exclude each other and files may be damaged, so a run may fail. It may not crash.
+    let has_crashed = !matches!(run.code, Some(0 | 1)) || context.contains("Internal error");
+    prop_assert!(!has_crashed, "{context}");
+    prop_assert!(run.code == expected.code, "{context}");
+    prop_assert!(errors(&run) == errors(&expected), "{context}");
+    let differences = world.differences_from_reference();
+    prop_assert!(differences.is_empty(), "{differences}\n{context}");
+
+    let is_success = run.code == Some(0);
+    tally.runs.update(|runs| runs + 1);
+    tally
+        .successes
+        .update(|successes| successes + usize::from(is_success));
+    Ok(is_success)
+}
+
+fn replay(history: &[Step], tally: &Tally) -> Result<(), TestCaseError> {
+    let mut world = World::new();
+    for step in history {
+        match step {
+            Step::Change(change) => world.change(change),
+            Step::Run(command) => {
+                if !compare(&world, command, tally)? {
+                    compare(&world, RECOVERY, tally)?;
                 }
             }
         }
-        // Constraints may exclude each other, so a run may fail. It may not crash.
-        Step::Run(command) => assert!(matches!(repo.run(command).code, Some(0 | 1))),
+    }
+    if compare(&world, PLAIN_INIT, tally)? {
+        let again = world.run(&format!("{PLAIN_INIT} -dry-run -detailed-exitcode"));
+        prop_assert!(
+            again.code == Some(0),
+            "A successful init has left steps:\n{}{}",
+            again.stdout,
+            again.stderr
+        );
+    }
+    Ok(())
+}
+
+/// A history that fails is cut down to the steps that matter, and described.
+fn try_seed(seed: u64, tally: &Tally) -> Result<(), String> {
+    let config = Config {
+        cases: 1,
+        max_shrink_iters: 60,
+        failure_persistence: None,
+        rng_seed: RngSeed::Fixed(seed),
+        ..Config::default()
+    };
+    match TestRunner::new(config).run(&steps::history(), |history| replay(&history, tally)) {
+        Ok(()) => Ok(()),
+        Err(TestError::Fail(reason, history)) => {
+            let steps: Vec<_> = history.iter().map(|step| format!("  {step:?}")).collect();
+            Err(format!(
+                "TFINIT_TEST_SEEDS={seed}..{} fails after:\n{}\n{reason}",
+                seed + 1,
+                steps.join("\n")
+            ))
+        }
+        Err(abort) => Err(abort.to_string()),
     }
 }
 
-/// Terraform keeps installed modules and lock entries on purpose, so the reference starts from the same files.
 #[test]
 fn any_history_ends_as_a_run_without_cache_and_stamps_does() {
-    let start = Sandbox::stocked();
-    start.release("2.0.0");
-    for root in ROOTS {
-        start.write(
-            &format!("{root}/main.tf"),
-            module("outer", "../modules/outer"),
-        );
-    }
-    start.write("modules/outer/main.tf", "");
-    start.write("modules/outer/net.tf", registry_module("net", "1.0.0"));
-    start.write("modules/outer/alpha.tf", provider("alpha", ">= 1.0.0"));
-    start.write("modules/inner/main.tf", "");
-
-    let config = Config {
-        cases: 40,
-        max_shrink_iters: 60,
-        failure_persistence: None,
-        rng_seed: RngSeed::Fixed(1),
-        ..Config::default()
-    };
-    let outcome = TestRunner::new(config).run(&prop::collection::vec(step(), 1..12), |steps| {
-        let repo = start.twin();
-        repo.ok("init -recursive");
-        steps.iter().for_each(|step| apply(&repo, step));
-        let reference = repo.twin();
-        ROOTS
-            .iter()
-            .for_each(|root| reference.remove(&format!("{root}/{STAMP}")));
-
-        let (run, expected) = (
-            repo.run("init -recursive"),
-            reference.run("init -recursive"),
-        );
-        prop_assert_eq!(
-            run.code,
-            expected.code,
-            "{}\n{}",
-            run.stderr,
-            expected.stderr
-        );
-        prop_assert_eq!(repo.tree().differences(&reference.tree()), "");
-        if run.code == Some(0) {
-            repo.ok("init -recursive").does_nothing();
-        }
-        Ok(())
-    });
-    outcome.unwrap_or_else(|failure| panic!("{failure}"));
+    let tally = Tally::default();
+    let failures: Vec<_> = seeds()
+        .filter_map(|seed| try_seed(seed, &tally).err())
+        .collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+    // Runs that fail write no stamps, so histories in which most do would prove little.
+    let (runs, successes) = (tally.runs.get(), tally.successes.get());
+    println!("{successes} of {runs} runs succeeded");
+    assert!(seeds() != DEFAULT_SEEDS || successes * 2 > runs);
 }
