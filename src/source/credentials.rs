@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::child::Children;
+use super::child::{ChildError, Children};
 use super::retry::RetryPolicy;
 use crate::config::cli_config::CliConfig;
 use crate::config::environment::Environment;
@@ -24,7 +24,7 @@ pub enum CredentialsError {
         stderr: String,
     },
     #[error(transparent)]
-    HelperNotRun(Diagnostic),
+    Child(#[from] ChildError),
 }
 
 impl Diagnose for CredentialsError {
@@ -32,7 +32,7 @@ impl Diagnose for CredentialsError {
         match self {
             Self::HelperFailed { .. } => Diagnostic::error("Credentials helper failed", self)
                 .hint("log in to the helper's store, or set a TF_TOKEN_* variable"),
-            Self::HelperNotRun(cause) => cause.clone(),
+            Self::Child(cause) => cause.diagnostic(),
         }
     }
 }
@@ -112,9 +112,7 @@ impl Logins {
             command
         };
         let reason = format!("the credentials helper may ask about {host}");
-        let output = children
-            .run_or_ask(command, self.helper_silence(), reason)
-            .map_err(|error| CredentialsError::HelperNotRun(error.into()))?;
+        let output = children.run_or_ask(command, self.helper_silence(), reason)?;
         match serde_json::from_slice::<serde_json::Value>(&output.stdout) {
             Ok(reply) if output.succeeded => Ok(reply["token"].as_str().map(str::to_owned)),
             _ => Err(CredentialsError::HelperFailed {

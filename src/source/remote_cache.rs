@@ -143,11 +143,7 @@ impl RemoteCache {
             return None;
         }
         let url = parse_url(&format!("{area}/{key}"), Some(&self.base)).ok()?;
-        Some(
-            Request::new(url)
-                .bearer(self.token.as_deref())
-                .with_retries(0),
-        )
+        Some(Request::new(url).bearer(self.token.as_deref()).optional())
     }
 
     fn get(&self, http: &Http, area: &str, key: Digest) -> Option<Vec<u8>> {

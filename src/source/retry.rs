@@ -8,7 +8,7 @@ use crate::config::environment::Environment;
 use crate::model::diagnostic::{Diagnose, Diagnostic};
 
 /// A server that asks for a longer wait is taken to be down.
-const LONGEST_WAIT: Duration = Duration::from_secs(60);
+pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy)]
 pub struct RetryPolicy {
@@ -61,6 +61,21 @@ impl RetryPolicy {
             stall: Duration::from_secs(stall_seconds.into()),
             is_offline,
         }
+    }
+
+    /// How long a package may take to begin: ten minutes by default.
+    pub(super) fn first_byte(self) -> Duration {
+        self.stall * 60
+    }
+
+    /// How long a small reply may take in all, since a server that drips bytes never stalls.
+    pub(super) fn whole_reply(self) -> Duration {
+        self.stall * 30
+    }
+
+    /// How long a host may answer nothing but 429: two minutes by default.
+    pub(super) fn rate_limit(self) -> Duration {
+        self.stall * 12
     }
 
     /// The error keeps `subject` as it prints, so an address must come as a `SecretUrl`.

@@ -1,125 +1,154 @@
 //! ureq agents with their connection pools, one for each route, made on first use.
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::io::Seek;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
-use ureq::{Agent, Body, http};
+use rustls::ClientConfig;
+use ureq::config::ConfigBuilder;
+use ureq::http::Uri;
+use ureq::typestate::AgentScope;
+use ureq::unversioned::transport::{
+    ConnectProxyConnector, Connector, SocksConnector, TcpConnector,
+};
+use ureq::{Agent, AsSendBody, Body, http};
 use url::Url;
 
 use super::error::{HttpError, transport_failure};
-use super::forward_proxy;
-use super::proxy::Proxies;
-use super::request::authorization_of;
+use super::first_byte::PatientConnector;
+use super::forward_proxy::WholeUrls;
+use super::proxy::{Proxies, Route};
+use super::request::{Content, Request, authorization_of};
+use super::resolver::SystemResolver;
+use super::throttle::REQUESTS_PER_HOST;
+use super::tls::{CaBundle, TlsConnector, Trust, client_config};
+use super::wait::Announcer;
 use crate::config::environment::Environment;
-use crate::source::retry::Failure;
-
-pub const REQUESTS_PER_HOST: usize = 16;
+use crate::source::retry::{Failure, RetryPolicy};
 
 pub(super) struct Agents {
     proxies: Proxies,
-    stall: Duration,
-    /// By scheme and proxy.
-    made: Mutex<HashMap<(String, Option<Url>), Agent>>,
-    tls: OnceLock<TlsConfig>,
+    retry_policy: RetryPolicy,
+    announcer: Arc<Announcer>,
+    machine_tls: Arc<ClientConfig>,
+    made: Mutex<HashMap<(Route, Option<CaBundle>), Agent>>,
 }
 
 impl Agents {
-    pub fn new(environment: &Environment, stall: Duration) -> Self {
+    pub fn new(
+        environment: &Environment,
+        retry_policy: RetryPolicy,
+        announcer: Arc<Announcer>,
+    ) -> Self {
         Self {
             proxies: Proxies::new(environment),
-            stall,
+            retry_policy,
+            announcer,
+            machine_tls: client_config(Trust::of_machine(environment)),
             made: Mutex::default(),
-            tls: OnceLock::new(),
         }
     }
 
+    /// Sends one message on behalf of `request`. After a redirect, `url` is not the request's own.
     pub fn send(
         &self,
+        request: &Request,
         url: &Url,
-        mut request: http::request::Builder,
-        content: Option<&File>,
+        mut head: http::request::Builder,
+        content: Content<'_>,
     ) -> Result<http::Response<Body>, Failure<HttpError>> {
-        let proxy = self.proxies.for_url(url)?;
-        let forwarder = proxy
-            .clone()
-            .filter(|proxy| proxy.scheme() == "http" && url.scheme() == "http");
-        if let Some(login) = forwarder.as_ref().and_then(authorization_of) {
-            request = request.header("Proxy-Authorization", login);
+        let route = self.proxies.route(url)?;
+        if let Route::Forwarded(proxy) = &route
+            && let Some(login) = authorization_of(proxy)
+        {
+            head = head.header("Proxy-Authorization", login);
         }
-        let mut made = self.made.lock().unwrap_or_else(PoisonError::into_inner);
-        let route = (url.scheme().to_owned(), proxy.clone());
-        let agent = match made.get(&route) {
-            Some(agent) => agent.clone(),
-            None => made
-                .entry(route)
-                .or_insert(self.make(url, proxy, forwarder)?)
-                .clone(),
-        };
-        drop(made);
+        let agent = self.agent(route, request.ca_bundle.clone())?;
+        let first_byte = request.is_patient().then(|| self.retry_policy.first_byte());
         let send = || match content {
-            None => agent.run(request.body(())?),
-            Some(mut file) => {
+            Content::Nothing => run(&agent, head.body(())?, first_byte),
+            Content::Form(fields) => {
+                let head = head.header("Content-Type", "application/x-www-form-urlencoded");
+                run(&agent, head.body(fields)?, first_byte)
+            }
+            Content::File(mut file) => {
                 file.rewind()?;
-                agent.run(request.body(file)?)
+                run(&agent, head.body(file)?, first_byte)
             }
         };
         send().map_err(|error| transport_failure(url.into(), error))
     }
 
-    fn make(
-        &self,
-        url: &Url,
-        proxy: Option<Url>,
-        forwarder: Option<Url>,
-    ) -> Result<Agent, HttpError> {
-        let invalid = |_: ureq::Error| HttpError::InvalidProxy;
-        let tunnel = proxy.filter(|_| forwarder.is_none());
-        let stall = Some(self.stall);
-        let mut config = Agent::config_builder()
+    fn agent(&self, route: Route, ca_bundle: Option<CaBundle>) -> Result<Agent, HttpError> {
+        let key = (route, ca_bundle);
+        let mut made = self.made.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(agent) = made.get(&key) {
+            return Ok(agent.clone());
+        }
+        let (route, ca_bundle) = &key;
+        let tls = match ca_bundle {
+            Some(bundle) => client_config(Trust::only(bundle.clone())),
+            None => self.machine_tls.clone(),
+        };
+        let agent = match route {
+            Route::Direct => self.connecting(None, tls),
+            Route::Tunnel(proxy) => {
+                let proxy = ureq::Proxy::new(proxy.as_str());
+                self.connecting(Some(proxy.map_err(|_| HttpError::InvalidProxy)?), tls)
+            }
+            Route::Forwarded(proxy) => {
+                let proxy = proxy.origin().ascii_serialization().parse();
+                self.forwarding(proxy.map_err(|_| HttpError::InvalidProxy)?, tls)
+            }
+        };
+        made.insert(key, agent.clone());
+        Ok(agent)
+    }
+
+    /// An agent whose connections end at the host of the request.
+    fn connecting(&self, tunnel: Option<ureq::Proxy>, config: Arc<ClientConfig>) -> Agent {
+        let connector =
+            ().chain(SocksConnector::default())
+                .chain(ConnectProxyConnector::default())
+                .chain(TcpConnector::default())
+                .chain(TlsConnector { config, peer: None })
+                .chain(PatientConnector(self.announcer.clone()));
+        let config = self.config().proxy(tunnel).build();
+        Agent::with_parts(config, connector, SystemResolver { peer: None })
+    }
+
+    /// An agent whose connections end at the proxy.
+    fn forwarding(&self, proxy: Uri, config: Arc<ClientConfig>) -> Agent {
+        let peer = Some(proxy);
+        let resolver = SystemResolver { peer: peer.clone() };
+        let connector =
+            ().chain(TcpConnector::default())
+                .chain(TlsConnector { config, peer })
+                .chain(WholeUrls)
+                .chain(PatientConnector(self.announcer.clone()));
+        Agent::with_parts(self.config().proxy(None).build(), connector, resolver)
+    }
+
+    fn config(&self) -> ConfigBuilder<AgentScope> {
+        let stall = Some(self.retry_policy.stall);
+        Agent::config_builder()
             .http_status_as_error(false)
             .max_redirects(0)
             .max_redirects_will_error(false)
-            .max_idle_connections(32)
+            .max_idle_connections(4 * REQUESTS_PER_HOST)
             .max_idle_connections_per_host(REQUESTS_PER_HOST)
-            .timeout_resolve(stall)
             .timeout_connect(stall)
             .timeout_per_read(stall)
-            .timeout_per_write(stall);
-        if url.scheme() == "https" || tunnel.is_some() {
-            config = config.tls_config(self.tls.get_or_init(tls).clone());
-        }
-        let config = config
-            .proxy(
-                tunnel
-                    .map(|proxy| ureq::Proxy::new(proxy.as_str()))
-                    .transpose()
-                    .map_err(invalid)?,
-            )
-            .build();
-        match forwarder {
-            Some(proxy) => forward_proxy::agent(config, &proxy).map_err(invalid),
-            None => Ok(config.new_agent()),
-        }
+            .timeout_per_write(stall)
     }
 }
 
-/// The roots are the system's, or those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name.
-#[expect(
-    deprecated,
-    reason = "ring has no post-quantum key exchange, but aws-lc adds 60 ms to a first request"
-)]
-fn tls() -> TlsConfig {
-    let found = rustls_native_certs::load_native_certs().certs;
-    let roots: Vec<_> = found
-        .iter()
-        .map(|der| Certificate::from_der(der).to_owned())
-        .collect();
-    TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
-        .root_certs(RootCerts::new_with_certs(&roots))
-        .build()
+fn run(
+    agent: &Agent,
+    message: http::Request<impl AsSendBody>,
+    first_byte: Option<Duration>,
+) -> Result<http::Response<Body>, ureq::Error> {
+    let config = agent.configure_request(message);
+    agent.run(config.timeout_recv_response(first_byte).build())
 }

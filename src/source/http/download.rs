@@ -1,42 +1,24 @@
-//! A large body as one unbroken stream: a cut or stalled transfer is resumed where it stopped.
+//! A package's bytes, with any gzip encoding of the reply undone.
+//!
+//! Archives do not shrink, so gzip is not asked for. Buckets and caches send it all the same, if that
+//! is how the file was uploaded.
 
 use std::io::{self, Read};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use ureq::BodyReader;
-use ureq::http::{Method, StatusCode};
+use flate2::read::MultiGzDecoder;
 
 use super::client::Http;
-use super::error::{HttpError, transport_failure};
-use super::reply::header;
+use super::error::HttpError;
 use super::request::Request;
+use super::transfer::{Progress, Transfer};
 use crate::model::limits;
-use crate::source::retry::Failure;
-use crate::source::slots::Slot;
+use crate::model::secret_url::SecretUrl;
 use crate::store::error::TransferError;
-
-/// A transfer that got this much further has earned a fresh set of retries.
-const REAL_PROGRESS: u64 = 1 << 20;
-
-/// In bytes. The total is 0 while it is unknown.
-#[derive(Debug, Default)]
-pub struct Progress {
-    pub received: AtomicU64,
-    pub total: AtomicU64,
-}
 
 /// Its read errors are a `TransferError` around an [`HttpError`].
 pub struct Download<'a> {
-    http: &'a Http,
-    request: Request,
-    progress: Arc<Progress>,
-    body: Option<(BodyReader<'static>, Slot<'a>)>,
-    /// Shows whether a resumed reply is of the same file.
-    validator: Option<String>,
-    offset: u64,
-    failures: u32,
-    last_failure_at: u64,
+    content: Box<dyn Read + Send + 'a>,
 }
 
 impl Http {
@@ -45,101 +27,55 @@ impl Http {
         request: Request,
         progress: Arc<Progress>,
     ) -> Result<Download<'_>, HttpError> {
-        let mut download = Download {
-            http: self,
-            request,
-            progress,
-            body: None,
-            validator: None,
-            offset: 0,
-            failures: 0,
-            last_failure_at: 0,
-        };
-        while let Err(failure) = download.connect() {
-            download.pause(failure)?;
-        }
-        Ok(download)
-    }
-}
-
-impl Download<'_> {
-    fn connect(&mut self) -> Result<(), Failure<HttpError>> {
-        let range = format!("bytes={}-", self.offset);
-        let extra = if self.offset > 0 {
-            &[("Range", range.as_str())][..]
+        let url = request.url.secret();
+        let decodes_gzip = request.decodes_gzip;
+        let transfer = Transfer::start(self, request.patient(), progress)?;
+        let content: Box<dyn Read + Send> = if decodes_gzip && transfer.is_gzipped() {
+            Box::new(Decoded {
+                decoder: MultiGzDecoder::new(transfer),
+                url,
+                length: 0,
+            })
         } else {
-            &[]
+            Box::new(transfer)
         };
-        let opened = self.http.open(&Method::GET, &self.request, extra, None)?;
-        let url = opened.url.secret();
-        let (head, body) = opened.response.into_parts();
-        let resumes_here = || {
-            header(&head.headers, "Content-Range")
-                .is_some_and(|range| range.starts_with(&format!("bytes {}-", self.offset)))
-        };
-        let repeated = match head.status {
-            StatusCode::PARTIAL_CONTENT if resumes_here() => 0,
-            StatusCode::OK => self.offset,
-            status => return Err(HttpError::Refused { url, status }.into()),
-        };
-        let validator = header(&head.headers, "ETag").map(str::to_owned);
-        if self.offset == 0 {
-            let total = body.content_length().unwrap_or(0);
-            limits::DOWNLOAD
-                .check(total, &url)
-                .map_err(HttpError::from)?;
-            self.progress.total.store(total, Ordering::Relaxed);
-            self.validator = validator;
-        } else if validator.is_some() && self.validator.is_some() && validator != self.validator {
-            return Err(HttpError::Changed { url }.into());
-        }
-        let mut reader = body.into_reader();
-        // A server without ranges starts over.
-        io::copy(&mut (&mut reader).take(repeated), &mut io::sink())
-            .map_err(|error| transport_failure(url, error.into()))?;
-        self.body = Some((reader, opened.slot));
-        Ok(())
-    }
-
-    fn pause(&mut self, failure: Failure<HttpError>) -> Result<(), HttpError> {
-        self.body = None;
-        if self.offset - std::mem::replace(&mut self.last_failure_at, self.offset) >= REAL_PROGRESS
-        {
-            self.failures = 0;
-        }
-        self.http
-            .retry_policy_for(&self.request)
-            .pause(&mut self.failures, failure)
-    }
-
-    fn attempt(&mut self, buffer: &mut [u8]) -> Result<usize, Failure<HttpError>> {
-        if self.body.is_none() {
-            self.connect()?;
-        }
-        let count = self
-            .body
-            .as_mut()
-            .map_or(Ok(0), |(reader, _)| reader.read(buffer))
-            .map_err(|error| transport_failure(self.request.url.secret(), error.into()))?;
-        self.offset += count as u64;
-        self.progress
-            .received
-            .fetch_add(count as u64, Ordering::Relaxed);
-        self.http.bytes.fetch_add(count as u64, Ordering::Relaxed);
-        limits::DOWNLOAD
-            .check(self.offset, self.request.url.secret())
-            .map_err(HttpError::from)?;
-        Ok(count)
+        Ok(Download { content })
     }
 }
 
 impl Read for Download<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            match self.attempt(buffer) {
-                Ok(count) => return Ok(count),
-                Err(failure) => self.pause(failure).map_err(TransferError::wrap)?,
-            }
+        self.content.read(buffer)
+    }
+}
+
+struct Decoded<'a> {
+    decoder: MultiGzDecoder<Transfer<'a>>,
+    url: SecretUrl,
+    length: u64,
+}
+
+impl Decoded<'_> {
+    /// An error of the transfer passes through the decoder. Any other is the decoder's own.
+    fn attribute(&self, error: io::Error) -> io::Error {
+        match error.downcast::<TransferError>() {
+            Ok(transfer) => io::Error::other(transfer),
+            Err(cause) => TransferError::wrap(HttpError::InvalidGzip {
+                url: self.url.clone(),
+                cause: Arc::new(cause),
+            }),
         }
+    }
+}
+
+impl Read for Decoded<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let outcome = self.decoder.read(buffer);
+        let count = outcome.map_err(|error| self.attribute(error))?;
+        self.length += count as u64;
+        limits::DOWNLOAD
+            .check(self.length, &self.url)
+            .map_err(|exceeded| TransferError::wrap(HttpError::from(exceeded)))?;
+        Ok(count)
     }
 }

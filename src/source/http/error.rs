@@ -1,10 +1,12 @@
 //! Why a request failed.
 
 use std::fmt::Display;
+use std::io;
 use std::sync::Arc;
 
 use ureq::http::StatusCode;
 
+use super::tls::TlsFault;
 use crate::model::diagnostic::{Diagnose, Diagnostic};
 use crate::model::limits::LimitExceeded;
 use crate::model::secret_url::SecretUrl;
@@ -19,7 +21,7 @@ pub enum HttpError {
     },
     #[error("{url:?} cannot be used: it is not http or https.")]
     NotHttp { url: SecretUrl },
-    #[error("The proxy must be an http or https URL.")]
+    #[error("The proxy must be an http, https, socks5 or socks5h URL.")]
     InvalidProxy,
     #[error(transparent)]
     Offline(#[from] Offline),
@@ -33,9 +35,13 @@ pub enum HttpError {
         cause: Arc<ureq::Error>,
     },
     #[error("{url} could not be fetched: {cause}.")]
-    Tls {
+    Tls { url: SecretUrl, cause: TlsFault },
+    #[error("{url} could not be fetched: the server never began to send it.")]
+    NeverBegan { url: SecretUrl },
+    #[error("The reply of {url} cannot be used: its gzip encoding is damaged ({cause}).")]
+    InvalidGzip {
         url: SecretUrl,
-        cause: Arc<ureq::Error>,
+        cause: Arc<io::Error>,
     },
     #[error("{url} could not be fetched: {cause}.")]
     MalformedRequest {
@@ -81,14 +87,18 @@ impl Diagnose for HttpError {
                 "check the host's name, the network and any proxy; \
                  TF_REGISTRY_CLIENT_TIMEOUT sets how long silence is borne",
             ),
-            Self::Tls { .. } => {
-                failed("if the host uses a private certificate authority, set SSL_CERT_FILE")
-            }
+            Self::Tls { cause, .. } => failed(cause.hint()),
+            Self::NeverBegan { .. } => failed(
+                "check the server and any proxy; \
+                 tfinit waits sixty times TF_REGISTRY_CLIENT_TIMEOUT for the first byte",
+            ),
             Self::MalformedRequest { .. } => {
                 failed("check the address and the token for stray characters")
             }
             Self::Changed { .. } => failed("run again"),
-            Self::InvalidJson { .. } | Self::NotJson { .. } => invalid_reply(self),
+            Self::InvalidGzip { .. } | Self::InvalidJson { .. } | Self::NotJson { .. } => {
+                invalid_reply(self)
+            }
         }
     }
 }
@@ -106,26 +116,38 @@ fn hint_for_status(status: StatusCode) -> &'static str {
              for a registry, .netrc for a download"
         }
         404 => "check the address",
+        407 => "put the proxy's login into its URL, as in http://USER:PASSWORD@HOST:PORT",
         _ => "try again later; what is locked and cached keeps working meanwhile",
     }
 }
 
 /// Decides whether a failure below HTTP is worth another attempt.
 pub(super) fn transport_failure(url: SecretUrl, error: ureq::Error) -> Failure<HttpError> {
-    let is_tls = match &error {
-        ureq::Error::Io(error) => error
-            .get_ref()
-            .is_some_and(|inner| inner.is::<rustls::Error>()),
-        ureq::Error::Rustls(_) | ureq::Error::Tls(_) => true,
-        _ => false,
-    };
-    let is_malformed = matches!(error, ureq::Error::Http(_) | ureq::Error::BadUri(_));
-    let cause = Arc::new(error);
-    if is_tls {
-        Failure::Final(HttpError::Tls { url, cause })
-    } else if is_malformed {
-        Failure::Final(HttpError::MalformedRequest { url, cause })
-    } else {
-        Failure::Passing(HttpError::Connection { url, cause }, None)
+    if let Some(cause) = tls_fault(&error) {
+        let may_pass = matches!(cause, TlsFault::Broken(_));
+        let error = HttpError::Tls { url, cause };
+        return if may_pass {
+            Failure::Passing(error, None)
+        } else {
+            Failure::Final(error)
+        };
     }
+    let cause = Arc::new(error);
+    match *cause {
+        ureq::Error::Timeout(ureq::Timeout::RecvResponse) => {
+            Failure::Final(HttpError::NeverBegan { url })
+        }
+        ureq::Error::Http(_) | ureq::Error::BadUri(_) => {
+            Failure::Final(HttpError::MalformedRequest { url, cause })
+        }
+        _ => Failure::Passing(HttpError::Connection { url, cause }, None),
+    }
+}
+
+fn tls_fault(error: &ureq::Error) -> Option<TlsFault> {
+    let ureq::Error::Io(error) = error else {
+        return None;
+    };
+    let cause: &rustls::Error = error.get_ref()?.downcast_ref()?;
+    Some(cause.into())
 }

@@ -2,46 +2,11 @@
 //!
 //! ureq would tunnel it with CONNECT, which most proxies allow only to port 443.
 
-use ureq::config::Config;
-use ureq::http::Uri;
-use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
-use ureq::unversioned::transport::{
-    Buffers, ConnectionDetails, Connector, NextTimeout, TcpConnector, Transport,
-};
-use ureq::{Agent, Error};
-use url::Url;
-
-pub(super) fn agent(config: Config, proxy: &Url) -> Result<Agent, Error> {
-    let address = format!(
-        "http://{}:{}",
-        proxy.host_str().unwrap_or_default(),
-        proxy.port().unwrap_or(80)
-    );
-    let resolver = ToProxy(address.parse().map_err(|_| Error::InvalidProxyUrl)?);
-    Ok(Agent::with_parts(
-        config,
-        ().chain(TcpConnector::default()).chain(WholeUrls),
-        resolver,
-    ))
-}
-
-/// Resolves every host to the proxy.
-#[derive(Debug)]
-struct ToProxy(Uri);
-
-impl Resolver for ToProxy {
-    fn resolve(
-        &self,
-        _: &Uri,
-        config: &Config,
-        timeout: NextTimeout,
-    ) -> Result<ResolvedSocketAddrs, Error> {
-        DefaultResolver::default().resolve(&self.0, config, timeout)
-    }
-}
+use ureq::Error;
+use ureq::unversioned::transport::{Buffers, ConnectionDetails, Connector, NextTimeout, Transport};
 
 #[derive(Debug)]
-struct WholeUrls;
+pub(super) struct WholeUrls;
 
 impl<Inner: Transport> Connector<Inner> for WholeUrls {
     type Out = Rewriting<Inner>;
@@ -51,13 +16,8 @@ impl<Inner: Transport> Connector<Inner> for WholeUrls {
         details: &ConnectionDetails<'_>,
         chained: Option<Inner>,
     ) -> Result<Option<Self::Out>, Error> {
-        let origin = format!(
-            "http://{}",
-            details
-                .uri
-                .authority()
-                .map_or("", |authority| authority.as_str())
-        );
+        let authority = details.uri.authority().map_or("", |known| known.as_str());
+        let origin = format!("http://{authority}");
         Ok(chained.map(|inner| Rewriting {
             inner,
             origin,
@@ -67,7 +27,7 @@ impl<Inner: Transport> Connector<Inner> for WholeUrls {
 }
 
 #[derive(Debug)]
-struct Rewriting<Inner> {
+pub(super) struct Rewriting<Inner> {
     inner: Inner,
     origin: String,
     is_between_requests: bool,
@@ -79,14 +39,13 @@ impl<Inner: Transport> Transport for Rewriting<Inner> {
     }
 
     fn transmit_output(&mut self, mut amount: usize, timeout: NextTimeout) -> Result<(), Error> {
-        let (output, added) = (self.inner.buffers().output(), self.origin.len());
         if std::mem::take(&mut self.is_between_requests) {
-            let target = output[..amount]
-                .iter()
-                .position(|&byte| byte == b'/')
-                .filter(|_| amount + added <= output.len());
-            let target =
-                target.ok_or_else(|| Error::BadUri("the request is too long".to_owned()))?;
+            let output = self.inner.buffers().output();
+            let added = self.origin.len();
+            // The first slash of a request line begins its target.
+            let target = memchr::memchr(b'/', &output[..amount])
+                .filter(|_| amount + added <= output.len())
+                .ok_or_else(|| Error::BadUri("the request is too long".to_owned()))?;
             output.copy_within(target..amount, target + added);
             output[target..target + added].copy_from_slice(self.origin.as_bytes());
             amount += added;

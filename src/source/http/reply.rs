@@ -7,6 +7,7 @@ use ureq::http::{HeaderMap, StatusCode};
 
 use super::error::HttpError;
 use super::http_url::HttpUrl;
+use super::json;
 
 /// It may have any status that is not worth retrying.
 pub struct Reply {
@@ -32,10 +33,9 @@ impl Reply {
         })
     }
 
-    /// Reads the first value and ignores what follows, as the engines do.
+    /// Reads it as the engines do, which is with names in any letter case.
     pub fn json<T: DeserializeOwned>(&self) -> Result<T, HttpError> {
-        let mut reader = serde_json::Deserializer::from_slice(&self.body);
-        T::deserialize(&mut reader).map_err(|cause| HttpError::InvalidJson {
+        json::from_slice(&self.body).map_err(|cause| HttpError::InvalidJson {
             url: self.url.secret(),
             cause: Arc::new(cause),
         })
@@ -59,4 +59,8 @@ impl Reply {
 pub(super) fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     let value = std::str::from_utf8(headers.get(name)?.as_bytes()).ok()?;
     (!value.is_empty()).then_some(value)
+}
+
+pub(super) fn is_gzipped(headers: &HeaderMap) -> bool {
+    header(headers, "Content-Encoding").is_some_and(|name| name.eq_ignore_ascii_case("gzip"))
 }

@@ -1,0 +1,18 @@
+//! tfinit against real servers on loopback: SeaweedFS for S3, nginx as a remote cache, OpenSSL and Mercurial.
+//!
+//! `.ci/install-services` installs them, and the tests find `weed`, `nginx`, `openssl` and `hg` on `PATH`.
+
+#![cfg(unix)]
+
+mod mercurial;
+mod remote_cache;
+mod s3;
+mod service;
+#[allow(
+    dead_code,
+    unused_imports,
+    reason = "it is written for the larger suite"
+)]
+#[path = "../cli/support/mod.rs"]
+mod support;
+mod tls;
