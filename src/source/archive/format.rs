@@ -1,20 +1,17 @@
 //! The archive formats that a module may come in.
 
 use std::fs::File;
-use std::io::{BufReader, Read};
 use std::path::Path;
 
 use serde::Serialize;
 
+use super::compression::Compression;
 use super::{tar, zip};
 use crate::model::diagnostic::{Diagnose, Diagnostic};
 use crate::model::engine::Dialect;
 use crate::model::file_error::IoContext;
 use crate::store::builder::PackageBuilder;
 use crate::store::error::PackageError;
-
-/// The most memory that an xz header may ask for, in KiB. `xz -9` needs 65 MiB.
-const XZ_MEMORY: u32 = 256 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub enum Format {
@@ -62,13 +59,13 @@ impl Format {
     }
 
     pub fn unpack(self, path: &Path, builder: &mut PackageBuilder) -> Result<(), PackageError> {
-        let file = BufReader::new(File::open(path).context("read", path)?);
-        let stream: Box<dyn Read> = match self {
+        let compression = match self {
             Self::Zip => return zip::unpack(path, builder).map(drop),
-            Self::TarGzip => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
-            Self::TarBzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(file)),
-            Self::TarXz => Box::new(lzma_rust2::XzReader::new_mem_limit(file, true, XZ_MEMORY)),
+            Self::TarGzip => Compression::Gzip,
+            Self::TarBzip2 => Compression::Bzip2,
+            Self::TarXz => Compression::Xz,
         };
+        let stream = compression.decompress(File::open(path).context("read", path)?);
         tar::unpack(stream, builder, tar::TarLinks::BecomeEmptyFiles)
     }
 }

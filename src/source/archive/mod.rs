@@ -1,5 +1,6 @@
 //! Archive formats, and unpacking them into a package.
 
+mod compression;
 mod format;
 mod save;
 pub mod tar;
