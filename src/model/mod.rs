@@ -11,6 +11,7 @@ pub mod module_source;
 pub mod module_version;
 pub mod package_hash;
 pub mod provider;
+mod provider_prerelease;
 pub mod provider_version;
 pub mod redact;
 mod secret_spans;

@@ -4,14 +4,20 @@ use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::fmt;
 
-use semver::{BuildMetadata, Prerelease, Version};
+use semver::BuildMetadata;
 use serde::{Deserialize, Serialize};
 
+use super::provider_prerelease::Prerelease;
 use super::version_error::VersionError;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub struct ProviderVersion(Version);
+pub struct ProviderVersion {
+    /// Major, minor and patch.
+    numbers: [u64; 3],
+    prerelease: Prerelease,
+    build: BuildMetadata,
+}
 
 impl ProviderVersion {
     pub fn parse(text: &str) -> Option<Self> {
@@ -29,32 +35,50 @@ impl ProviderVersion {
             ),
             None => (text, BuildMetadata::EMPTY),
         };
-        let (text, pre) = match text.split_once('-') {
-            Some((text, pre)) => (
-                text,
-                Prerelease::new(pre).ok().filter(|pre| !pre.is_empty())?,
-            ),
-            None => (text, Prerelease::EMPTY),
+        let (text, prerelease) = match text.split_once('-') {
+            Some((text, label)) => (text, Prerelease::parse(label)?),
+            None => (text, Prerelease::NONE),
         };
-        let numbers: Vec<u64> = text
-            .split('.')
-            .map(|number| number.parse().ok())
-            .collect::<Option<_>>()?;
-        let at = |index| numbers.get(index).copied().unwrap_or(0);
-        let version = Version {
-            major: at(0),
-            minor: at(1),
-            patch: at(2),
-            pre,
+        let mut numbers = [0; 3];
+        let mut written = 0;
+        for number in text.split('.') {
+            *numbers.get_mut(written)? = number.parse().ok()?;
+            written += 1;
+        }
+        let version = Self {
+            numbers,
+            prerelease,
             build,
         };
-        (numbers.len() <= 3).then_some((Self(version), numbers.len()))
+        Some((version, written))
+    }
+
+    fn is_release(&self) -> bool {
+        self.prerelease == Prerelease::NONE
+    }
+
+    /// The engines take a plain 0.0.0 for no version at all.
+    fn is_unspecified(&self) -> bool {
+        self.numbers == [0; 3] && self.is_release() && self.build.is_empty()
+    }
+
+    /// The order without regard to the build.
+    fn cmp_precedence(&self, other: &Self) -> Ordering {
+        (self.numbers, &self.prerelease).cmp(&(other.numbers, &other.prerelease))
     }
 }
 
 impl fmt::Display for ProviderVersion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        let [major, minor, patch] = self.numbers;
+        write!(f, "{major}.{minor}.{patch}")?;
+        if !self.is_release() {
+            write!(f, "-{}", self.prerelease)?;
+        }
+        if !self.build.is_empty() {
+            write!(f, "+{}", self.build)?;
+        }
+        Ok(())
     }
 }
 
@@ -122,7 +146,7 @@ impl ProviderConstraints {
                 .iter()
                 .any(|term| term.operator == Operator::Equal && term.version == *version)
         };
-        (version.0.pre.is_empty() || named()) && self.0.iter().all(|term| term.holds(&version.0))
+        (version.is_release() || named()) && self.0.iter().all(|term| term.holds(version))
     }
 
     pub fn newest<'a>(
@@ -131,7 +155,7 @@ impl ProviderConstraints {
     ) -> Option<&'a ProviderVersion> {
         listed
             .into_iter()
-            .filter(|version| version.0 != Version::new(0, 0, 0) && self.admits(version))
+            .filter(|version| !version.is_unspecified() && self.admits(version))
             .max()
     }
 }
@@ -155,8 +179,8 @@ impl Term {
         Some(Self { version, operator })
     }
 
-    fn holds(&self, version: &Version) -> bool {
-        let bound = &self.version.0;
+    fn holds(&self, version: &ProviderVersion) -> bool {
+        let bound = &self.version;
         let order = version.cmp_precedence(bound);
         match self.operator {
             Operator::Equal => version == bound,
@@ -165,10 +189,11 @@ impl Term {
             Operator::AtLeast => order != Ordering::Less,
             Operator::Below => order == Ordering::Less,
             Operator::AtMost => order != Ordering::Greater,
-            Operator::SameMajor => order != Ordering::Less && version.major == bound.major,
+            Operator::SameMajor => {
+                order != Ordering::Less && version.numbers[0] == bound.numbers[0]
+            }
             Operator::SameMinor => {
-                order != Ordering::Less
-                    && (version.major, version.minor) == (bound.major, bound.minor)
+                order != Ordering::Less && version.numbers[..2] == bound.numbers[..2]
             }
         }
     }
@@ -181,11 +206,8 @@ impl fmt::Display for Term {
             Operator::Equal => return f.write_str(&version),
             Operator::SameMajor => {
                 let suffix = version.find(['-', '+']).map_or("", |at| &version[at..]);
-                return write!(
-                    f,
-                    "~> {}.{}{suffix}",
-                    self.version.0.major, self.version.0.minor
-                );
+                let [major, minor, _] = self.version.numbers;
+                return write!(f, "~> {major}.{minor}{suffix}");
             }
             Operator::SameMinor => "~>",
             Operator::Not => "!=",
@@ -220,6 +242,7 @@ mod tests {
     fn constraints_are_written_canonically() {
         for (written, recorded) in [
             ("= 1.1, 01.01.0", "1.1.0"),
+            ("1.1.0-rc.01", "1.1.0-rc.01"),
             ("~> 1.1-beta", "~> 1.1-beta"),
             ("< 2.0.0, 2-rc1", "2.0.0-rc1, < 2.0.0"),
             (
