@@ -3,23 +3,24 @@
 use regex_lite::Regex;
 
 use super::http::{Http, Request};
-use super::registry::{RegistryError, ReplyFault};
+use super::registry::{RegistryError, ReplyFault, require_remote};
 use crate::model::module_source::{RemoteSource, scheme, split_getter};
 use crate::model::secret_url::SecretUrl;
 
 pub fn follow(http: &Http, request: &Request) -> Result<RemoteSource, RegistryError> {
-    let reply = http.fetch(request)?.successful()?;
+    let reply = http.fetch(&request.clone().patient())?.successful()?;
     let named = reply
         .header("X-Terraform-Get")
         .map(str::to_owned)
         .or_else(|| from_meta_tag(&String::from_utf8_lossy(&reply.body)));
     let named = named.ok_or_else(|| ReplyFault::NoSource.in_reply(&reply))?;
-    // A server must not be able to have this machine's own files installed as a module.
-    if scheme(split_getter(&named).1).is_none_or(|scheme| scheme == "file") {
+    if scheme(split_getter(&named).1).is_none() {
         return Err(ReplyFault::SourceNotRemote(SecretUrl::new(named)).in_reply(&reply));
     }
     RemoteSource::parse(&named)
-        .map_err(|reason| ReplyFault::InvalidSource(reason.to_string()).in_reply(&reply))
+        .map_err(ReplyFault::InvalidSource)
+        .and_then(require_remote)
+        .map_err(|fault| fault.in_reply(&reply))
 }
 
 fn from_meta_tag(page: &str) -> Option<String> {

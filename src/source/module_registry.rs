@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::http::{Http, Reply, parse_url};
-use super::registry::{Registry, RegistryError, ReplyFault};
+use super::registry::{Registry, RegistryError, ReplyFault, require_remote};
 use crate::model::engine::Dialect;
 use crate::model::module_source::{ModuleSource, RegistryPackage, RemoteSource};
 use crate::model::module_version::ModuleVersion;
@@ -72,12 +72,12 @@ pub fn location(
     } else {
         location.to_owned()
     };
-    let fault = match ModuleSource::parse(&location, &package.host) {
-        Ok(ModuleSource::Remote(source)) => return Ok(source),
-        Ok(_) => ReplyFault::LocationNotRemote(SecretUrl::new(location)),
-        Err(reason) => ReplyFault::InvalidSource(reason.to_string()),
+    let source = match ModuleSource::parse(&location, &package.host) {
+        Ok(ModuleSource::Remote(source)) => require_remote(source),
+        Ok(_) => Err(ReplyFault::LocationNotRemote(SecretUrl::new(location))),
+        Err(reason) => Err(ReplyFault::InvalidSource(reason)),
     };
-    Err(fault.in_reply(&reply))
+    source.map_err(|fault| fault.in_reply(&reply))
 }
 
 fn request(

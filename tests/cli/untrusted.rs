@@ -248,7 +248,16 @@ fn a_server_cannot_name_a_local_folder_as_the_module() {
     repo.registry
         .serve("page", 200, &[("X-Terraform-Get", &target)], "");
     repo.call_module(&repo.registry.url("page"));
-    repo.run("init").fails("not a full remote address");
+    repo.run("init").fails("is on this machine");
+
+    repo.write("main.tf", hcl::registry_module("net", "1.0.0"));
+    for getter in ["", "git::", "hg::"] {
+        let location = format!("{getter}{target}");
+        repo.registry
+            .publish_module_location("acme/net/any", "1.0.0", &location);
+        repo.run("init").fails("is on this machine");
+        assert!(!repo.exists(".terraform/modules/net"));
+    }
 }
 
 #[test]

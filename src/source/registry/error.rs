@@ -4,6 +4,7 @@ use ureq::http::StatusCode;
 
 use crate::model::diagnostic::{Diagnose, Diagnostic};
 use crate::model::host::Host;
+use crate::model::module_source::AddressError;
 use crate::model::secret_url::SecretUrl;
 use crate::source::http::{HttpError, Reply, invalid_reply};
 use crate::source::signature::SignatureError;
@@ -60,8 +61,10 @@ pub enum ReplyFault {
     NoSource,
     #[error("the source that it names, {0:?}, is not a full remote address")]
     SourceNotRemote(SecretUrl),
-    #[error("{0}")]
-    InvalidSource(String),
+    #[error("the source that it names, {0:?}, is on this machine")]
+    OnThisMachine(SecretUrl),
+    #[error(transparent)]
+    InvalidSource(AddressError),
     #[error("it describes a package for {described}, not {wanted}")]
     WrongPlatform { described: String, wanted: String },
     #[error("its shasum is not a SHA-256 checksum")]
@@ -90,6 +93,13 @@ impl Diagnose for RegistryError {
                 ..
             } => invalid_reply(self)
                 .hint("for a git repository write git::URL; for an archive add ?archive=FORMAT"),
+            Self::InvalidReply {
+                fault: ReplyFault::OnThisMachine(_),
+                ..
+            } => invalid_reply(self).hint(
+                "tfinit lets no server choose local files; \
+                 if you trust that path, write it as the module's source",
+            ),
             Self::InvalidReply { .. } => invalid_reply(self),
             Self::NoService { .. } => error(
                 "Host is no registry",
