@@ -116,3 +116,30 @@ fn any_damaged_entry_is_a_miss_and_is_mended() {
     assert_eq!(runner(&repo, &[]).requests_for(".zip"), 2);
     assert_eq!(runner(&repo, &[]).requests_for(".zip"), 0);
 }
+
+#[test]
+fn the_remote_decides_nothing_about_a_provider() {
+    let repo = Sandbox::new();
+    repo.write("main.tf", hcl::provider("alpha", "1.0.0"));
+    let other_build = ProviderOptions {
+        payload_bytes: 100,
+        ..Default::default()
+    };
+    let planted = repo.publish_provider_with("alpha", "1.0.0", &other_build);
+    assert!(!uploads(&runner(&repo, &[])).is_empty());
+
+    repo.publish_provider("alpha", "1.0.0");
+    let read_only = [("TFINIT_REMOTE_CACHE_READ_ONLY", "1")];
+    runner(&repo, &read_only);
+    repo.ok("init");
+    repo.remove(".terraform");
+    runner(&repo, &read_only);
+    assert!(!repo.read(LOCK_FILE).contains(&planted.sha256));
+}
+
+#[test]
+fn a_remote_that_limits_requests_is_not_waited_for() {
+    let repo = Sandbox::pinned();
+    repo.registry.fault("/remote/", Fault::Status(429), None);
+    runner(&repo, &[]).says(PASSED_OVER);
+}

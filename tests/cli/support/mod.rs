@@ -6,7 +6,9 @@ pub mod hcl;
 mod process;
 mod run;
 mod sandbox;
+pub mod scripted;
 pub mod servers;
+pub mod socks;
 
 pub use process::{Call, Running, wait_until};
 pub use run::Run;
