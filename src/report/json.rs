@@ -75,6 +75,9 @@ impl JsonReport {
                 format!("Downloading {label}..."),
                 json!({ "type": "log" }),
             )]),
+            Event::Waiting(wait) => {
+                self.print([Message::info(wait.to_string(), json!({ "type": "log" }))])
+            }
             Event::RootEnded(root) => {
                 if let Some(engine) = &root.engine {
                     self.start(engine);

@@ -68,6 +68,11 @@ impl TextReport {
                     None => print_message(&format!("Downloading {label}\n")),
                 }
             }
+            Event::Waiting(wait) => match &self.bars {
+                _ if self.detail == Detail::Quiet => {}
+                Some(bars) => bars.print(&format!("{wait}\n")),
+                None => print_message(&format!("{wait}\n")),
+            },
             Event::Prompting { reason, heard } => {
                 self.give_terminal(reason);
                 drop(heard);

@@ -8,7 +8,7 @@ use crossbeam_channel::Sender;
 use crate::apply::Change;
 use crate::model::diagnostic::Diagnostic;
 use crate::source::engine::Engine;
-use crate::source::http::Progress;
+use crate::source::http::{Progress, Wait};
 
 pub enum Event {
     RootsFound(usize),
@@ -18,6 +18,7 @@ pub enum Event {
         label: String,
         progress: Weak<Progress>,
     },
+    Waiting(Wait),
     /// A child takes the terminal for this reason, or gives it back. It goes on once `heard` has been dropped.
     Prompting {
         reason: Option<String>,

@@ -196,6 +196,10 @@ impl Workspace {
             is_offline: self.settings.options.is_offline,
             on_transfer: Box::new(on_transfer),
         });
+        let waits = events.clone();
+        means.http.on_wait(move |wait| {
+            let _ = waits.send(Event::Waiting(wait.clone()));
+        });
         let prompts = events.clone();
         means.children.on_terminal(Box::new(move |reason| {
             // The child must not ask before the progress bars are gone.

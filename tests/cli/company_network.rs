@@ -102,7 +102,8 @@ fn a_redirect_keeps_its_query_byte_for_byte() {
 fn a_package_may_take_long_to_begin() {
     let repo = Sandbox::pinned();
     repo.registry.fault(".zip", Fault::Delay(SILENCE), None);
-    assert_eq!(impatient_init(&repo).ok().requests_for(".zip"), 2);
+    let run = impatient_init(&repo).ok().says("Still waiting");
+    assert_eq!(run.requests_for(".zip"), 2);
 }
 
 #[test]
@@ -131,7 +132,7 @@ fn a_rate_limit_uses_up_no_retries() {
         },
     );
     repo.call_module(&format!("{}/m.zip", server.url));
-    repo.ok("init");
+    repo.ok("init").says("Slowing down");
     assert_eq!(server.take().len(), REFUSALS + 1);
 }
 
