@@ -200,3 +200,43 @@ fn the_cache_is_kept_without_extra_threads() {
         without_threads(command).run().fails("limit on processes");
     }
 }
+
+/// The limit counts all of a user's processes and threads, and does not bind root. So root lends
+/// the run a user who has no others. For anyone else, each of these limits is used up already.
+#[cfg(target_os = "linux")]
+#[test]
+fn under_a_limit_on_processes_init_works_or_names_the_limit() {
+    const UNUSED_ID: u32 = 61235;
+    const ENOUGH: u64 = 16;
+
+    let mut repo = Sandbox::stocked();
+    repo.registry.commit("m", &hcl::marked("m"), &[]).unwrap();
+    let configuration = hcl::pinned_root() + &hcl::module("m", &repo.git_source("m", ""));
+    for root in 0..20 {
+        repo.write(&format!("{root}/main.tf"), &configuration);
+    }
+    files::copy(&repo.program, &repo.outside("tfinit"));
+    repo.program = repo.outside("tfinit");
+    let is_root = rustix::process::geteuid().is_root();
+
+    for most in [1, 2, 3, 4, 6, 8, ENOUGH] {
+        files::remove(&repo.cache());
+        for root in 0..20 {
+            repo.remove(&format!("{root}/.terraform"));
+        }
+        let mut call = repo.tfinit("init -recursive");
+        if is_root {
+            let mut chmod = std::process::Command::new("chmod");
+            files::execute(chmod.args(["-R", "a+rwX"]).arg(repo.outside("")));
+            call = call.user(UNUSED_ID);
+        }
+        let run = call.cap(rustix::process::Resource::Nproc, most).run();
+        let run = run.never_says("panicked").never_says("as a bug");
+        if run.code == Some(0) || (is_root && most == ENOUGH) {
+            run.ok();
+            assert_eq!(repo.mark("19", "m"), "m");
+        } else {
+            run.fails("ulimit -u");
+        }
+    }
+}
