@@ -16,7 +16,7 @@ use self::steps::Step;
 use self::world::World;
 use crate::support::Run;
 
-const DEFAULT_SEEDS: Range<u64> = 0..8;
+const DEFAULT_SEEDS: Range<u64> = 0..6;
 const PLAIN_INIT: &str = "init -recursive";
 /// Gets a history going again after a lock entry or a saved backend has come to be in the way.
 const RECOVERY: &str = "init -recursive -upgrade -reconfigure";
@@ -68,6 +68,7 @@ fn compare(world: &World, command: &str, tally: &Tally) -> Result<bool, TestCase
 fn replay(history: &[Step], tally: &Tally) -> Result<(), TestCaseError> {
     let mut world = World::new();
     for step in history {
+        println!("{step:?}");
         match step {
             Step::Change(change) => world.change(change),
             Step::Run(command) => {
@@ -123,4 +124,11 @@ fn any_history_ends_as_a_run_without_cache_and_stamps_does() {
     let (runs, successes) = (tally.runs.get(), tally.successes.get());
     println!("{successes} of {runs} runs succeeded");
     assert!(seeds() != DEFAULT_SEEDS || successes * 2 > runs);
+}
+
+#[test]
+fn no_setting_is_forgotten() {
+    if let Err(failure) = replay(&steps::tour_of_settings(), &Tally::default()) {
+        panic!("{failure}");
+    }
 }

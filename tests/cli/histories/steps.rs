@@ -194,50 +194,80 @@ fn link() -> impl Strategy<Value = Change> {
     prop_oneof![to_folder, to_file, on_the_way, behind]
 }
 
+const FLAGS: &[&str] = &[
+    "-var=side=west",
+    "-var-file=chosen.tfvars",
+    "-backend=false",
+    "-backend-config=username=someone",
+    "-test-directory=checks",
+    "-link=hardlink",
+    "-plugin-dir={machine}/mirror",
+];
+const VARIABLES: &[(&str, &str)] = &[
+    ("TF_VAR_side", "west"),
+    ("TF_DATA_DIR", ".data"),
+    ("TF_WORKSPACE", "default"),
+    ("TF_CLI_ARGS_init", "-var=side=west"),
+    ("TF_CLI_ARGS_init", "-backend=false"),
+    ("TFINIT_ENGINE", "tofu"),
+];
+const GIT_CONFIGS: &[&str] = &[
+    "[core]\nautocrlf = true\n",
+    "[core]\nsymlinks = false\n",
+    "[url \"{url}git/fork.git\"]\ninsteadOf = {url}git/tools.git\n",
+    "[includeIf \"gitdir:**/envs/a/**\"]\npath = crlf.gitconfig\n",
+];
+const CLI_CONFIGS: &[&str] = &[
+    "provider_installation {\n  filesystem_mirror { path = \"{machine}/mirror\" }\n  direct {}\n}\n",
+    "provider_installation {\n  filesystem_mirror { path = \"{machine}/mirror\" }\n  direct { exclude = [\"registry.example.test/acme/alpha\"] }\n}\n",
+];
+
+/// Each change of a setting, with the change that takes it back.
+fn settings() -> Vec<[Change; 2]> {
+    let mut pairs = Vec::new();
+    for flag in FLAGS {
+        pairs.push([Change::ToggleFlag(flag), Change::ToggleFlag(flag)]);
+    }
+    for (name, value) in VARIABLES {
+        pairs.push([Some(*value), None].map(|value| Change::Variable(name, value)));
+    }
+    for text in GIT_CONFIGS {
+        pairs.push([text, ""].map(Change::GitConfig));
+    }
+    for text in CLI_CONFIGS {
+        pairs.push([text, ""].map(Change::CliConfig));
+    }
+    for version in ["1.0.0", "2.0.0"] {
+        pairs.push([version, version].map(Change::ToggleMirrored));
+    }
+    for (name, versions) in [
+        ("terraform", ["Terraform v1.15.0", "Terraform v1.15.5"]),
+        ("terraform", ["Terraform v1.9.8", "Terraform v1.15.5"]),
+        ("tofu", ["OpenTofu v1.10.0", "OpenTofu v1.11.5"]),
+    ] {
+        pairs.push(versions.map(|version| Change::Engine(name, version)));
+    }
+    pairs
+}
+
 fn setting() -> impl Strategy<Value = Change> {
-    let flags = [
-        "-var=side=west",
-        "-var-file=chosen.tfvars",
-        "-backend=false",
-        "-backend-config=username=someone",
-        "-test-directory=checks",
-        "-link=hardlink",
-        "-plugin-dir={machine}/mirror",
-    ];
-    let variable = |name, values: &'static [&'static str]| {
-        option::of(select(values)).prop_map(move |value| Change::Variable(name, value))
-    };
-    let git_configs = [
-        "",
-        "[core]\nautocrlf = true\n",
-        "[core]\nsymlinks = false\n",
-        "[url \"{url}git/fork.git\"]\ninsteadOf = {url}git/tools.git\n",
-        "[includeIf \"gitdir:**/envs/a/**\"]\npath = crlf.gitconfig\n",
-    ];
-    let cli_configs = [
-        "",
-        "provider_installation {\n  filesystem_mirror { path = \"{machine}/mirror\" }\n  direct {}\n}\n",
-        "provider_installation {\n  filesystem_mirror { path = \"{machine}/mirror\" }\n  direct { exclude = [\"registry.example.test/acme/alpha\"] }\n}\n",
-    ];
-    let engines = [
-        ("terraform", "Terraform v1.15.5"),
-        ("terraform", "Terraform v1.15.0"),
-        ("terraform", "Terraform v1.9.8"),
-        ("tofu", "OpenTofu v1.11.5"),
-        ("tofu", "OpenTofu v1.10.0"),
-    ];
-    prop_oneof![
-        4 => select(flags.to_vec()).prop_map(Change::ToggleFlag),
-        2 => variable("TF_VAR_side", &["east", "west"]),
-        1 => variable("TF_DATA_DIR", &[".data"]),
-        1 => variable("TF_WORKSPACE", &["default"]),
-        1 => variable("TF_CLI_ARGS_init", &["-var=side=west", "-backend=false"]),
-        2 => variable("TFINIT_ENGINE", &["terraform", "tofu"]),
-        4 => select(git_configs.to_vec()).prop_map(Change::GitConfig),
-        2 => select(cli_configs.to_vec()).prop_map(Change::CliConfig),
-        1 => select(&["1.0.0", "2.0.0"][..]).prop_map(Change::ToggleMirrored),
-        2 => select(engines.to_vec()).prop_map(|(name, version)| Change::Engine(name, version)),
-    ]
+    (select(settings()), prop::bool::weighted(0.7))
+        .prop_map(|([change, undo], is_made)| if is_made { change } else { undo })
+}
+
+/// Changes each setting alone and takes it back. In a random history, another change often forces
+/// the work that a forgotten setting would have skipped.
+pub fn tour_of_settings() -> Vec<Step> {
+    let mut history = Vec::new();
+    for change in settings().into_iter().flatten() {
+        // git's settings shape only a module that is installed anew.
+        if matches!(change, Change::GitConfig(_)) {
+            let installed = "envs/a/.terraform/modules/git".to_owned();
+            history.push(Step::Change(Change::Remove(installed)));
+        }
+        history.extend([Step::Change(change), Step::Run("init -recursive")]);
+    }
+    history
 }
 
 fn in_root(paths: &'static [&'static str]) -> impl Strategy<Value = String> {

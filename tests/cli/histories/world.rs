@@ -91,6 +91,8 @@ else cat "$HOME/terraform.version"; fi"#;
             &by_variable.replace("  const   = true\n", ""),
         );
         write("envs/b/app.tf", &registry_module("app", ">= 1.0.0"));
+        let recent = "terraform {\n  required_version = \">= 1.11.0\"\n}\n";
+        write("envs/b/version.tf", recent);
         let current = module("local", "../../modules/current");
         write("envs/b/local.tf", &current);
         write("modules/outer/main.tf", "");
