@@ -213,7 +213,7 @@ impl StepTaker<'_> {
             self.cx.means(),
             plan,
             engine,
-            &self.applier.settings.options,
+            &self.applier.settings,
             purpose,
         ) else {
             return Ok(());

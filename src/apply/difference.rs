@@ -8,7 +8,7 @@ use super::change::Change;
 use super::step::{NewFile, Step};
 use super::{modules, providers};
 use crate::format::lock_file;
-use crate::format::manifest::go_string;
+use crate::format::manifest::{Manifest, go_string};
 use crate::model::digest::Digest;
 use crate::model::{limits, slash_path};
 use crate::plan::RootPlan;
@@ -33,6 +33,15 @@ pub(super) struct Outputs {
     /// What the plan has read at or below these paths is outdated.
     pub replaced: BTreeSet<String>,
     pub observations: Vec<Observation>,
+}
+
+/// Drops the record of a package, and those of the local calls that lead into its folder.
+fn unlist(manifest: &mut Manifest, key: &str, dir: &str) {
+    if manifest.0.remove(key).is_some() {
+        manifest
+            .0
+            .retain(|_, record| slash_path::below(&record.dir, dir).is_none());
+    }
 }
 
 impl<'p> Difference<'p> {
@@ -118,7 +127,7 @@ impl<'p> Difference<'p> {
                     self.settings.flags.placement,
                 )
             {
-                meanwhile.0.remove(key);
+                unlist(&mut meanwhile, key, &dir);
                 placed.insert(key);
                 folder_steps.push(Step::PlaceModule { key, dir, content });
             }
@@ -126,7 +135,7 @@ impl<'p> Difference<'p> {
         for key in vacated {
             let dir = data_dir.module(key);
             if root.on_disk(&dir).symlink_metadata().is_ok() {
-                meanwhile.0.remove(key);
+                unlist(&mut meanwhile, key, &dir);
                 folder_steps.push(Step::RemoveModule { dir });
             }
         }

@@ -6,7 +6,6 @@ use crate::plan::backend::HandOver;
 use crate::scheduler::SchedulerError;
 use crate::source::child::ChildError;
 use crate::source::engine::EngineError;
-use crate::source::retry::Offline;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum ApplyError {
@@ -14,8 +13,7 @@ pub enum ApplyError {
     File(#[from] FileError),
     #[error(transparent)]
     Scheduler(#[from] SchedulerError),
-    #[error(transparent)]
-    Offline(#[from] Offline),
+
     #[error(transparent)]
     Engine(#[from] EngineError),
     #[error(transparent)]
@@ -33,7 +31,7 @@ impl Diagnose for ApplyError {
         match self {
             Self::File(cause) => cause.diagnostic(),
             Self::Scheduler(cause) => cause.diagnostic(),
-            Self::Offline(cause) => cause.diagnostic(),
+
             Self::Engine(cause) => cause.diagnostic(),
             Self::Child(cause) => cause.diagnostic(),
             Self::EngineFailed { .. } => Diagnostic::error("The engine's init failed", self)

@@ -2,16 +2,18 @@
 //!
 //! tfinit never stops it, not even by dying: a migration must not be cut off halfway.
 
-use std::path::Path;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 
 use super::error::ApplyError;
+use crate::config::cli_config::NAMING_VARIABLES;
 use crate::model::file_error::IoContext;
 use crate::plan::RootPlan;
 use crate::plan::backend::HandOver;
-use crate::plan::settings::RunOptions;
+use crate::plan::settings::{RunOptions, Settings};
 use crate::query::Means;
 use crate::source::engine::Engine;
 use crate::store::disk;
@@ -23,16 +25,25 @@ pub(super) fn run(
     means: &Means,
     plan: &RootPlan,
     engine: &Engine,
-    options: &RunOptions,
+    settings: &Settings,
     purpose: HandOver,
 ) -> Result<(), ApplyError> {
-    means.retry.require_network("the backend")?;
+    let options = &settings.options;
+
     let binary = engine.require_binary(purpose.purpose())?;
     let mut command = binary.quiet_command();
     command
         .args(["init", "-get=false", "-no-color"])
         .current_dir(&plan.root.path);
-    let _copies_of_pipes = add_flags(&mut command, means, plan, options)?;
+    let mut copies_of_pipes = add_flags(&mut command, means, plan, options)?;
+    if let Some(bytes) = settings.cli_configs.piped() {
+        let folder = means.children.private_folder()?;
+        command.env(
+            NAMING_VARIABLES[0],
+            write_private(&folder, "cli.tfrc".as_ref(), &bytes)?,
+        );
+        copies_of_pipes.push(folder);
+    }
 
     let (status, said) = if options.forbids_input {
         let _slot = means.engine_slots.take("the engine's init", AT_ONCE);
@@ -66,6 +77,12 @@ pub(super) fn run(
     }
 }
 
+fn write_private(folder: &TempDir, name: &OsStr, bytes: &[u8]) -> Result<PathBuf, ApplyError> {
+    let file = folder.path().join(name);
+    disk::write(&file, bytes, 0o600)?;
+    Ok(file)
+}
+
 /// A pipe has given its bytes to tfinit, so the engine gets them in a private file. The result keeps those files.
 fn add_flags(
     command: &mut Command,
@@ -82,10 +99,11 @@ fn add_flags(
         };
         let folder = means.children.private_folder()?;
         // The name tells the engine the syntax.
-        let file = folder
-            .path()
-            .join(Path::new(value).file_name().unwrap_or(name.as_ref()));
-        disk::write(&file, bytes, 0o600)?;
+        let file = write_private(
+            &folder,
+            Path::new(value).file_name().unwrap_or(name.as_ref()),
+            bytes,
+        )?;
         command.arg(format!("-{name}={}", file.display()));
         folders.push(folder);
     }

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use crate::model::file_name;
+
 #[derive(Clone, Default)]
 pub struct Environment(BTreeMap<String, String>);
 
 impl Environment {
     pub fn capture() -> Self {
-        let text = |os: std::ffi::OsString| os.to_string_lossy().into_owned();
+        let text = |os: std::ffi::OsString| file_name::to_text(&os);
         Self(
             std::env::vars_os()
                 .map(|(name, value)| (text(name), text(value)))
@@ -50,14 +52,14 @@ impl Environment {
 
     pub fn home(&self) -> Option<PathBuf> {
         self.first(&["HOME", "USERPROFILE"])
-            .map(PathBuf::from)
+            .map(|text| file_name::to_path(text).into_owned())
             .or_else(std::env::home_dir)
     }
 
     /// An XDG base folder, or its default below the home folder.
     pub fn xdg(&self, name: &str, default: &str) -> Option<PathBuf> {
         self.get(name)
-            .map(PathBuf::from)
+            .map(|text| file_name::to_path(text).into_owned())
             .or_else(|| Some(self.home()?.join(default)))
     }
 

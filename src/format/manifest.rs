@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::json::{self, Json};
 use super::syntax_error::SyntaxError;
+use crate::model::file_name;
 use crate::model::host::Host;
 use crate::model::module_source::ModuleSource;
 use crate::model::module_version::ModuleVersion;
@@ -103,7 +104,8 @@ impl Manifest {
 
 /// A JSON string with Go's extra escapes.
 pub fn go_string(text: &str) -> String {
-    let quoted = serde_json::Value::from(text).to_string();
+    let bytes = file_name::to_bytes(text);
+    let quoted = serde_json::Value::from(String::from_utf8_lossy(&bytes)).to_string();
     ['&', '<', '>', '\u{2028}', '\u{2029}']
         .into_iter()
         .fold(quoted, |quoted, special| match quoted.contains(special) {

@@ -63,6 +63,8 @@ pub enum AddressError {
     Unrecognised(SecretUrl),
     #[error("the subdirectory {0:?} leads outside its package")]
     SubdirEscapes(String),
+    #[error("the password in {0:?} holds a /, ? or #, which must be percent-encoded")]
+    UnescapedPassword(SecretUrl),
 }
 
 impl Diagnose for AddressError {
@@ -221,8 +223,23 @@ fn split_query(text: &str) -> (&str, &str) {
     text.split_at(text.find('?').unwrap_or(text.len()))
 }
 
+/// Whether a password cuts its login short, so that its start passes for a port. No engine can parse that. It is
+/// refused while the address is whole, because its parts could no longer be masked.
+fn has_broken_login(text: &str) -> bool {
+    let Some((_, rest)) = split_query(text).0.split_once("://") else {
+        return false;
+    };
+    let authority = rest.split(['/', '#']).next().unwrap_or(rest);
+    let port = authority.rsplit_once(':').map(|(_, port)| port);
+    let has_invalid_port = port.is_some_and(|port| !port.bytes().all(|byte| byte.is_ascii_digit()));
+    has_invalid_port && !authority.contains(['@', '[']) && text.contains('@')
+}
+
 /// The address with its query, and the cleaned subdirectory.
 fn split_subdir(text: &str) -> Result<(String, String), AddressError> {
+    if has_broken_login(text) {
+        return Err(AddressError::UnescapedPassword(SecretUrl::new(text)));
+    }
     let (location, query) = split_query(text);
     let start = location.find("://").map_or(0, |at| at + 3);
     let Some(at) = location[start..].find("//").map(|at| start + at) else {

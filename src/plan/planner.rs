@@ -233,7 +233,11 @@ impl Planner {
         };
         let found = &plan.lock_file.found;
         match providers::lock_platforms(inputs, needs, found, request, &mut plan.warnings).await {
-            Ok(wanted) => plan.lock_file.wanted = Some(wanted),
+            Ok(wanted) => {
+                plan.warnings
+                    .extend(lock_file::moved(found, &wanted, inputs.engine.flavor));
+                plan.lock_file.wanted = Some(wanted);
+            }
             Err(problems) => plan.problems.append(problems),
         }
     }
@@ -303,6 +307,12 @@ impl Stage<'_> {
         );
         plan.lock_file.wanted = decided.inspect_err(|_| plan.backend.hand_over = None)?;
         if let Some(wanted) = &plan.lock_file.wanted {
+            // The file that spoke for the other engine is about to be rewritten.
+            if plan.engine_evidence == OwnEvidence::TofuLockFile
+                && inputs.engine.flavor == Flavor::Terraform
+            {
+                inputs.reader.note_volatile();
+            }
             plan.warnings.extend(lock_file::moved(
                 &plan.lock_file.found,
                 wanted,

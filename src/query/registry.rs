@@ -7,6 +7,7 @@ use super::error::QueryError;
 use super::means::{Context, Means};
 use crate::model::engine::Flavor;
 use crate::model::host::Host;
+use crate::model::secret_url::SecretUrl;
 use crate::model::task_kind::Kind;
 use crate::scheduler::{ForOneRun, Pool, Query};
 use crate::source::registry::Registry;
@@ -44,8 +45,10 @@ pub struct RegistryHost {
 
 impl RegistryHost {
     /// With a `host` block, the same name may be another registry, so its URL is part of what is remembered.
+    /// It is masked: a login or a query does not say which registry it is.
     pub fn configured_url(&self, service: &str) -> Option<String> {
-        self.configured.as_ref()?.get(service).cloned()
+        let url = self.configured.as_ref()?.get(service)?;
+        Some(SecretUrl::new(url).to_string())
     }
 }
 

@@ -17,6 +17,7 @@ use crate::config::environment::Environment;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::digest::Digest;
 use crate::model::file_error::FileError;
+use crate::model::file_name;
 
 /// An entry's time of last use is only this exact, so that most reads write nothing.
 const LAST_USE_PRECISION: Duration = Duration::from_secs(3600);
@@ -37,7 +38,7 @@ impl Cache {
         started_in: &Path,
     ) -> Result<PathBuf, NoCacheFolder> {
         if let Some(folder) = environment.get("TFINIT_CACHE_DIR") {
-            return Ok(started_in.join(folder));
+            return Ok(started_in.join(file_name::to_path(folder)));
         }
         let caches = match std::env::consts::OS {
             "windows" => environment.get("LOCALAPPDATA").map(PathBuf::from),

@@ -229,6 +229,27 @@ pub fn hash_file(path: &Path) -> Result<Digest, FileError> {
         .context("read", path)
 }
 
+/// Whether `path` is a pipe, a device or one of this process's descriptors. A child could not read it again.
+pub fn is_stream(path: &Path) -> bool {
+    let is_descriptor = ["/dev/stdin", "/dev/fd", "/proc/self/fd"]
+        .iter()
+        .any(|start| path.starts_with(start));
+    path.metadata()
+        .is_ok_and(|metadata| !metadata.is_dir() && (is_descriptor || !metadata.is_file()))
+}
+
+/// It blocks until the writer is done.
+pub fn read_stream(path: &Path, limit: Limit) -> Result<Vec<u8>, FileError> {
+    let stream = File::open(path).context("read", path)?;
+    let mut bytes = Vec::new();
+    stream
+        .take(limit.most + 1)
+        .read_to_end(&mut bytes)
+        .context("read", path)?;
+    limit.check(bytes.len() as u64, path.display())?;
+    Ok(bytes)
+}
+
 /// Returns the content and the metadata from before it was read, or `None` if there is no such file.
 pub fn read(path: &Path, limit: Limit) -> Result<Option<(Vec<u8>, Metadata)>, FileError> {
     let metadata = match fs::metadata(path) {

@@ -102,6 +102,14 @@ pub enum Seen {
     NoFolder,
     Executable,
     NullDevice,
+    /// As `File`, with a salt in the digest.
+    Salted(Option<Stat>, Salt, Digest),
+}
+
+pub type Salt = [u8; 16];
+
+fn salted(digest: Digest, salt: Salt) -> Digest {
+    Digest::of_value(&(salt, digest))
 }
 
 /// What a look at a path was about. Looks with different aspects do not replace each other.
@@ -190,7 +198,12 @@ impl<'a> Base<'a> {
             (Seen::Absent | Seen::NoFolder, found) => {
                 matches!(found, Err(rustix::io::Errno::NOENT))
             }
-            (Seen::File(Some(stat), _) | Seen::Listing(Some(stat), ..), Ok(found)) => {
+            (
+                Seen::File(Some(stat), _)
+                | Seen::Listing(Some(stat), ..)
+                | Seen::Salted(Some(stat), ..),
+                Ok(found),
+            ) => {
                 let (modified, changed) = (
                     (found.st_mtime as i64, found.st_mtime_nsec as i64),
                     (found.st_ctime as i64, found.st_ctime_nsec as i64),
@@ -224,7 +237,11 @@ impl<'a> Base<'a> {
 impl Seen {
     pub fn aspect(&self) -> Aspect {
         match self {
-            Self::Absent | Self::File(..) | Self::Sealed(_) | Self::NullDevice => Aspect::Content,
+            Self::Absent
+            | Self::File(..)
+            | Self::Salted(..)
+            | Self::Sealed(_)
+            | Self::NullDevice => Aspect::Content,
             Self::Folder | Self::NoFolder => Aspect::IsFolder,
             Self::Listing(_, names, _) => Aspect::Names(*names),
             Self::Executable => Aspect::Mode,
@@ -260,7 +277,9 @@ impl Seen {
             }
             Self::NullDevice if is_null_device(path) => Recheck::Same,
             Self::Sealed(facts) if facts.is_sealed(&metadata) => Recheck::Same,
-            Self::File(Some(stat), _) | Self::Listing(Some(stat), ..)
+            Self::File(Some(stat), _)
+            | Self::Listing(Some(stat), ..)
+            | Self::Salted(Some(stat), ..)
                 if stat == Stat::of(&metadata) =>
             {
                 Recheck::Same
@@ -268,6 +287,10 @@ impl Seen {
             Self::File(_, digest) if metadata.is_file() => by_content(
                 hash_file(path).is_ok_and(|found| found == digest),
                 Self::File(Stat::settled(&metadata, now), digest),
+            ),
+            Self::Salted(_, salt, digest) if metadata.is_file() => by_content(
+                hash_file(path).is_ok_and(|found| salted(found, salt) == digest),
+                Self::Salted(Stat::settled(&metadata, now), salt, digest),
             ),
             Self::Listing(_, names, digest) => {
                 let same =
@@ -278,6 +301,14 @@ impl Seen {
                 )
             }
             _ => Recheck::Changed,
+        }
+    }
+
+    /// For storing. A file of values may hold little but a password, which a plain digest would let anyone look up.
+    pub fn with_salt(self, salt: Salt) -> Self {
+        match self {
+            Self::File(stat, digest) => Self::Salted(stat, salt, salted(digest, salt)),
+            other => other,
         }
     }
 

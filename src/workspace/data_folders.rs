@@ -1,10 +1,11 @@
 //! Finds roots that `TF_DATA_DIR` or a link leads to one data folder, where they would overwrite each other.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::discovery::Candidate;
 use super::error::WorkspaceError;
+use super::links;
 use crate::plan::settings::DataDir;
 
 /// The real path of each root's folder for modules. Roots that share a data folder share that one too.
@@ -16,7 +17,12 @@ impl<'a> DataFolders<'a> {
         let roots = candidates.map(|candidate| &candidate.root);
         Self(
             roots
-                .map(|root| (root.name.as_str(), real_path(&root.on_disk(&modules))))
+                .map(|root| {
+                    (
+                        root.name.as_str(),
+                        links::follow(&root.on_disk(&modules)).end,
+                    )
+                })
                 .collect(),
         )
     }
@@ -39,19 +45,4 @@ impl<'a> DataFolders<'a> {
         }
         Ok(())
     }
-}
-
-/// The path need not exist yet.
-fn real_path(path: &Path) -> PathBuf {
-    let resolved = |existing: &Path| {
-        Some(
-            existing
-                .canonicalize()
-                .ok()?
-                .join(path.strip_prefix(existing).ok()?),
-        )
-    };
-    path.ancestors()
-        .find_map(resolved)
-        .unwrap_or_else(|| path.to_owned())
 }

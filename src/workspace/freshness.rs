@@ -85,7 +85,7 @@ fn read(root: &Path, settings: &Settings, usage: StampUse) -> Result<Box<Stamp>,
             Unsynced::default(),
         ));
     }
-    let Ok(bytes) = std::fs::read(root.join(settings.data_dir.stamp())) else {
+    let Ok(bytes) = std::fs::read(root.join(file_name::to_path(&settings.data_dir.stamp()))) else {
         return Err(Stale::new("it has no stamp", Unsynced::default()));
     };
     match Stamp::decode(&bytes) {

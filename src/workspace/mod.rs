@@ -11,6 +11,7 @@ mod error;
 mod event;
 mod folder_walk;
 mod freshness;
+mod links;
 mod run;
 pub mod selection;
 

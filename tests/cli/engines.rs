@@ -113,3 +113,18 @@ fn listings_start_no_engine() {
     repo.ok("cache key");
     assert_eq!(repo.engine_calls(), [""; 0]);
 }
+
+#[test]
+fn only_opentofu_runs_a_test_on_a_module_from_git() {
+    let repo = with_both_engines();
+    repo.registry.commit("m", &marked("one"), &[]).unwrap();
+    repo.write("main.tf", "locals {}\n");
+    let source = repo.git_source("m", "");
+    repo.write(
+        "a.tftest.hcl",
+        format!("run \"works\" {{\n  module {{\n    source = \"{source}\"\n  }}\n}}\n"),
+    );
+    repo.run("init").fails("must be local or from a registry");
+    repo.tfinit("init").env("TFINIT_ENGINE", "tofu").ok();
+    assert_eq!(repo.mark(".", "test.a.works"), "one");
+}

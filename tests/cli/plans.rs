@@ -300,3 +300,81 @@ fn names_that_are_not_utf8_are_read_like_any_other() {
     assert_eq!(listed.stdout, b"r\xe9seau\n");
     repo.run("roots -json").fails("is not UTF-8");
 }
+
+#[test]
+fn a_local_call_into_another_calls_package_reads_what_will_be_there() {
+    let repo = Sandbox::stocked();
+    let publish = |version, inner: String| {
+        let files = [("main.tf", String::new()), ("inner/main.tf", inner)];
+        repo.registry
+            .publish_module("acme/lib/any", version, Delivery::Zip, &files)
+            .unwrap();
+    };
+    publish("1.0.0", String::new());
+    repo.write(
+        "main.tf",
+        registry_module("lib", ">= 1.0.0") + &module("part", "./.terraform/modules/lib/inner"),
+    );
+    repo.ok("init");
+    publish("1.1.0", provider("alpha", "1.0.0"));
+    repo.ok("init -upgrade");
+    assert_eq!(repo.locked("."), ["alpha 1.0.0"]);
+
+    repo.remove(".terraform/modules/lib");
+    repo.ok("init");
+    assert!(repo.exists(".terraform/modules/lib/inner/main.tf"));
+    assert_eq!(repo.ok("init -dry-run -refresh").stdout, "");
+}
+
+#[test]
+fn a_link_to_a_data_folder_that_is_yet_to_come_is_refused_too() {
+    let repo = Sandbox::stocked();
+    for root in ["a", "b"] {
+        repo.write(&format!("{root}/main.tf"), pinned_root());
+    }
+    symlink("../a/.terraform", repo.path("b/.terraform")).unwrap();
+    repo.run("init -recursive")
+        .fails("One data folder for many roots");
+}
+
+#[test]
+fn a_password_that_breaks_its_address_is_never_shown() {
+    let repo = Sandbox::new();
+    for password in ["SEK?RIT", "SEK//RIT", "SEK#RIT", "SEK/RIT"] {
+        repo.call_module(&format!(
+            "git::https://bot:{password}@git.example.test/m.git"
+        ));
+        repo.run("init -explain")
+            .fails("percent-encoded")
+            .never_says("SEK")
+            .never_says("RIT")
+            .asks_nothing();
+    }
+}
+
+#[test]
+fn a_secret_in_a_host_block_does_not_reach_the_cache() {
+    let repo = Sandbox::pinned();
+    let path = repo.outside("cli.tfrc");
+    let with_secret = repo
+        .read("../cli.tfrc")
+        .replace("/v1/modules/", "/v1/modules/?token=SEKRIT");
+    files::write(&path, with_secret);
+    repo.ok("init");
+    assert!(files::containing(&repo.cache(), "SEKRIT").is_empty());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_data_folder_whose_name_is_not_utf8_is_the_one_that_is_filled() {
+    use std::os::unix::ffi::OsStrExt;
+    let repo = Sandbox::stocked();
+    repo.write("main.tf", provider("alpha", "1.0.0"));
+    let folder = repo.path("").join(std::ffi::OsStr::from_bytes(b"caf\xe9"));
+    files::execute(
+        repo.command(&repo.program)
+            .arg("init")
+            .env("TF_DATA_DIR", &folder),
+    );
+    assert!(folder.join("providers").is_dir() && folder.join("tfinit.stamp").is_file());
+}

@@ -35,11 +35,12 @@ fn a_state_of_another_format_is_never_left_behind() {
             "terraform.tfstate",
             json!({"version": version, "modules": []}).to_string(),
         );
-        repo.run("init -input=false")
-            .fails("State migration is needed");
-        assert!(!repo.exists(SAVED));
-        repo.ok("init -input=false -force-copy");
-        assert!(was_handed_over(&repo));
+        repo.ok("init -input=false");
+        assert!(was_handed_over(&repo) && !repo.exists(SAVED));
+        // Without the engine nothing is decided, and a dry run says so too.
+        repo.remove("../bin/terraform");
+        repo.run("init").fails("The engine is needed");
+        repo.run("init -dry-run").fails("The engine is needed");
     }
 }
 
@@ -156,4 +157,57 @@ fn the_engine_gets_what_a_pipe_gave() {
     repo.call(&repo.outside("bin/sh"), &script).ok();
     assert_eq!(repo.read("../home/got"), "username = \"piped\"\n");
     assert!(files::containing(&repo.outside("tmp"), "piped").is_empty());
+}
+
+#[test]
+fn the_engine_gets_a_file_that_came_on_stdin_and_a_piped_or_relative_cli_configuration() {
+    let repo = Sandbox::new();
+    let keep = r#"for word; do case $word in -backend-config=*) cat "${word#*=}" "$TF_CLI_CONFIG_FILE" > "$HOME/got";; esac; done"#;
+    repo.install_engine("terraform", "Terraform v1.9.0", keep);
+    repo.write("root/main.tf", HTTP_BACKEND);
+    repo.write("root/terraform.tfstate", state_naming("provider.terraform"));
+    repo.write("login.hcl", "username = \"bot\"\n");
+    repo.write("ci.tfrc", "# mine\n");
+    for start in [
+        "TF_CLI_CONFIG_FILE=ci.tfrc",
+        "cat ci.tfrc | TF_CLI_CONFIG_FILE=/dev/fd/3 3<&0",
+    ] {
+        let init = "-chdir=root init -input=false -force-copy -backend-config=/dev/stdin";
+        let script = format!(
+            r#"-c '{start} "$0" "$@" < login.hcl' '{}' {init}"#,
+            repo.program.display()
+        );
+        repo.call(&repo.outside("bin/sh"), &script).ok();
+        assert_eq!(
+            repo.read("../home/got"),
+            "username = \"bot\"\n# mine\n",
+            "{start}"
+        );
+        repo.remove("../home/got");
+    }
+}
+
+#[test]
+fn a_variable_file_that_is_read_unasked_may_be_a_device() {
+    let repo = Sandbox::new();
+    repo.write("main.tf", LOCAL_BACKEND);
+    std::os::unix::fs::symlink("/dev/null", repo.path("terraform.tfvars")).unwrap();
+    repo.ok("init");
+    repo.ok("init").does_nothing();
+}
+
+#[test]
+fn a_stamp_has_no_plain_digest_of_a_file_of_values() {
+    let repo = Sandbox::new();
+    repo.write("main.tf", HTTP_BACKEND);
+    let secret = "password = \"word\"\n";
+    repo.write("login.hcl", secret);
+    repo.ok("init -backend-config=login.hcl");
+    let stamp = hex::encode(std::fs::read(repo.path(STAMP)).unwrap());
+    let has_digest_of = |text: &str| {
+        let digest = files::sha256(text.as_bytes());
+        stamp.contains(&digest) || repo.read(STAMP).contains(&digest)
+    };
+    assert!(has_digest_of(HTTP_BACKEND));
+    assert!(!has_digest_of(secret));
 }

@@ -13,6 +13,7 @@ use crate::format::record::{self, Format};
 use crate::model::diagnostic::{Diagnose, Diagnostic};
 use crate::model::digest::Digest;
 use crate::model::file_error::FileError;
+use crate::model::file_name;
 use crate::plan::settings::{DataDir, Settings};
 use crate::plan::{Root, RootPlan};
 use crate::store::disk::{self, Access, Durability};
@@ -67,8 +68,13 @@ impl Stamp {
                 read.whereabouts,
             ))
         });
-        let mut observations = plan.reads.lasting(&outputs.replaced);
-        observations.extend(outputs.observations.iter().cloned());
+        let salt = rand::random();
+        let read = plan.reads.lasting(&outputs.replaced).into_iter();
+        let observations = read.chain(outputs.observations.iter().cloned());
+        let observations = observations.map(|Observation { path, seen }| Observation {
+            path,
+            seen: seen.with_salt(salt),
+        });
         let lasting = plan.warnings.iter().filter(|warning| warning.is_lasting());
         let mut warnings: Vec<_> = lasting.map(Diagnose::diagnostic).collect();
         warnings.sort();
@@ -82,7 +88,7 @@ impl Stamp {
             ),
             engine: EngineStamp::new(engine, plan),
             folders: folders.collect::<Option<_>>()?,
-            observations,
+            observations: observations.collect(),
             warnings,
             unsynced,
         })
@@ -111,7 +117,7 @@ impl Stamp {
         let is_free = lock
             .as_ref()
             .is_none_or(|lock| lock.try_exclusive().unwrap_or(true));
-        let path = root.join(data_dir.stamp());
+        let path = root.join(file_name::to_path(&data_dir.stamp()));
         if is_free && path.exists() {
             self.save(&path);
         }

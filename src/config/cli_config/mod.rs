@@ -18,8 +18,12 @@ use crate::format::json::Json;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::engine::Dialect;
 use crate::model::file_error::IoContext;
+use crate::model::file_name;
 use crate::model::host::Host;
 use crate::model::provider::ProviderAddress;
+
+/// The variables that name the one file to read. The first that is set counts.
+pub const NAMING_VARIABLES: [&str; 2] = ["TF_CLI_CONFIG_FILE", "TERRAFORM_CONFIG"];
 
 /// Serialises to all that can change a root's result, which leaves credentials out.
 #[derive(Clone, Default, Serialize)]
@@ -46,11 +50,21 @@ pub struct CliConfig {
 }
 
 impl CliConfig {
-    /// `started_in` is the folder before `-chdir`, which a relative file name refers to.
-    pub fn load(environment: &Environment, dialect: &Dialect, started_in: &Path) -> Self {
+    /// The file that a variable names. A relative name starts from `started_in`, the folder before `-chdir`.
+    pub fn named_file(environment: &Environment, started_in: &Path) -> Option<PathBuf> {
+        Some(started_in.join(file_name::to_path(environment.first(&NAMING_VARIABLES)?)))
+    }
+
+    /// `piped` is what the named file gave, if it is one that cannot be read again.
+    pub fn load(
+        environment: &Environment,
+        dialect: &Dialect,
+        started_in: &Path,
+        piped: Option<&[u8]>,
+    ) -> Self {
         let user_dir = locations::user_dir(environment, dialect);
-        let paths = match environment.first(&["TF_CLI_CONFIG_FILE", "TERRAFORM_CONFIG"]) {
-            Some(path) => vec![started_in.join(path)],
+        let paths = match Self::named_file(environment, started_in) {
+            Some(path) => vec![path],
             None => locations::default_files(environment, dialect, user_dir.as_deref()),
         };
         let mut config = Self {
@@ -58,7 +72,7 @@ impl CliConfig {
             ..Self::default()
         };
         for path in paths {
-            match config.with_file(&path, environment, dialect) {
+            match config.with_file(&path, piped, environment, dialect) {
                 Ok(extended) => config = extended,
                 Err(fault) => config
                     .problems
@@ -85,11 +99,15 @@ impl CliConfig {
     fn with_file(
         &self,
         path: &Path,
+        piped: Option<&[u8]>,
         environment: &Environment,
         dialect: &Dialect,
     ) -> Result<Self, FileFault> {
         let name = path.display().to_string();
-        let source = std::fs::read(path).context("read", path)?;
+        let source = match piped {
+            Some(bytes) => bytes.to_vec(),
+            None => std::fs::read(path).context("read", path)?,
+        };
         // The faulty line may hold a token.
         let tree = hcl1::parse(&source)
             .map_err(|error| error.in_file(&name, &source).without_snippet())?;

@@ -5,9 +5,10 @@ use std::io::IsTerminal;
 use super::active::{Active, CLOUD, HTTP};
 use super::compare::{Comparison, Hashed, compare};
 use super::error::{BackendError, Difference};
+use super::local_state::{self, Stranded};
 use super::planned::{HandOver, Settled};
 use super::request::BackendRequest;
-use super::{local_state, scratch};
+use super::scratch;
 use crate::config::backend::{Schema, is_known_type};
 use crate::config::backend_block::{self, Settings};
 use crate::config::eval::EvalError;
@@ -148,11 +149,17 @@ async fn configure_block(
                 );
             }
         }
-    } else if local_state::would_be_stranded(inputs, &active)? {
-        return match request.may_prompt() || inputs.flags().migrates_state {
-            true => Ok(Settled::ByEngine(HandOver::MigrateState)),
-            false => Err(BackendError::LocalStateInTheWay.into()),
-        };
+    } else {
+        let may_migrate = request.may_prompt() || inputs.flags().migrates_state;
+        match local_state::stranded_by(inputs, &active)? {
+            Stranded::Nothing => {}
+            Stranded::Content if !may_migrate => {
+                return Err(BackendError::LocalStateInTheWay.into());
+            }
+            Stranded::Content | Stranded::Unknown => {
+                return Ok(Settled::ByEngine(HandOver::MigrateState));
+            }
+        }
     }
 
     let can_ask =

@@ -46,17 +46,27 @@ pub(super) fn read(
     Ok(StateSummary::parse(&bytes, &inputs.dialect().registry()))
 }
 
-/// Whether a state that is in use without any backend would be out of sight under `backend`.
-///
-/// One that cannot be understood may hold anything, and so counts.
-pub(super) fn would_be_stranded(inputs: &Inputs, backend: &Active) -> Result<bool, FileError> {
+/// What `backend` would put out of sight, of the states that are in use without any backend.
+#[derive(PartialEq)]
+pub(super) enum Stranded {
+    Nothing,
+    Content,
+    /// A state that tfinit does not understand, and that may hold anything.
+    Unknown,
+}
+
+pub(super) fn stranded_by(inputs: &Inputs, backend: &Active) -> Result<Stranded, FileError> {
     let before = Active::default_local();
     for workspace in workspaces(inputs, &before)? {
         let file = path(&before, &workspace);
-        let stays_in_use = backend.kind == LOCAL && path(backend, &workspace) == file;
-        if !stays_in_use && !read(inputs, &file)?.is_ok_and(|state| !state.has_content) {
-            return Ok(true);
+        if backend.kind == LOCAL && path(backend, &workspace) == file {
+            continue;
+        }
+        match read(inputs, &file)? {
+            Ok(state) if state.has_content => return Ok(Stranded::Content),
+            Ok(_) => {}
+            Err(_) => return Ok(Stranded::Unknown),
         }
     }
-    Ok(false)
+    Ok(Stranded::Nothing)
 }

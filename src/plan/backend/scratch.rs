@@ -13,7 +13,7 @@ use crate::model::slash_path;
 use crate::model::value::Value;
 use crate::query::QueryError;
 use crate::query::state::{BlockHash, RemoteState, Workspaces};
-use crate::source::engine::scratch_root::ScratchRoot;
+use crate::source::engine::scratch_root::{CLI_CONFIG, ScratchRoot};
 
 pub(super) async fn block_hash(
     request: BackendRequest<'_>,
@@ -118,6 +118,9 @@ fn with_block(request: BackendRequest<'_>, backend: &Active) -> ScratchRoot {
     } else {
         BTreeMap::new()
     };
+    if let Some(piped) = inputs.reader.settings.cli_configs.piped() {
+        files.insert(CLI_CONFIG.to_owned(), piped.to_vec());
+    }
     files.insert("main.tf.json".to_owned(), text.into_bytes());
     ScratchRoot {
         engine: inputs.engine.clone(),

@@ -28,14 +28,26 @@ pub(in crate::plan) async fn plan(
     match settle(request, planned, warnings).await {
         Ok(Settled::Here(providers)) => Ok(providers),
         Ok(Settled::ByEngine(purpose)) => {
-            *planned = BackendPlan {
-                hand_over: Some(purpose),
-                ..BackendPlan::default()
-            };
+            *planned = BackendPlan::default();
+            require_engine(request, purpose).map_err(|problems| at_block(request, problems))?;
+            planned.hand_over = Some(purpose);
             Ok(Providers::new())
         }
         Err(problems) => Err(at_block(request, problems)),
     }
+}
+
+/// Whatever the backend, the engine's `init` asks the registries for their providers.
+fn require_engine(request: BackendRequest<'_>, purpose: HandOver) -> Result<(), Problems> {
+    let inputs = request.inputs;
+    inputs
+        .cx
+        .means()
+        .retry
+        .require_network("the engine's init")
+        .map_err(QueryError::from)?;
+    inputs.engine.require_binary(purpose.purpose())?;
+    Ok(())
 }
 
 /// The line itself is left out, as it could hold a secret.

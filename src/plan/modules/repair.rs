@@ -62,7 +62,8 @@ pub(super) async fn replacement(
         Census::take(
             &inputs
                 .reader
-                .physical(&inputs.data_dir().module(&wanted.key)),
+                .root
+                .on_disk(&inputs.data_dir().module(&wanted.key)),
         )
     };
     match integrity {

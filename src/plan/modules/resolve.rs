@@ -57,7 +57,7 @@ impl Resolver<'_> {
         let record = self.earlier.0.get(&wanted.key);
         let situation = Situation {
             record,
-            has_folder: record.is_some_and(|record| self.inputs.reader.peek_is_folder(&record.dir)),
+            has_folder: record.is_some_and(|record| self.has_folder(wanted, record)),
             trust: parent.trust,
             is_named_for_upgrade: !upgraded.is_empty(),
         };
@@ -78,6 +78,26 @@ impl Resolver<'_> {
             trust,
             upgraded,
         })
+    }
+
+    /// A package's own folder must be on the disk. One that an earlier pass has promised does not count.
+    fn has_folder(&self, wanted: &Wanted, record: &ModuleRecord) -> bool {
+        let reader = &self.inputs.reader;
+        match wanted.is_local() {
+            true => reader.peek_is_folder(&record.dir),
+            false => reader.root.on_disk(&record.dir).is_dir(),
+        }
+    }
+
+    pub fn leads_into_other_package(&self, parent: &Frame<'_>, wanted: &Wanted) -> bool {
+        let ModuleSource::Local(path) = &wanted.source else {
+            return false;
+        };
+        let dir = slash_path::join(&parent.scope.dir, path);
+        let is_below = |folder: &String| slash_path::below(&dir, folder).is_some();
+        let is_in_a_package =
+            is_below(&self.inputs.data_dir().modules()) || is_below(&self.real_modules_dir);
+        is_in_a_package && !parent.package_dir.as_ref().is_some_and(is_below)
     }
 
     async fn keep(

@@ -12,7 +12,7 @@ use super::planned::{ModuleInstallation, PlannedModule};
 use super::request::{ModulePolicy, ModuleRequest};
 use super::resolve::{FolderChange, Resolution, Resolver};
 use super::root_module::RootModule;
-use super::walk::Walk;
+use super::walk::{Branch, Pass, Walk};
 use crate::config::Files;
 use crate::config::scope::ModuleScope;
 use crate::config::test_file::TestFile;
@@ -63,7 +63,7 @@ async fn try_plan(
         earlier: &earlier,
         real_modules_dir,
     };
-    let walk = Walk::new(resolver);
+
     let installs = request.policy == ModulePolicy::Install;
     let upgrades = installs && inputs.options().upgrade == Upgrade::Everything;
     let frame = Frame {
@@ -77,16 +77,9 @@ async fn try_plan(
     };
 
     let tests = root.tests.as_deref().unwrap_or_default();
-    let test_modules = tests
-        .iter()
-        .flat_map(|file| &file.modules)
-        .map(|module| walk.test_module(&frame, module));
-    let (mut whole, of_tests) = join(walk.enter(&frame, None, None), join_all(test_modules)).await;
-    for mut branch in of_tests {
-        if let Some(root) = whole.modules.first_mut() {
-            root.unfollowed_calls.extend(branch.unfollowed.take());
-        }
-        whole.absorb(branch);
+    let mut whole = walk_all(&Walk::new(&resolver, Pass::First), &frame, tests).await;
+    if whole.is_unfinished {
+        whole = walk_all(&Walk::new(&resolver, Pass::Last), &frame, tests).await;
     }
     whole
         .problems
@@ -109,6 +102,21 @@ async fn try_plan(
         warnings: whole.warnings,
         problems: whole.problems,
     })
+}
+
+async fn walk_all(walk: &Walk<'_>, root: &Frame<'_>, tests: &[TestFile]) -> Branch {
+    let test_modules = tests.iter().flat_map(|file| &file.modules);
+    let of_tests: Vec<_> = test_modules
+        .map(|module| walk.test_module(root, module))
+        .collect();
+    let (mut whole, of_tests) = join(walk.enter(root, None, None), join_all(of_tests)).await;
+    for mut branch in of_tests {
+        if let Some(root) = whole.modules.first_mut() {
+            root.unfollowed_calls.extend(branch.unfollowed.take());
+        }
+        whole.absorb(branch);
+    }
+    whole
 }
 
 fn read_manifest(inputs: &Inputs) -> Result<Manifest, Problems> {

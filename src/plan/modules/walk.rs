@@ -25,8 +25,18 @@ use crate::plan::problem::Problems;
 use crate::plan::warning::Warning;
 
 pub(super) struct Walk<'a> {
-    resolver: Resolver<'a>,
+    resolver: &'a Resolver<'a>,
+    pass: Pass,
     calls: AtomicU64,
+}
+
+/// A local source may lead into another call's package, and must be read as that will be, not as it is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Pass {
+    /// It puts such calls off.
+    First,
+    /// The packages are known by now.
+    Last,
 }
 
 /// All that lies at and below one call. A problem ends its own branch, and no other.
@@ -39,6 +49,8 @@ pub(super) struct Branch {
     pub unfollowed: Option<UnfollowedCall>,
     /// Whether a module in it has a `provider` block with settings.
     pub configures_providers: bool,
+    /// Whether a call in it was put off until the last pass.
+    pub is_unfinished: bool,
     pub warnings: Vec<Warning>,
     pub problems: Problems,
 }
@@ -49,6 +61,7 @@ impl Branch {
         self.scopes.extend(other.scopes);
         self.resolutions.extend(other.resolutions);
         self.configures_providers |= other.configures_providers;
+        self.is_unfinished |= other.is_unfinished;
         self.warnings.extend(other.warnings);
         self.problems.append(other.problems);
     }
@@ -69,9 +82,10 @@ impl Branch {
 }
 
 impl<'w> Walk<'w> {
-    pub fn new(resolver: Resolver<'w>) -> Self {
+    pub fn new(resolver: &'w Resolver<'w>, pass: Pass) -> Self {
         Self {
             resolver,
+            pass,
             calls: AtomicU64::new(0),
         }
     }
@@ -159,6 +173,12 @@ impl<'w> Walk<'w> {
             Err(_) => return Ok(Branch::unfollowed(UnfollowedCall::Unknown(name.to_owned()))),
         };
 
+        if self.pass == Pass::First && self.resolver.leads_into_other_package(parent, &wanted) {
+            return Ok(Branch {
+                is_unfinished: true,
+                ..Branch::default()
+            });
+        }
         let caller = Caller::Call {
             parent: scope.clone(),
             name: name.to_owned(),
@@ -208,7 +228,8 @@ impl<'w> Walk<'w> {
             version: module.version.clone(),
         };
         let wanted = Wanted::parse(module.key.clone(), &written, root.scope.context.dialect)?;
-        if matches!(wanted.source, ModuleSource::Remote(_)) {
+        let may_be_remote = root.scope.context.dialect.tests_run_remote_modules;
+        if matches!(wanted.source, ModuleSource::Remote(_)) && !may_be_remote {
             return Err(ModuleError::RemoteTestModule.into());
         }
         if !self.is_checked() && !wanted.is_local() {

@@ -8,8 +8,8 @@ use std::time::SystemTime;
 use super::folder::{FolderFault, FolderListing, ParsedFolder};
 use super::reads::{FolderRead, Reads, Whereabouts};
 use super::shared::SharedReads;
-use crate::config::Files;
 use crate::config::load::Grammar;
+use crate::config::{Files, file_names};
 use crate::model::diagnostic::Place;
 use crate::model::digest::Digest;
 use crate::model::engine::Flavor;
@@ -160,11 +160,12 @@ impl Reader {
         Ok(Some(bytes))
     }
 
-    /// Only the user may name a pipe or a device. A module that did could make the run wait for ever.
+    /// Only values and settings may come from a pipe or a device. A module that named one could make the run wait for ever.
     fn is_named_stream(&self, path: &str, physical: &Path) -> bool {
-        let is_special = |metadata: std::fs::Metadata| !metadata.is_file() && !metadata.is_dir();
-        self.settings.flags.named_files().any(|named| named == path)
-            && physical.metadata().is_ok_and(is_special)
+        let is_automatic =
+            slash_path::is_plain_name(path) && !file_names::variable_files(&[path]).is_empty();
+        let is_named = self.settings.flags.named_files().any(|named| named == path);
+        (is_automatic || is_named) && disk::is_stream(physical)
     }
 
     fn read_stream(&self, path: &str, physical: &Path) -> Result<Vec<u8>, FileError> {

@@ -1,17 +1,17 @@
 //! What many roots read, and one of them reads for all.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::Read;
+
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::folder::FolderListing;
 use crate::model::engine::Flavor;
-use crate::model::file_error::{FileError, IoContext};
+use crate::model::file_error::FileError;
 use crate::model::limits;
 use crate::model::sync::lock;
+use crate::store::disk;
 
 type Streamed = Result<Arc<[u8]>, FileError>;
 
@@ -46,19 +46,7 @@ impl SharedReads {
         let mut streams = lock(&self.streams);
         streams
             .entry(name)
-            .or_insert_with(|| read_stream(path))
+            .or_insert_with(|| disk::read_stream(path, limits::CONFIG_FILE).map(Arc::from))
             .clone()
     }
-}
-
-fn read_stream(path: &Path) -> Result<Arc<[u8]>, FileError> {
-    let limit = limits::CONFIG_FILE;
-    let stream = File::open(path).context("read", path)?;
-    let mut bytes = Vec::new();
-    stream
-        .take(limit.most + 1)
-        .read_to_end(&mut bytes)
-        .context("read", path)?;
-    limit.check(bytes.len() as u64, path.display())?;
-    Ok(bytes.into())
 }

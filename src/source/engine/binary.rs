@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::error::EngineError;
+use crate::config::cli_config::NAMING_VARIABLES;
 use crate::model::engine::Flavor;
 use crate::model::module_version::ModuleVersion;
 use crate::source::child::Children;
@@ -26,6 +27,8 @@ pub struct Binary {
     pub(super) chain: Arc<[PathBuf]>,
     /// The user's default arguments and logging, which must not disturb tfinit's own questions.
     pub(super) silenced_variables: Arc<[String]>,
+    /// The absolute path of a CLI configuration that a variable names, as tfinit runs the engine in other folders.
+    pub(super) cli_config: Option<PathBuf>,
 }
 
 impl Binary {
@@ -43,6 +46,9 @@ impl Binary {
         for name in self.silenced_variables.iter() {
             command.env_remove(name);
         }
+        if let Some(path) = &self.cli_config {
+            command.env(NAMING_VARIABLES[0], path);
+        }
         command.env("CHECKPOINT_DISABLE", "1");
         command
     }
@@ -55,6 +61,10 @@ impl Binary {
     ) -> Result<(Flavor, ModuleVersion), EngineError> {
         let mut command = self.quiet_command();
         command.arg("version").current_dir(folder);
+        // The answer does not depend on the file, which may be a pipe that nobody writes to again.
+        for name in NAMING_VARIABLES {
+            command.env_remove(name);
+        }
         let output = children.run(&mut command, Some(VERSION_TIME_LIMIT))?;
         let printed = String::from_utf8_lossy(&output.stdout);
         printed

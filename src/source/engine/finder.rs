@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::binary::{Binary, CHAIN, is_script};
 use super::error::EngineError;
+use crate::config::cli_config::CliConfig;
 use crate::config::environment::Environment;
 use crate::model::engine::Flavor;
 use crate::store::disk;
@@ -17,6 +18,7 @@ pub struct EngineFinder {
     search_path: Vec<PathBuf>,
     chain: Arc<[PathBuf]>,
     silenced_variables: Arc<[String]>,
+    cli_config: Option<PathBuf>,
     own_program: Option<PathBuf>,
     found: [OnceLock<Option<Binary>>; Flavor::ALL.len()],
 }
@@ -51,6 +53,7 @@ impl EngineFinder {
             silenced_variables: with_prefix("TF_CLI_ARGS")
                 .chain(with_prefix("TF_LOG"))
                 .collect(),
+            cli_config: CliConfig::named_file(environment, started_in),
             own_program: std::env::current_exe().and_then(std::fs::canonicalize).ok(),
             found: Default::default(),
         }
@@ -121,6 +124,7 @@ impl EngineFinder {
             stat: Stat::of(&metadata),
             chain: self.chain.clone(),
             silenced_variables: self.silenced_variables.clone(),
+            cli_config: self.cli_config.clone(),
         })
     }
 }

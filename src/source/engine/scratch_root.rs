@@ -11,9 +11,13 @@ use tempfile::TempDir;
 
 use super::error::EngineError;
 use super::identity::Engine;
+use crate::config::cli_config::NAMING_VARIABLES;
 use crate::format::saved_backend;
 use crate::source::child::Children;
 use crate::store::disk;
+
+/// If `files` has this name, it stands in for the user's CLI configuration.
+pub const CLI_CONFIG: &str = "cli.tfrc";
 
 /// What the folder is to hold. It has the backend's secrets, so it is neither `Debug` nor `Serialize`.
 #[derive(Clone, Hash)]
@@ -109,6 +113,9 @@ impl ScratchRoot {
                 .arg(format!("-chdir={}", folder.display()));
         } else {
             command.current_dir(folder);
+        }
+        if self.files.contains_key(CLI_CONFIG) {
+            command.env(NAMING_VARIABLES[0], folder.join(CLI_CONFIG));
         }
         command.args(arguments).arg("-no-color");
         command.env_remove("TF_DATA_DIR").env("TF_INPUT", "0");

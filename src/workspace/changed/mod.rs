@@ -1,7 +1,6 @@
 //! `-changed-since`: the roots that any change since a merge base can reach. When in doubt, a root is in.
 
 mod checkouts;
-mod links;
 mod mentions;
 mod reach;
 

@@ -3,7 +3,6 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use super::links;
 use super::mentions::{self, Mention};
 use crate::config::module::Module;
 use crate::model::module_source::ModuleSource;
@@ -12,6 +11,7 @@ use crate::plan::RootPlan;
 use crate::plan::engine::PinFile;
 use crate::plan::modules::{PlannedModule, UnfollowedCall};
 use crate::plan::settings::RootFlags;
+use crate::workspace::links;
 
 /// Paths are absolute.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
