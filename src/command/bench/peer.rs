@@ -4,10 +4,15 @@ use std::collections::HashSet;
 use std::env::{self, consts::EXE_SUFFIX};
 use std::ffi::OsString;
 use std::path::{self, Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
+use std::time::Duration;
 use std::{fs, io};
 
 use crate::sample::files::AtPath;
+use crate::source::child::Children;
+
+/// A version manager may install the engine before it answers.
+const VERSION_TIME_LIMIT: Duration = Duration::from_secs(300);
 
 pub struct Peer {
     /// Such as `OpenTofu v1.11.5`.
@@ -54,7 +59,10 @@ fn identify(name: &str) -> io::Result<Peer> {
         .current_dir(env::temp_dir())
         .env("CHECKPOINT_DISABLE", "1")
         .env_remove("TF_CLI_ARGS");
-    let output = version.stdin(Stdio::null()).output().at(&program)?;
+    let children = Children::default();
+    let output = children.run(&mut version, Some(VERSION_TIME_LIMIT));
+    children.dismiss();
+    let output = output.map_err(io::Error::other)?;
     let text = String::from_utf8_lossy(&output.stdout);
     let Some(title) = text.lines().find_map(title_in) else {
         return Err(io::Error::other(
