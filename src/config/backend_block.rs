@@ -72,7 +72,7 @@ fn evaluate(body: &Body<'_>, scope: &ModuleScope) -> Result<Settings, EvalError>
     for block in &body.blocks {
         settings.insert(
             block.kind.to_string(),
-            Value::Object(evaluate(&block.body, scope)?),
+            Value::object(evaluate(&block.body, scope)?),
         );
     }
     Ok(settings)

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
+use super::argument::Argument;
 use super::expression::Deferred;
 use super::grammar::block_labels;
 use crate::format::outline::{self, Block};
@@ -12,7 +14,7 @@ use crate::format::syntax_error::InvalidFile;
 pub struct FileExpressions(HashMap<usize, BlockExpressions>);
 
 struct BlockExpressions {
-    arguments: HashMap<String, Deferred>,
+    arguments: HashMap<String, Arc<Argument>>,
     validations: Vec<Validation>,
 }
 
@@ -35,7 +37,7 @@ impl FileExpressions {
         Ok(Self(blocks))
     }
 
-    pub fn argument(&self, block: usize, name: &str) -> Option<&Deferred> {
+    pub fn argument(&self, block: usize, name: &str) -> Option<&Arc<Argument>> {
         self.0.get(&block)?.arguments.get(name)
     }
 
@@ -51,9 +53,12 @@ impl BlockExpressions {
             .body
             .blocks_of("_")
             .flat_map(|inner| &inner.body.attributes);
-        let arguments = escaped
-            .chain(&block.body.attributes)
-            .map(|attribute| (attribute.name.to_string(), Deferred::new(&attribute.value)));
+        let arguments = escaped.chain(&block.body.attributes).map(|attribute| {
+            (
+                attribute.name.to_string(),
+                Arc::new(Argument::new(&attribute.value)),
+            )
+        });
         let validations = block
             .body
             .blocks_of("validation")

@@ -1,5 +1,6 @@
 //! What configuration means: modules and their overrides, variables, backends and the CLI configuration.
 
+mod argument;
 pub mod backend;
 pub mod backend_block;
 pub mod call_checks;
@@ -14,6 +15,7 @@ mod files;
 mod grammar;
 pub mod load;
 pub mod module;
+pub mod reuse;
 pub mod root_values;
 pub mod scope;
 pub mod settings_file;

@@ -2,17 +2,20 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use super::argument::Argument;
 use super::error::{ConfigError, ConfigFault};
-use super::eval::{EvalError, Scope, Type, VariableFault};
+use super::eval::{EvalError, Scope, VariableFault};
 use super::expression::Deferred;
 use super::file_expressions::{FileExpressions, Validation};
 use super::files::Files;
 use super::module::{Module, Setting, Site, Variable};
+use super::reuse::Reuse;
 use crate::model::diagnostic::Place;
 use crate::model::engine::Dialect;
 use crate::model::limits;
+use crate::model::sync::lock;
 use crate::model::value::Value;
 
 /// What all modules of one root share.
@@ -25,6 +28,7 @@ pub struct RootContext {
     pub depth: AtomicU64,
     /// How many places have been looked up for messages.
     pub located: AtomicU64,
+    pub reuse: Reuse,
 }
 
 /// Where a module's variables get their values.
@@ -42,11 +46,11 @@ pub struct ModuleScope {
     /// As in the manifest.
     pub dir: String,
     pub context: Arc<RootContext>,
+    /// Whether the source of any call is more than plain text.
+    pub has_computed_sources: bool,
     caller: Caller,
     /// `None` while a value is being evaluated, which is how cycles show.
     values: Mutex<HashMap<String, Option<Result<Value, EvalError>>>>,
-    /// By the file's index. Each file is parsed once, however many of its expressions are needed.
-    expressions: Mutex<HashMap<usize, Arc<FileExpressions>>>,
 }
 
 impl ModuleScope {
@@ -56,13 +60,16 @@ impl ModuleScope {
         context: Arc<RootContext>,
         caller: Caller,
     ) -> Arc<Self> {
+        let mut sources = module.calls.values().map(|call| call.source.as_ref());
+        let has_computed_sources =
+            sources.any(|source| source.is_none_or(|source| source.literal.is_none()));
         Arc::new(Self {
             module,
             dir,
             context,
+            has_computed_sources,
             caller,
             values: Mutex::default(),
-            expressions: Mutex::default(),
         })
     }
 
@@ -143,7 +150,7 @@ impl ModuleScope {
         self.argument(site, name)?.evaluate(self)
     }
 
-    fn argument(&self, site: Site, name: &str) -> Result<Deferred, EvalError> {
+    fn argument(&self, site: Site, name: &str) -> Result<Arc<Argument>, EvalError> {
         let path = || self.module.file_path(&self.dir, site);
         let found = self.expressions_of(site).and_then(|expressions| {
             let argument = expressions.argument(site.block, name).cloned();
@@ -155,15 +162,8 @@ impl ModuleScope {
     }
 
     fn expressions_of(&self, site: Site) -> Result<Arc<FileExpressions>, ConfigError> {
-        let mut known = lock(&self.expressions);
-        if let Some(expressions) = known.get(&site.file) {
-            return Ok(expressions.clone());
-        }
         let path = self.module.file_path(&self.dir, site);
-        let source = self.context.files.read(&path)?.unwrap_or_default();
-        let expressions = Arc::new(FileExpressions::parse(&path, &source)?);
-        known.insert(site.file, expressions.clone());
-        Ok(expressions)
+        self.context.reuse.expressions(path, &*self.context.files)
     }
 
     fn variable(&self, name: &str) -> Result<Value, EvalError> {
@@ -184,7 +184,10 @@ impl ModuleScope {
             (None, None) => return Err(error(VariableFault::Unset)),
         };
         match variable.declared_type {
-            Some(site) => Type::parse(&self.argument(site, "type")?.source_text())?.convert(value),
+            Some(site) => {
+                let type_text = self.argument(site, "type")?.source_text();
+                self.context.reuse.convert(value, type_text)
+            }
             None => Ok(value),
         }
     }
@@ -270,9 +273,4 @@ fn optional_text(value: Value) -> Result<Option<String>, EvalError> {
         ))),
         _ => Ok(value.as_text()),
     }
-}
-
-/// Each change to a guarded map is one insertion, so a panic elsewhere cannot leave it half done.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -16,6 +16,7 @@ pub mod provider_version;
 pub mod redact;
 mod secret_spans;
 pub mod secret_url;
+pub mod shared;
 pub mod slash_path;
 pub mod sync;
 pub mod task_kind;

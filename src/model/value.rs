@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::Value as Json;
 use unicode_normalization::UnicodeNormalization;
 
+use super::shared::{Extent, Shared};
+
 /// A known value. Tuples, lists and sets (in sorted order) are all `List`; maps and objects are `Object`.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -12,14 +14,43 @@ pub enum Value {
     Bool(bool),
     Number(f64),
     String(String),
-    List(Vec<Value>),
-    Object(BTreeMap<String, Value>),
+    List(Shared<Vec<Value>>),
+    Object(Shared<BTreeMap<String, Value>>),
 }
 
 /// From here on an `f64` no longer tells neighbouring integers apart.
 pub(crate) const EXACT_INTEGER_LIMIT: f64 = (1u64 << 53) as f64;
 
 impl Value {
+    pub fn list(items: Vec<Value>) -> Value {
+        Value::List(items.into())
+    }
+
+    pub fn object(members: BTreeMap<String, Value>) -> Value {
+        Value::Object(members.into())
+    }
+
+    /// A collection is measured once, and remembers the result.
+    pub fn extent(&self) -> Extent {
+        let contents = match self {
+            Value::Null | Value::Bool(_) | Value::Number(_) => Extent::default(),
+            Value::String(text) => Extent {
+                bytes: text.len(),
+                depth: 0,
+            },
+            Value::List(items) => {
+                items.extent(|items| extent_of_members(items.iter().map(|item| ("", item))))
+            }
+            Value::Object(members) => members.extent(|members| {
+                extent_of_members(members.iter().map(|(key, member)| (key.as_str(), member)))
+            }),
+        };
+        Extent {
+            bytes: contents.bytes.saturating_add(size_of::<Value>()),
+            ..contents
+        }
+    }
+
     /// Strings and keys are put in Unicode NFC, as Terraform does with all text.
     pub fn from_json(json: &Json) -> Value {
         match json {
@@ -77,6 +108,16 @@ impl Value {
             Value::Object(_) => "object",
         }
     }
+}
+
+fn extent_of_members<'a>(members: impl Iterator<Item = (&'a str, &'a Value)>) -> Extent {
+    members.fold(Extent::default(), |sum, (key, member)| {
+        let Extent { bytes, depth } = member.extent();
+        Extent {
+            bytes: sum.bytes.saturating_add(key.len()).saturating_add(bytes),
+            depth: sum.depth.max(depth + 1),
+        }
+    })
 }
 
 /// The Unicode NFC form of `text`.

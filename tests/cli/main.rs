@@ -32,6 +32,7 @@ mod registries;
 mod remote_cache;
 mod roots;
 mod s3;
+mod scale;
 mod secrets;
 mod stand_in;
 mod states;

@@ -32,7 +32,7 @@ impl Schema {
     /// Converted settings from a file that an engine or tfinit wrote.
     pub fn read_saved(&self, config: &Json) -> Result<BTreeMap<String, Value>, SettingError> {
         match Value::from_json(config) {
-            Value::Object(settings) => self.convert(self.without_types(settings)),
+            Value::Object(settings) => self.convert(self.without_types(settings.into_owned())),
             _ => Err(SettingError::NotAnObject),
         }
     }
@@ -41,12 +41,12 @@ impl Schema {
         let unwrap = |(name, value): (String, Value)| {
             let value = match (self.type_of(&name), value) {
                 (Some(SettingType::Any), Value::Object(mut typed)) => {
-                    typed.remove("value").unwrap_or(Value::Null)
+                    typed.to_mut().remove("value").unwrap_or(Value::Null)
                 }
                 (
                     Some(SettingType::Object(schema) | SettingType::Block(schema)),
                     Value::Object(members),
-                ) => Value::Object(schema.without_types(members)),
+                ) => Value::object(schema.without_types(members.into_owned())),
                 (_, value) => value,
             };
             (name, value)

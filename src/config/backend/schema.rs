@@ -102,7 +102,7 @@ impl Schema {
                 path: path.to_owned(),
                 member,
             }),
-            None => Ok(Value::Object(converted)),
+            None => Ok(Value::object(converted)),
         }
     }
 }
@@ -111,12 +111,13 @@ impl SettingType {
     fn convert(self, path: &str, value: Value) -> Result<Value, SettingError> {
         let strings = || Box::new(Type::String);
         let (wanted, value) = match (self, value) {
-            (SettingType::Object(schema), Value::Object(mut members)) => {
+            (SettingType::Object(schema), Value::Object(members)) => {
+                let mut members = members.into_owned();
                 members.retain(|name, _| schema.type_of(name).is_some());
                 return schema.convert_nested(path, members);
             }
             (SettingType::Block(schema), Value::Object(members)) => {
-                return schema.convert_nested(path, members);
+                return schema.convert_nested(path, members.into_owned());
             }
             // This conversion fails, with the usual words.
             (SettingType::Object(_) | SettingType::Block(_), value) => {

@@ -84,7 +84,7 @@ fn every_attribute(schema: &Schema) -> Settings {
         }
         SettingType::StringMap => Value::from_json(&json!({ "b": "1", "a": "2" })),
         SettingType::Object(nested) | SettingType::Block(nested) => {
-            Value::Object(every_attribute(nested))
+            Value::object(every_attribute(nested))
         }
     };
     schema
@@ -101,7 +101,7 @@ fn convert(schema: &Schema, body: &str) -> Result<Settings, SettingError> {
     let Ok(Value::Object(settings)) = evaluate(&format!("{{ {body} }}"), &Constants) else {
         panic!("{body}")
     };
-    schema.convert(settings)
+    schema.convert(settings.into_owned())
 }
 
 #[test]

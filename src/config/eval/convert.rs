@@ -124,8 +124,8 @@ pub(super) fn unify(mut values: Vec<&mut Value>) -> Result<()> {
     let mut groups: Vec<Vec<&mut Value>> = Vec::new();
     for value in values {
         let members: Vec<&mut Value> = match value {
-            Value::List(items) => items.iter_mut().collect(),
-            Value::Object(members) => members.values_mut().collect(),
+            Value::List(items) => items.to_mut().iter_mut().collect(),
+            Value::Object(members) => members.to_mut().values_mut().collect(),
             _ => Vec::new(),
         };
         for (position, member) in members.into_iter().enumerate() {

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use hcl::edit::expr::{Expression, ForExpr, Object, ObjectKey};
+use hcl::edit::expr::{Expression, ForExpr, ObjectKey};
 use hcl::edit::{Decorated, Ident};
 
 use super::convert::{mismatch, number, string, to_text, too_precise};
 use super::error::{Result, invalid};
+use super::large_objects;
 use super::limits::{Budget, NODE_SIZE, StackGuard};
 use super::scope::Scope;
 use crate::model::value::{Value, normalize};
@@ -53,20 +54,21 @@ impl<'a> Evaluator<'a> {
                 .ok_or_else(too_precise)
                 .and_then(number),
             Expression::String(text) => Ok(string(text.as_str())),
-            Expression::Array(items) => self.values(items.iter()).map(Value::List),
-            Expression::Object(object) => self.object(object),
+            Expression::Array(items) => self.values(items.iter()).map(Value::list),
             Expression::StringTemplate(template) => self.quoted_template(template),
             Expression::HeredocTemplate(heredoc) => self.heredoc(heredoc),
             Expression::Parenthesis(wrapper) => self.value(wrapper.inner()),
             Expression::Variable(name) => self.variable(name.as_str()),
             Expression::Conditional(conditional) => self.conditional(conditional),
+            Expression::Object(_) => self.object(expression),
+            Expression::FuncCall(call) if large_objects::is_split(call) => self.object(expression),
             Expression::FuncCall(call) => self.call(call),
             Expression::Traversal(traversal) => self.traversal(traversal),
             Expression::UnaryOp(operation) => self.unary(operation),
             Expression::BinaryOp(operation) => self.binary(operation),
             Expression::ForExpr(comprehension) => self.comprehension(comprehension),
         }?;
-        self.budget.charge(&value)?;
+        self.budget.charge_copy(&value)?;
         Ok(value)
     }
 
@@ -101,18 +103,21 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    fn object(&mut self, object: &Object) -> Result<Value> {
+    fn object(&mut self, object: &Expression) -> Result<Value> {
+        let entries =
+            large_objects::entries(object).ok_or_else(|| invalid("expected an object"))?;
         let mut members = BTreeMap::new();
-        for (key, member) in object.iter() {
+        for (key, member) in entries {
             let key = match key {
                 ObjectKey::Ident(name) => normalize(name.as_str().to_owned()),
                 // As a key, a keyword is only a name.
                 ObjectKey::Expression(Expression::Null(_)) => "null".to_owned(),
                 ObjectKey::Expression(key) => to_text(&self.value(key)?)?,
             };
-            members.insert(key, self.value(member.expr())?);
+            self.budget.spend(key.len())?;
+            members.insert(key, self.value(member)?);
         }
-        Ok(Value::Object(members))
+        Ok(Value::object(members))
     }
 
     fn comprehension(&mut self, comprehension: &ForExpr) -> Result<Value> {
@@ -144,14 +149,14 @@ impl<'a> Evaluator<'a> {
             let key = to_text(&this.value(key_expr)?)?;
             let value = this.value(value_expr)?;
             match members.get_mut(&key) {
-                Some(Value::List(group)) if *grouping => group.push(value),
+                Some(Value::List(group)) if *grouping => group.to_mut().push(value),
                 Some(_) => {
                     return Err(invalid(format!(
                         "a for expression produces the key {key:?} twice"
                     )));
                 }
                 None if *grouping => {
-                    members.insert(key, Value::List(vec![value]));
+                    members.insert(key, Value::list(vec![value]));
                 }
                 None => {
                     members.insert(key, value);
@@ -160,9 +165,9 @@ impl<'a> Evaluator<'a> {
             Ok(())
         })?;
         Ok(if key_expr.is_some() {
-            Value::Object(members)
+            Value::object(members)
         } else {
-            Value::List(items)
+            Value::list(items)
         })
     }
 
@@ -172,16 +177,20 @@ impl<'a> Evaluator<'a> {
         head: &Loop<'_>,
         body: &mut dyn FnMut(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        let entries: Vec<(Value, Value)> = match self.value(head.collection)? {
+        let collection = self.value(head.collection)?;
+        self.budget.charge(&collection)?;
+        let entries: Vec<(Value, Value)> = match collection {
             // A set's elements are their own keys. Values do not record being sets, but a call shows it.
-            Value::List(items) if returns_set(head.collection) => {
-                items.into_iter().map(|item| (item.clone(), item)).collect()
-            }
+            Value::List(items) if returns_set(head.collection) => items
+                .iter()
+                .map(|item| (item.clone(), item.clone()))
+                .collect(),
             Value::List(items) => (0u32..)
                 .map(|position| Value::Number(position.into()))
-                .zip(items)
+                .zip(items.into_owned())
                 .collect(),
             Value::Object(members) => members
+                .into_owned()
                 .into_iter()
                 .map(|(key, member)| (Value::String(key), member))
                 .collect(),

@@ -5,13 +5,13 @@ use std::cell::Cell;
 use super::error::{Result, unsupported};
 use crate::model::value::Value;
 
-/// Bytes of values, intermediate ones included, that one evaluation may produce.
+/// Bytes of values, intermediate ones included, that one evaluation may produce or walk through.
 const MAX_WORK: usize = 256 << 20;
 const MAX_VALUE_SIZE: usize = 32 << 20;
 /// Keeps every recursive walk over a value, dropping it included, shallow.
 const MAX_VALUE_DEPTH: usize = 128;
 /// Leaves the parser its megabyte on a 2 MiB thread.
-const MAX_STACK: usize = 640 << 10;
+const MAX_STACK: usize = 768 << 10;
 
 pub(super) const NODE_SIZE: usize = size_of::<Value>();
 
@@ -26,10 +26,18 @@ impl Budget {
         }
     }
 
+    /// Pays for building all of `value`, or for walking through it.
     pub fn charge(&self, value: &Value) -> Result<()> {
-        let size = size_of_value(value)?;
-        check_size(size)?;
-        self.spend(size)
+        self.spend(checked_size(value)?)
+    }
+
+    /// Pays for handing `value` on. A collection is shared and costs nothing, however large it is.
+    pub fn charge_copy(&self, value: &Value) -> Result<()> {
+        let size = checked_size(value)?;
+        match value {
+            Value::List(_) | Value::Object(_) => Ok(()),
+            _ => self.spend(size),
+        }
     }
 
     pub fn spend(&self, bytes: usize) -> Result<()> {
@@ -51,25 +59,12 @@ pub(super) fn check_size(bytes: usize) -> Result<()> {
     }
 }
 
-pub(super) fn size_of_value(value: &Value) -> Result<usize> {
-    size_at_depth(value, 0).ok_or_else(|| unsupported("values nested this deeply"))
-}
-
-fn size_at_depth(value: &Value, depth: usize) -> Option<usize> {
-    let contents = match value {
-        _ if depth > MAX_VALUE_DEPTH => None,
-        Value::Null | Value::Bool(_) | Value::Number(_) => Some(0),
-        Value::String(text) => Some(text.len()),
-        Value::List(items) => items
-            .iter()
-            .map(|item| size_at_depth(item, depth + 1))
-            .sum(),
-        Value::Object(members) => members
-            .iter()
-            .map(|(key, member)| Some(key.len() + size_at_depth(member, depth + 1)?))
-            .sum(),
-    };
-    Some(NODE_SIZE + contents?)
+fn checked_size(value: &Value) -> Result<usize> {
+    let extent = value.extent();
+    if extent.depth > MAX_VALUE_DEPTH {
+        return Err(unsupported("values nested this deeply"));
+    }
+    check_size(extent.bytes).map(|()| extent.bytes)
 }
 
 thread_local! {

@@ -7,6 +7,7 @@ mod convert;
 mod error;
 mod expression;
 mod functions;
+mod large_objects;
 mod limits;
 mod operators;
 mod parse;

@@ -28,9 +28,14 @@ impl Evaluator<'_> {
         let numbers = || Ok::<_, EvalError>((to_number(&left)?, to_number(&right)?));
         let compare =
             |holds: fn(&f64, &f64) -> bool| numbers().map(|(a, b)| Value::Bool(holds(&a, &b)));
+        // A comparison ends with the smaller operand at the latest.
+        let are_equal = || {
+            let smaller = left.extent().bytes.min(right.extent().bytes);
+            self.budget.spend(smaller).map(|()| left == right)
+        };
         match operator {
-            BinaryOperator::Eq => Ok(Value::Bool(left == right)),
-            BinaryOperator::NotEq => Ok(Value::Bool(left != right)),
+            BinaryOperator::Eq => are_equal().map(Value::Bool),
+            BinaryOperator::NotEq => are_equal().map(|equal| Value::Bool(!equal)),
             BinaryOperator::Less => compare(f64::lt),
             BinaryOperator::LessEq => compare(f64::le),
             BinaryOperator::Greater => compare(f64::gt),
@@ -78,6 +83,8 @@ impl Evaluator<'_> {
         let Ok(mut other) = self.value(other) else {
             return Ok(result);
         };
+        self.budget.charge(&result)?;
+        self.budget.charge(&other)?;
         let mut converted = result.clone();
         match unify(vec![&mut converted, &mut other]) {
             Ok(()) => Ok(converted),

@@ -5,6 +5,8 @@ use hcl::edit::parser;
 use hcl::edit::template::Template;
 
 use super::error::{Result, invalid, unsupported};
+use super::large_objects;
+use crate::format::outline::{objects_in_expression, objects_in_template};
 
 /// Each repair parses the text again.
 const MAX_REPAIRS: usize = 64;
@@ -16,6 +18,7 @@ pub(super) struct Parsed<T> {
 }
 
 pub(super) fn expression(text: &str) -> Result<Parsed<Expression>> {
+    let text = large_objects::split(text, objects_in_expression);
     // Parentheses make room for comments and line breaks, and the newline ends a heredoc.
     let Parsed { source, tree } = with_repairs(format!("({text}\n)"), parser::parse_expr)?;
     match tree {
@@ -28,7 +31,8 @@ pub(super) fn expression(text: &str) -> Result<Parsed<Expression>> {
 }
 
 pub(super) fn template(text: &str) -> Result<Parsed<Template>> {
-    with_repairs(text.to_owned(), parser::parse_template)
+    let text = large_objects::split(text, objects_in_template);
+    with_repairs(text, parser::parse_template)
 }
 
 fn with_repairs<T>(

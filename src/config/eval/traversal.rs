@@ -21,7 +21,7 @@ impl Evaluator<'_> {
             && let Some(name) = static_name(first)
         {
             let start = self.scope.lookup(root.as_str(), name)?;
-            self.budget.charge(&start)?;
+            self.budget.charge_copy(&start)?;
             return self.follow(start, rest);
         }
         let start = self.value(&traversal.expr)?;
@@ -52,9 +52,10 @@ impl Evaluator<'_> {
     }
 
     fn splat(&mut self, value: Value, steps: &[Step]) -> Result<Value> {
+        self.budget.charge(&value)?;
         let items = match value {
             Value::Null => Vec::new(),
-            Value::List(items) => items,
+            Value::List(items) => items.into_owned(),
             single => vec![single],
         };
         let result = Value::List(
@@ -85,8 +86,9 @@ fn static_name(step: &Step) -> Option<&str> {
 
 fn attribute(value: Value, name: &str) -> Result<Value> {
     match value {
-        Value::Object(mut members) => members
-            .remove(name)
+        Value::Object(members) => members
+            .get(name)
+            .cloned()
             .ok_or_else(|| invalid(format!("the object has no attribute {name:?}"))),
         other => Err(invalid(format!(
             "a {} value has no attribute {name:?}",
@@ -102,7 +104,7 @@ fn index(value: Value, key: &Value) -> Result<Value> {
             let length = items.len();
             let item = usize::try_from(position)
                 .ok()
-                .and_then(|position| items.into_iter().nth(position));
+                .and_then(|position| items.get(position).cloned());
             item.ok_or_else(|| {
                 invalid(format!(
                     "index {position} is outside a list of length {length}"

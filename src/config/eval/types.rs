@@ -7,9 +7,11 @@ use hcl::edit::expr::{Expression, ObjectKey};
 use super::convert::{into_set, mismatch, to_bool, to_number, to_text, unified, unify};
 use super::error::{EvalError, Result, invalid};
 use super::expression::Evaluator;
+use super::large_objects;
 use super::limits::Budget;
 use super::parse;
 use super::scope::Constants;
+use crate::model::shared::Shared;
 use crate::model::value::Value;
 
 #[derive(Clone, Debug)]
@@ -50,8 +52,9 @@ impl Type {
     }
 
     fn convert_within(&self, value: Value, budget: &Budget) -> Result<Value> {
-        let convert_all = |element: &Type, items: Vec<Value>| -> Result<Vec<Value>> {
+        let convert_all = |element: &Type, items: Shared<Vec<Value>>| -> Result<Vec<Value>> {
             items
+                .into_owned()
                 .into_iter()
                 .map(|item| element.convert_within(item, budget))
                 .collect()
@@ -62,19 +65,20 @@ impl Type {
             (Type::Number, value) => to_number(&value).map(Value::Number),
             (Type::Bool, value) => to_bool(&value).map(Value::Bool),
             (Type::List(element), Value::List(items)) => {
-                unified(convert_all(element, items)?).map(Value::List)
+                unified(convert_all(element, items)?).map(Value::list)
             }
             (Type::Set(element), Value::List(items)) => {
-                into_set(convert_all(element, items)?).map(Value::List)
+                into_set(convert_all(element, items)?).map(Value::list)
             }
             (Type::Tuple(elements), Value::List(items)) if elements.len() == items.len() => {
                 let converted = elements
                     .iter()
-                    .zip(items)
+                    .zip(items.into_owned())
                     .map(|(element, item)| element.convert_within(item, budget));
-                converted.collect::<Result<_>>().map(Value::List)
+                converted.collect::<Result<_>>().map(Value::list)
             }
-            (Type::Map(element), Value::Object(mut members)) => {
+            (Type::Map(element), Value::Object(members)) => {
+                let mut members = members.into_owned();
                 for (key, member) in &mut members {
                     let given = std::mem::replace(member, Value::Null);
                     *member = element
@@ -82,12 +86,12 @@ impl Type {
                         .map_err(|error| within(key, error))?;
                 }
                 unify(members.values_mut().collect())?;
-                Ok(Value::Object(members))
+                Ok(Value::object(members))
             }
-            (Type::Object(attributes), Value::Object(mut given)) => {
+            (Type::Object(attributes), Value::Object(given)) => {
                 let mut members = BTreeMap::new();
                 for (name, (attribute, default)) in attributes {
-                    let member = match (given.remove(name), default) {
+                    let member = match (given.get(name).cloned(), default) {
                         (None | Some(Value::Null), Some(default)) => {
                             budget.charge(default).map(|()| default.clone())
                         }
@@ -96,7 +100,7 @@ impl Type {
                     };
                     members.insert(name.clone(), member.map_err(|error| within(name, error))?);
                 }
-                Ok(Value::Object(members))
+                Ok(Value::object(members))
             }
             (Type::Tuple(elements), value) => {
                 Err(mismatch(&format!("a tuple of {}", elements.len()), &value))
@@ -135,6 +139,7 @@ fn read_type(expression: &Expression, defaults: &mut Evaluator<'_>) -> Result<Ty
     }
     let (name, arguments) = as_call(expression)
         .ok_or_else(|| invalid("expected a type such as string or list(string), without quotes"))?;
+    let misapplied = || invalid(format!("{name}(...) with these arguments is not a type"));
     match (name, arguments.as_slice()) {
         ("list", [element]) => Ok(Type::List(Box::new(read_type(element, defaults)?))),
         ("set", [element]) => Ok(Type::Set(Box::new(read_type(element, defaults)?))),
@@ -144,12 +149,13 @@ fn read_type(expression: &Expression, defaults: &mut Evaluator<'_>) -> Result<Ty
             .map(|element| read_type(element, defaults))
             .collect::<Result<_>>()
             .map(Type::Tuple),
-        ("object", [Expression::Object(attributes)]) => attributes
-            .iter()
+        ("object", [attributes]) => large_objects::entries(attributes)
+            .ok_or_else(misapplied)?
+            .into_iter()
             .map(|(key, attribute)| match key {
                 ObjectKey::Ident(name) => Ok((
                     name.as_str().to_owned(),
-                    read_attribute(attribute.expr(), defaults)?,
+                    read_attribute(attribute, defaults)?,
                 )),
                 ObjectKey::Expression(_) => Err(invalid(
                     "the attributes of an object type need distinct, bare names",
@@ -157,9 +163,7 @@ fn read_type(expression: &Expression, defaults: &mut Evaluator<'_>) -> Result<Ty
             })
             .collect::<Result<_>>()
             .map(Type::Object),
-        _ => Err(invalid(format!(
-            "{name}(...) with these arguments is not a type"
-        ))),
+        _ => Err(misapplied()),
     }
 }
 

@@ -1,5 +1,6 @@
 //! A position in the source, and the smallest tokens: blanks, comments, names and numbers.
 
+use super::tree::ObjectLayout;
 use crate::format::syntax_error::{Found, SyntaxError, SyntaxFault};
 use crate::model::limits;
 
@@ -15,7 +16,9 @@ pub(super) enum Newlines {
 pub(super) struct Cursor<'a> {
     pub source: &'a [u8],
     pub at: usize,
-    depth: u64,
+    /// The objects passed so far, if the reader wants them.
+    pub objects: Option<Vec<ObjectLayout>>,
+    pub levels_left: u64,
 }
 
 impl<'a> Cursor<'a> {
@@ -23,7 +26,8 @@ impl<'a> Cursor<'a> {
         Self {
             source,
             at: 0,
-            depth: 0,
+            objects: None,
+            levels_left: limits::NESTING.most,
         }
     }
 
@@ -93,12 +97,12 @@ impl<'a> Cursor<'a> {
 
     /// Bounds recursion, so that no input can overflow the stack.
     pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Step<T>) -> Step<T> {
-        if self.depth >= limits::NESTING.most {
+        if self.levels_left == 0 {
             return self.fail_with(SyntaxFault::TooDeep);
         }
-        self.depth += 1;
+        self.levels_left -= 1;
         let value = read(self);
-        self.depth -= 1;
+        self.levels_left += 1;
         value
     }
 

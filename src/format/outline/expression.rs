@@ -2,6 +2,7 @@
 
 use super::cursor::Newlines::{self, Ignored, Significant};
 use super::cursor::{Cursor, Step};
+use super::tree::ObjectLayout;
 
 impl<'a> Cursor<'a> {
     /// Gives the expression's text, and stops right after its last token.
@@ -183,12 +184,17 @@ impl<'a> Cursor<'a> {
     /// Hands over each key and value. False for a `for` expression.
     pub fn object(&mut self, mut entry: impl FnMut(&'a [u8], &'a [u8])) -> Step<bool> {
         self.require("{")?;
+        let start = self.at - 1;
         self.skip(Ignored)?;
         if self.keyword("for") {
             return self.comprehension("}").map(|()| false);
         }
+        let mut keys = Vec::new();
         while !self.eat(b"}") {
             let key = self.expression(Significant)?;
+            if self.objects.is_some() {
+                keys.push(self.at - key.len()..self.at);
+            }
             self.skip(Significant)?;
             if !self.eat(b"=") && !self.eat(b":") {
                 return self.expected("`=` and a value");
@@ -199,6 +205,10 @@ impl<'a> Cursor<'a> {
                 return self.expected("a new line, `,` or `}`");
             }
             self.skip(Ignored)?;
+        }
+        if let Some(objects) = &mut self.objects {
+            let span = start..self.at;
+            objects.push(ObjectLayout { span, keys });
         }
         Ok(true)
     }

@@ -7,6 +7,7 @@ mod cursor;
 mod expression;
 mod from_json;
 mod inspect;
+mod objects;
 mod structure;
 mod template;
 #[cfg(test)]
@@ -15,7 +16,8 @@ mod tree;
 
 use self::cursor::Cursor;
 pub use self::from_json::{BlockLabels, no_blocks};
-pub use self::tree::{Attribute, Block, Body, Expression};
+pub use self::objects::{objects_in_expression, objects_in_template};
+pub use self::tree::{Attribute, Block, Body, Expression, ObjectLayout};
 use super::json;
 use super::syntax_error::{InvalidFile, SyntaxError};
 

@@ -97,6 +97,18 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// A template that reaches to the end of the source.
+    pub fn bare_template(&mut self) -> Step {
+        let mut open = Vec::new();
+        loop {
+            self.eat_while(|byte| !matches!(byte, b'$' | b'%'));
+            if self.peek().is_none() {
+                return self.all_ended(&open);
+            }
+            self.sequence(&mut open)?;
+        }
+    }
+
     /// Literal text, up to a line break, a possible template sequence or a byte that `also_ends` it.
     fn text(&mut self, also_ends: impl Fn(u8) -> bool) -> Step<&'a str> {
         let start = self.at;

@@ -33,6 +33,14 @@ pub enum Expression<'a> {
     Json(Json<'a>),
 }
 
+/// Where the parts of one `{ key = value }` lie.
+#[derive(Debug)]
+pub struct ObjectLayout {
+    /// Both braces included.
+    pub span: Range<usize>,
+    pub keys: Vec<Range<usize>>,
+}
+
 impl<'a> Body<'a> {
     pub fn attribute(&self, name: &str) -> Option<&Attribute<'a>> {
         self.attributes

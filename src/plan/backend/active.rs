@@ -34,6 +34,7 @@ impl Active {
         let converted = schema.and_then(|schema| schema.read_saved(&saved.config).ok());
         let settings = converted.unwrap_or_else(|| match Value::from_json(&saved.config) {
             Value::Object(settings) => settings
+                .into_owned()
                 .into_iter()
                 .filter(|(_, value)| *value != Value::Null)
                 .collect(),
@@ -48,7 +49,7 @@ impl Active {
     pub fn to_saved(&self, schema: Option<&Schema>, hash: Option<u64>) -> SavedBackend {
         let config = match schema {
             Some(schema) => schema.to_saved(&self.settings),
-            None => Value::Object(self.settings.clone()).to_json(),
+            None => Value::object(self.settings.clone()).to_json(),
         };
         SavedBackend {
             kind: self.kind.clone(),
@@ -72,7 +73,7 @@ impl Active {
 }
 
 fn loose_settings(settings: &Settings) -> Settings {
-    let is_set = |value: &Value| *value != Value::Null && *value != Value::List(Vec::new());
+    let is_set = |value: &Value| *value != Value::Null && *value != Value::list(Vec::new());
     let loose = settings
         .iter()
         .map(|(name, value)| (name.clone(), loose_value(value)));
@@ -82,7 +83,7 @@ fn loose_settings(settings: &Settings) -> Settings {
 fn loose_value(value: &Value) -> Value {
     match value {
         Value::List(items) => Value::List(items.iter().map(loose_value).collect()),
-        Value::Object(members) => Value::Object(loose_settings(members)),
+        Value::Object(members) => Value::object(loose_settings(members)),
         scalar => scalar.as_text().map_or(Value::Null, Value::String),
     }
 }

@@ -85,7 +85,7 @@ fn with_absolute_paths(mut backend: Active, root: &Path) -> Active {
         .filter(|(name, _)| names_files(name))
     {
         let items = match value {
-            Value::List(items) => &mut items[..],
+            Value::List(items) => &mut items.to_mut()[..],
             single => std::slice::from_mut(single),
         };
         for item in items {
@@ -104,7 +104,7 @@ fn with_absolute_paths(mut backend: Active, root: &Path) -> Active {
 fn with_block(request: BackendRequest<'_>, backend: &Active) -> ScratchRoot {
     let inputs = request.inputs;
     let is_cloud = backend.kind == CLOUD;
-    let body = Value::Object(backend.settings.clone()).to_json();
+    let body = Value::object(backend.settings.clone()).to_json();
     let block = match is_cloud {
         true => json!({ "cloud": body }),
         false => json!({ "backend": { &backend.kind: body } }),

@@ -33,7 +33,7 @@ impl Frame<'_> {
     pub fn loop_through(&self, physical: &Path) -> Option<Vec<String>> {
         let mut keys = Vec::new();
         for frame in std::iter::successors(Some(self), |frame| frame.caller) {
-            if !frame.has_only_literal_sources() {
+            if frame.scope.has_computed_sources {
                 return None;
             }
             keys.push(if frame.key.is_empty() {
@@ -47,15 +47,5 @@ impl Frame<'_> {
             }
         }
         None
-    }
-
-    fn has_only_literal_sources(&self) -> bool {
-        let mut sources = self
-            .scope
-            .module
-            .calls
-            .values()
-            .map(|call| call.source.as_ref());
-        sources.all(|source| source.is_some_and(|source| source.literal.is_some()))
     }
 }

@@ -7,6 +7,7 @@ use super::error::ModuleError;
 use super::request::ModulePolicy;
 use super::test_files;
 use crate::config::expression::Deferred;
+use crate::config::reuse::Reuse;
 use crate::config::root_values::{self, ValueSource};
 use crate::config::scope::{Caller, ModuleScope, RootContext};
 use crate::config::test_file::TestFile;
@@ -47,6 +48,7 @@ impl RootModule {
             workspace: workspace(inputs)?,
             depth: 0.into(),
             located: 0.into(),
+            reuse: Reuse::default(),
         });
         let scope =
             |caller| ModuleScope::new(module.clone(), ".".to_owned(), context.clone(), caller);

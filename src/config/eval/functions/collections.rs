@@ -22,7 +22,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     ("coalescelist", 1..=MANY, coalesce_list),
     ("compact", 1..=1, compact),
     ("concat", 1..=MANY, |call| {
-        Ok(Value::List(
+        Ok(Value::list(
             call.arguments
                 .iter()
                 .map(to_list)
@@ -34,11 +34,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
     ("distinct", 1..=1, distinct),
     ("element", 2..=2, element),
     ("flatten", 1..=1, |call| {
-        Ok(Value::List(flatten(call.list(0)?)))
+        Ok(Value::list(flatten(call.list(0)?)))
     }),
     ("index", 2..=2, index),
     ("keys", 1..=1, |call| {
-        Ok(Value::List(
+        Ok(Value::list(
             call.object(0)?.keys().cloned().map(Value::String).collect(),
         ))
     }),
@@ -48,14 +48,14 @@ pub(super) const FUNCTIONS: &[Function] = &[
     ("nonsensitive", 1..=1, |call| Ok(call.value(0).clone())),
     ("one", 1..=1, one),
     ("reverse", 1..=1, |call| {
-        Ok(Value::List(call.list(0)?.iter().rev().cloned().collect()))
+        Ok(Value::list(call.list(0)?.iter().rev().cloned().collect()))
     }),
     ("slice", 3..=3, slice),
     ("sort", 1..=1, sort),
     ("tolist", 1..=1, to_uniform_list),
     ("tomap", 1..=1, to_uniform_map),
     ("values", 1..=1, |call| {
-        Ok(Value::List(call.object(0)?.values().cloned().collect()))
+        Ok(Value::list(call.object(0)?.values().cloned().collect()))
     }),
     ("zipmap", 2..=2, zip_map),
 ];
@@ -77,8 +77,8 @@ fn chunk_list(call: &Call<'_>) -> Result<Value> {
     let items = unified(call.list(0)?.to_vec())?;
     let size = usize::try_from(call.integer(1)?).map_err(|_| invalid("the size is negative"))?;
     let chunks = items.chunks(if size == 0 { usize::MAX } else { size });
-    Ok(Value::List(
-        chunks.map(|chunk| Value::List(chunk.to_vec())).collect(),
+    Ok(Value::list(
+        chunks.map(|chunk| Value::list(chunk.to_vec())).collect(),
     ))
 }
 
@@ -101,7 +101,7 @@ fn coalesce_list(call: &Call<'_>) -> Result<Value> {
         .collect::<Result<Vec<_>>>()?;
     let found = lists.into_iter().find(|items| !items.is_empty());
     found
-        .map(|items| Value::List(items.to_vec()))
+        .map(|items| Value::list(items.to_vec()))
         .ok_or_else(|| invalid("every list is empty"))
 }
 
@@ -109,7 +109,7 @@ fn compact(call: &Call<'_>) -> Result<Value> {
     let kept = call.list(0)?.iter().filter(|item| !is_blank(item));
     kept.map(|item| to_text(item).map(Value::String))
         .collect::<Result<_>>()
-        .map(Value::List)
+        .map(Value::list)
 }
 
 fn contains(call: &Call<'_>) -> Result<Value> {
@@ -123,7 +123,7 @@ fn distinct(call: &Call<'_>) -> Result<Value> {
     let mut items = unified(call.list(0)?.to_vec())?;
     let mut seen = HashSet::new();
     items.retain(|item| seen.insert(item.to_json().to_string()));
-    Ok(Value::List(items))
+    Ok(Value::list(items))
 }
 
 fn element(call: &Call<'_>) -> Result<Value> {
@@ -177,7 +177,7 @@ fn merge(call: &Call<'_>) -> Result<Value> {
     {
         merged.extend(to_object(argument)?.clone());
     }
-    Ok(Value::Object(merged))
+    Ok(Value::object(merged))
 }
 
 fn one(call: &Call<'_>) -> Result<Value> {
@@ -194,7 +194,7 @@ fn slice(call: &Call<'_>) -> Result<Value> {
         .ok()
         .zip(usize::try_from(call.integer(2)?).ok());
     let part = bounds.and_then(|(start, end)| items.get(start..end));
-    part.map(|part| Value::List(part.to_vec()))
+    part.map(|part| Value::list(part.to_vec()))
         .ok_or_else(|| invalid("the range is outside the list"))
 }
 
@@ -205,14 +205,14 @@ fn sort(call: &Call<'_>) -> Result<Value> {
         .map(to_text)
         .collect::<Result<Vec<_>>>()?;
     texts.sort();
-    Ok(Value::List(texts.into_iter().map(Value::String).collect()))
+    Ok(Value::list(texts.into_iter().map(Value::String).collect()))
 }
 
 fn to_uniform_list(call: &Call<'_>) -> Result<Value> {
     if *call.value(0) == Value::Null {
         Ok(Value::Null)
     } else {
-        unified(call.list(0)?.to_vec()).map(Value::List)
+        unified(call.list(0)?.to_vec()).map(Value::list)
     }
 }
 
@@ -222,7 +222,7 @@ fn to_uniform_map(call: &Call<'_>) -> Result<Value> {
     }
     let mut members = call.object(0)?.clone();
     unify(members.values_mut().collect())?;
-    Ok(Value::Object(members))
+    Ok(Value::object(members))
 }
 
 fn zip_map(call: &Call<'_>) -> Result<Value> {
@@ -234,5 +234,5 @@ fn zip_map(call: &Call<'_>) -> Result<Value> {
         .iter()
         .zip(values)
         .map(|(key, value)| Ok((to_text(key)?, value.clone())));
-    pairs.collect::<Result<_>>().map(Value::Object)
+    pairs.collect::<Result<_>>().map(Value::object)
 }

@@ -58,7 +58,7 @@ fn format_list(call: &Call<'_>) -> Result<Value> {
     (0..rows)
         .map(format_row)
         .collect::<Result<_>>()
-        .map(Value::List)
+        .map(Value::list)
 }
 
 fn format(pattern: &str, arguments: &[&Value]) -> Result<String> {

@@ -31,6 +31,9 @@ const FAMILIES: &[&[Function]] = &[
 /// Their results differ from run to run, or may not be used where `init` would use them.
 const NOT_KNOWN: &[&str] = &["bcrypt", "plantimestamp", "sensitive", "timestamp", "uuid"];
 
+/// They pick from a collection without walking through it, so its size costs nothing.
+const SELECTORS: &[&str] = &["element", "length", "lookup"];
+
 impl Evaluator<'_> {
     pub(super) fn call(&mut self, call: &FuncCall) -> Result<Value> {
         let mut path: Vec<&str> = call
@@ -87,18 +90,29 @@ impl Evaluator<'_> {
                     "{name}: only a list can be expanded into arguments"
                 )));
             };
-            arguments.extend(expanded);
+            self.budget.charge(&Value::List(expanded.clone()))?;
+            arguments.extend(expanded.into_owned());
         }
         if !arity.contains(&arguments.len()) {
             return Err(invalid(format!("{name}: wrong number of arguments")));
         }
-        function(&Call {
+        let walks = !SELECTORS.contains(&name);
+        if walks {
+            arguments
+                .iter()
+                .try_for_each(|argument| self.budget.charge(argument))?;
+        }
+        let result = function(&Call {
             arguments: &arguments,
             caller: self,
         })
         .map_err(|error| match error {
             EvalError::Invalid(reason) => invalid(format!("{name}: {reason}")),
             other => other,
-        })
+        })?;
+        if walks {
+            self.budget.charge(&result)?;
+        }
+        Ok(result)
     }
 }

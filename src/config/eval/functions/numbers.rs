@@ -114,5 +114,5 @@ fn range(call: &Call<'_>) -> Result<Value> {
         items.push(Value::Number(next));
         next = add(next, step)?;
     }
-    Ok(Value::List(items))
+    Ok(Value::list(items))
 }

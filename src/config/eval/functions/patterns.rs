@@ -35,7 +35,7 @@ fn all_matches(call: &Call<'_>) -> Result<Value> {
         .captures_iter(&text)
         .map(charged)
         .collect::<Result<_>>()
-        .map(Value::List)
+        .map(Value::list)
 }
 
 fn replace(call: &Call<'_>) -> Result<Value> {
@@ -84,8 +84,8 @@ fn match_value(regex: &Regex, captures: &Captures<'_>) -> Result<Value> {
         .collect();
     match regex.captures_len() - 1 {
         0 => Ok(group(0)),
-        groups if named.is_empty() => Ok(Value::List((1..=groups).map(group).collect())),
-        groups if groups == named.len() => Ok(Value::Object(
+        groups if named.is_empty() => Ok(Value::list((1..=groups).map(group).collect())),
+        groups if groups == named.len() => Ok(Value::object(
             named
                 .into_iter()
                 .map(|(name, at)| (name.to_owned(), group(at)))

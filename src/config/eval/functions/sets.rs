@@ -13,11 +13,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
     ("setproduct", 2..=MANY, product),
     ("setsubtract", 2..=2, |call| filter_first(call, false)),
     ("setunion", 1..=MANY, |call| {
-        into_set(operands(call)?.concat()).map(Value::List)
+        into_set(operands(call)?.concat()).map(Value::list)
     }),
     ("toset", 1..=1, |call| match call.value(0) {
         Value::Null => Ok(Value::Null),
-        other => into_set(to_list(other)?.to_vec()).map(Value::List),
+        other => into_set(to_list(other)?.to_vec()).map(Value::list),
     }),
 ];
 
@@ -41,7 +41,7 @@ fn filter_first(call: &Call<'_>, shared: bool) -> Result<Value> {
         let members: HashSet<String> = other.iter().map(identity).collect();
         kept.retain(|item| members.contains(&identity(item)) == shared);
     }
-    Ok(Value::List(kept))
+    Ok(Value::list(kept))
 }
 
 fn product(call: &Call<'_>) -> Result<Value> {
@@ -65,5 +65,5 @@ fn product(call: &Call<'_>) -> Result<Value> {
         }
         rows = longer;
     }
-    Ok(Value::List(rows.into_iter().map(Value::List).collect()))
+    Ok(Value::list(rows.into_iter().map(Value::list).collect()))
 }

@@ -141,7 +141,7 @@ fn join(call: &Call<'_>) -> Result<Value> {
 fn split(call: &Call<'_>) -> Result<Value> {
     let (separator, text) = (call.text(0)?, call.text(1)?);
     check_size(text.matches(&separator).count().saturating_mul(NODE_SIZE))?;
-    Ok(Value::List(if separator.is_empty() {
+    Ok(Value::list(if separator.is_empty() {
         text.chars().map(string).collect()
     } else {
         text.split(&separator).map(string).collect()

@@ -1,6 +1,7 @@
 //! Scopes, types, errors and limits. `console` holds the comparisons with Terraform.
 
 mod console;
+mod large_values;
 
 use proptest::prelude::*;
 
