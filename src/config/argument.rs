@@ -69,4 +69,8 @@ impl Scope for WatchedScope<'_> {
         self.was_used.set(true);
         self.scope.read_file(path)
     }
+
+    fn has_functions(&self) -> bool {
+        self.scope.has_functions()
+    }
 }

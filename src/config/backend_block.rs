@@ -6,7 +6,6 @@ use super::backend::Schema;
 use super::error::{ConfigError, ConfigFault};
 use super::eval::EvalError;
 use super::expression::Deferred;
-use super::files::Files;
 use super::module::Site;
 use super::scope::ModuleScope;
 use super::settings_file::{self, Purpose};
@@ -54,16 +53,16 @@ pub fn read(
 fn evaluate(body: &Body<'_>, scope: &ModuleScope) -> Result<Settings, EvalError> {
     let mut settings = Settings::new();
     for attribute in &body.attributes {
-        let expression = Deferred::new(&attribute.value);
-        let value = if scope.context.dialect.evaluates_early {
-            expression.evaluate(scope)
-        } else {
-            expression.constant()
-        };
+        let value = setting(&Deferred::new(&attribute.value), scope);
         // The evaluator's own words could quote a value.
         let value = value.map_err(|error| match error {
             EvalError::Invalid(_) => {
                 EvalError::Invalid(format!("{} has no valid value", attribute.name))
+            }
+            EvalError::Unknown(used) if !scope.context.dialect.evaluates_early => {
+                EvalError::Invalid(format!(
+                    "{used} cannot be used here: only constants are allowed"
+                ))
             }
             other => other,
         });
@@ -78,11 +77,20 @@ fn evaluate(body: &Body<'_>, scope: &ModuleScope) -> Result<Settings, EvalError>
     Ok(settings)
 }
 
+/// A file's settings have the same means as the block's own.
+fn setting(expression: &Deferred, scope: &ModuleScope) -> Result<Value, EvalError> {
+    if scope.context.dialect.evaluates_early {
+        expression.evaluate(scope)
+    } else {
+        expression.literal()
+    }
+}
+
 /// Each argument is `NAME=VALUE` or a file. Later ones win.
 pub fn overrides(
     arguments: &[String],
     schema: Option<&Schema>,
-    files: &dyn Files,
+    scope: &ModuleScope,
 ) -> Result<Settings, ConfigError> {
     let mut settings = Settings::new();
     for argument in arguments.iter().filter(|argument| !argument.is_empty()) {
@@ -91,16 +99,16 @@ pub fn overrides(
                 let name = name.trim();
                 settings.insert(name.to_owned(), flag_value(name, text, schema)?);
             }
-            None => settings.extend(file_values(argument, files)?),
+            None => settings.extend(file_values(argument, scope)?),
         }
     }
     Ok(settings)
 }
 
-fn file_values(path: &str, files: &dyn Files) -> Result<Settings, ConfigError> {
+fn file_values(path: &str, scope: &ModuleScope) -> Result<Settings, ConfigError> {
     let mut settings = Settings::new();
-    for (name, value) in settings_file::read(path, files, Purpose::Backend)? {
-        let Ok(value) = value.constant() else {
+    for (name, value) in settings_file::read(path, &*scope.context.files, Purpose::Backend)? {
+        let Ok(value) = setting(&value, scope) else {
             return Err(ConfigFault::BackendValueNotConstant(name).at(Place::file(path)));
         };
         settings.insert(name, value);
@@ -111,7 +119,7 @@ fn file_values(path: &str, files: &dyn Files) -> Result<Settings, ConfigError> {
 /// The setting's type decides whether `text` is an expression. Without a schema, its first character does.
 fn flag_value(name: &str, text: &str, schema: Option<&Schema>) -> Result<Value, ConfigFault> {
     let raw = Value::String(text.to_owned());
-    let parsed = || Deferred::Native(text.to_owned()).constant();
+    let parsed = || Deferred::Native(text.to_owned()).literal();
     let Some(schema) = schema else {
         let is_collection = text.starts_with(['{', '[']);
         return Ok(if is_collection {

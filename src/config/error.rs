@@ -40,7 +40,7 @@ pub enum ConfigFault {
     UndeclaredVariable(String),
     #[error("What was given for {0:?} is not a constant value.")]
     ValueNotConstant(String),
-    #[error("The value of {0:?} refers to something.")]
+    #[error("The value of {0:?} refers to something, or calls a function.")]
     ValueHasReference(String),
     #[error("The {purpose} file {path} does not exist.")]
     MissingFile { purpose: &'static str, path: String },

@@ -1,6 +1,6 @@
 //! Evaluating what the outline found, in either syntax.
 
-use super::eval::{self, Constants, EvalError, Scope};
+use super::eval::{self, Constants, EvalError, Literals, Scope};
 use crate::format::json::Json;
 use crate::format::outline::Expression;
 use crate::model::value::Value;
@@ -12,6 +12,8 @@ pub enum Deferred {
     Native(String),
     /// A JSON value, whose strings are templates.
     Json(Value),
+    /// A block's arguments, which make an object.
+    Block(Vec<(String, Deferred)>),
 }
 
 impl Deferred {
@@ -30,14 +32,28 @@ impl Deferred {
             Self::Literal(value) => Ok(value.clone()),
             Self::Native(text) => eval::evaluate(text, scope),
             Self::Json(value) => fill_templates(value, scope),
+            Self::Block(arguments) => arguments
+                .iter()
+                .map(|(name, argument)| Ok((name.clone(), argument.evaluate(scope)?)))
+                .collect::<Result<_, _>>()
+                .map(Value::Object),
         }
     }
 
     /// Where no references are allowed. JSON strings are then taken as they are.
     pub fn constant(&self) -> Result<Value, EvalError> {
+        self.with_plain_json(&Constants)
+    }
+
+    /// Where functions are not allowed either.
+    pub fn literal(&self) -> Result<Value, EvalError> {
+        self.with_plain_json(&Literals)
+    }
+
+    fn with_plain_json(&self, scope: &dyn Scope) -> Result<Value, EvalError> {
         match self {
             Self::Json(value) => Ok(value.clone()),
-            _ => self.evaluate(&Constants),
+            _ => self.evaluate(scope),
         }
     }
 
@@ -46,6 +62,7 @@ impl Deferred {
         match self {
             Self::Native(text) => text.clone(),
             Self::Literal(value) | Self::Json(value) => value.as_text().unwrap_or_default(),
+            Self::Block(_) => String::new(),
         }
     }
 }

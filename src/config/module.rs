@@ -82,7 +82,16 @@ pub struct Variable {
     /// Whether text from `-var` or the environment is parsed, as opposed to taken as it is.
     pub parses_text: bool,
     pub is_const: bool,
-    pub is_secret: bool,
+    pub is_sensitive: bool,
+    pub is_ephemeral: bool,
+    /// Otherwise a given null stands for the default.
+    pub is_nullable: bool,
+}
+
+impl Variable {
+    pub fn is_secret(&self) -> bool {
+        self.is_sensitive || self.is_ephemeral
+    }
 }
 
 impl Requirement {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::error::{ConfigError, ConfigFault};
-use super::eval::{self, Constants, EvalError};
+use super::eval::{self, EvalError, Literals};
 use super::expression::Deferred;
 use super::files::Files;
 use super::module::Module;
@@ -47,7 +47,9 @@ pub fn collect(
                 };
                 values.insert(name, value);
             }
-            ValueSource::File(path) => values.extend(read_file(&path, module, files, warnings)?),
+            ValueSource::File(path) => {
+                values.extend(read_file(&path, module, files, dialect, warnings)?)
+            }
         }
     }
     if dialect.checks_variable_names {
@@ -65,6 +67,7 @@ fn read_file(
     path: &str,
     module: &Module,
     files: &dyn Files,
+    dialect: &Dialect,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Vec<(String, Deferred)>, ConfigError> {
     let mut declared = Vec::new();
@@ -72,7 +75,9 @@ fn read_file(
     for (name, value) in settings_file::read(path, files, Purpose::Variables)? {
         if !module.variables.contains_key(&name) {
             undeclared.push(format!("{name:?}"));
-        } else if matches!(&value, Deferred::Native(text) if refers_to_something(text)) {
+        } else if dialect.checks_variable_names
+            && matches!(&value, Deferred::Native(text) if refers_to_something(text))
+        {
             return Err(ConfigFault::ValueHasReference(name).at(Place::file(path)));
         } else {
             declared.push((name, value));
@@ -92,14 +97,14 @@ fn read_file(
 
 /// Only a sure case counts: a value that tfinit cannot evaluate may be fine for the engine, and may never be needed.
 fn refers_to_something(text: &str) -> bool {
-    /// hcl-rs takes quadratic time over a large object.
+    /// A larger value is left to `validate`, so that one that init does not need costs it no time.
     const LONGEST_CHECKED: usize = 16 << 10;
     let is_bare = Expression::Native(text.as_bytes())
         .reference()
         .is_some_and(|names| names.len() == 1 && names[0] == text.trim());
     (is_bare && !["true", "false", "null"].contains(&text.trim()))
         || (text.len() <= LONGEST_CHECKED
-            && matches!(eval::evaluate(text, &Constants), Err(EvalError::Unknown(_))))
+            && matches!(eval::evaluate(text, &Literals), Err(EvalError::Unknown(_))))
 }
 
 fn is_value(text: &str) -> bool {

@@ -175,10 +175,12 @@ impl ModuleScope {
             return Err(error(VariableFault::Undeclared));
         };
         let is_known_early = variable.is_const || self.context.dialect.evaluates_early;
-        if variable.is_secret || !is_known_early {
+        if variable.is_secret() || !is_known_early {
             return Err(EvalError::Unknown(format!("var.{name}")));
         }
-        let value = match (self.given_value(name)?, variable.default) {
+        let given = self.given_value(name)?;
+        let given = given.filter(|value| variable.is_nullable || *value != Value::Null);
+        let value = match (given, variable.default) {
             (Some(given), _) => given,
             (None, Some(site)) => self.argument(site, "default")?.constant()?,
             (None, None) => return Err(error(VariableFault::Unset)),

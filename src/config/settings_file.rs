@@ -3,12 +3,11 @@
 //! They hold secrets, so no error quotes a line.
 
 use super::error::{ConfigError, ConfigFault};
-use super::expression::{Deferred, constant};
+use super::expression::Deferred;
 use super::files::Files;
-use crate::format::outline::{self, Block, no_blocks};
+use crate::format::outline::{self, Body, no_blocks};
 use crate::format::syntax_error::InvalidFile;
 use crate::model::diagnostic::Place;
-use crate::model::value::Value;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
@@ -42,26 +41,26 @@ pub fn read(
     let body =
         outline::parse_file(path, &source, no_blocks).map_err(InvalidFile::without_snippet)?;
 
-    let mut settings = Vec::new();
-    for attribute in &body.attributes {
-        settings.push((attribute.name.to_string(), Deferred::new(&attribute.value)));
-    }
+    let mut settings = arguments(&body);
     for block in &body.blocks {
-        let Some(object) = as_object(block).filter(|_| purpose == Purpose::Backend) else {
+        if purpose != Purpose::Backend {
             let place = Place::span(path, &source, block.span.clone()).without_snippet();
             return Err(ConfigFault::UnexpectedBlock {
                 purpose: purpose.name(),
             }
             .at(place));
-        };
-        settings.push((block.kind.to_string(), Deferred::Literal(object)));
+        }
+        settings.push((
+            block.kind.to_string(),
+            Deferred::Block(arguments(&block.body)),
+        ));
     }
     Ok(settings)
 }
 
-fn as_object(block: &Block<'_>) -> Option<Value> {
-    let attributes = block.body.attributes.iter();
-    let members =
-        attributes.map(|attribute| Some((attribute.name.to_string(), constant(&attribute.value)?)));
-    members.collect::<Option<_>>().map(Value::Object)
+fn arguments(body: &Body<'_>) -> Vec<(String, Deferred)> {
+    body.attributes
+        .iter()
+        .map(|attribute| (attribute.name.to_string(), Deferred::new(&attribute.value)))
+        .collect()
 }

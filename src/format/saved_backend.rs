@@ -1,8 +1,10 @@
 //! `.terraform/terraform.tfstate`: no state, but the settings of the backend that a root was initialised with.
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::model::diagnostic::{Diagnose, Diagnostic};
+use crate::model::engine::Dialect;
 
 pub const NAME: &str = "terraform.tfstate";
 const VERSION: u64 = 3;
@@ -22,6 +24,9 @@ pub struct SavedBackend {
 struct File {
     version: u64,
     backend: Option<SavedBackend>,
+    /// Where Terraform 0.8 kept such settings, beside a copy of the state.
+    #[serde(skip_serializing)]
+    remote: Option<IgnoredAny>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -30,18 +35,23 @@ pub enum SavedBackendError {
     Damaged { line: usize },
     #[error("It has format version {0}, and {VERSION} is the only one known.")]
     UnknownFormat(u64),
+    #[error("It has the remote state settings of Terraform 0.8 or earlier.")]
+    LegacyRemote,
 }
 
 impl Diagnose for SavedBackendError {
     fn diagnostic(&self) -> Diagnostic {
-        Diagnostic::error("Invalid saved backend", self)
-            .hint("delete that file, which holds no state, and run again")
+        let hint = match self {
+            Self::LegacyRemote => "upgrade this root with Terraform 0.9 first",
+            _ => "delete that file, which holds no state, and run again",
+        };
+        Diagnostic::error("Invalid saved backend", self).hint(hint)
     }
 }
 
 impl SavedBackend {
     /// `None` if the file names no backend.
-    pub fn parse(source: &[u8]) -> Result<Option<Self>, SavedBackendError> {
+    pub fn parse(source: &[u8], dialect: &Dialect) -> Result<Option<Self>, SavedBackendError> {
         if source.is_empty() {
             return Ok(None);
         }
@@ -51,6 +61,9 @@ impl SavedBackend {
         if file.version != VERSION {
             return Err(SavedBackendError::UnknownFormat(file.version));
         }
+        if dialect.refuses_legacy_remote && file.backend.is_none() && file.remote.is_some() {
+            return Err(SavedBackendError::LegacyRemote);
+        }
         Ok(file.backend.filter(|backend| !backend.kind.is_empty()))
     }
 
@@ -58,6 +71,7 @@ impl SavedBackend {
         let file = File {
             version: VERSION,
             backend: Some(self.clone()),
+            remote: None,
         };
         format!("{:#}\n", serde_json::json!(file))
     }

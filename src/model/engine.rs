@@ -34,10 +34,14 @@ pub struct Dialect {
     pub checks_variable_names: bool,
     /// Otherwise a nested block in a module call is left for `validate` to refuse.
     pub checks_blocks_in_calls: bool,
+    /// `ignore_nested_deprecations` in a call is for the engine, not for a variable.
+    pub can_ignore_deprecations: bool,
     pub has_actions: bool,
     pub has_encryption: bool,
     pub has_provider_for_each: bool,
     pub imports_in_children: bool,
+    /// Otherwise an import needs a provider only if its target would be generated in its own module.
+    pub every_import_needs_provider: bool,
     pub merges_ephemeral_overrides: bool,
     pub tests_alone_are_configuration: bool,
     /// Otherwise the module that a test runs must be local or from a registry.
@@ -59,6 +63,8 @@ pub struct Dialect {
     pub skips_mismatched_cache: bool,
     pub checks_unused_backend_type: bool,
     pub refuses_migration_under_json: bool,
+    /// A saved backend that has only the `remote` entry of Terraform 0.8 is an error.
+    pub refuses_legacy_remote: bool,
     /// The release from which a registry's hashes for other platforms enter the lock file.
     pub records_all_platforms_since: Option<(u64, u64)>,
 }
@@ -76,10 +82,12 @@ const TERRAFORM: Dialect = Dialect {
     evaluates_early: false,
     checks_variable_names: true,
     checks_blocks_in_calls: true,
+    can_ignore_deprecations: true,
     has_actions: true,
     has_encryption: false,
     has_provider_for_each: false,
     imports_in_children: true,
+    every_import_needs_provider: false,
     merges_ephemeral_overrides: false,
     tests_alone_are_configuration: true,
     tests_run_remote_modules: false,
@@ -97,6 +105,7 @@ const TERRAFORM: Dialect = Dialect {
     skips_mismatched_cache: false,
     checks_unused_backend_type: true,
     refuses_migration_under_json: true,
+    refuses_legacy_remote: true,
     records_all_platforms_since: None,
 };
 
@@ -113,10 +122,12 @@ const OPENTOFU: Dialect = Dialect {
     evaluates_early: true,
     checks_variable_names: false,
     checks_blocks_in_calls: false,
+    can_ignore_deprecations: false,
     has_actions: false,
     has_encryption: true,
     has_provider_for_each: true,
     imports_in_children: false,
+    every_import_needs_provider: true,
     merges_ephemeral_overrides: true,
     tests_alone_are_configuration: false,
     tests_run_remote_modules: true,
@@ -134,6 +145,7 @@ const OPENTOFU: Dialect = Dialect {
     skips_mismatched_cache: true,
     checks_unused_backend_type: false,
     refuses_migration_under_json: false,
+    refuses_legacy_remote: false,
     records_all_platforms_since: Some((1, 12)),
 };
 

@@ -49,7 +49,7 @@ impl Summary {
 impl Action for Parse {
     type Record = Arc<Module>;
     /// tfinit's own code derives the answer, so another release of it may give another.
-    const NAME: &'static str = concat!("parse 2 by ", env!("CARGO_PKG_VERSION"));
+    const NAME: &'static str = concat!("parse 3 by ", env!("CARGO_PKG_VERSION"));
 }
 
 impl Query<Means> for Parse {

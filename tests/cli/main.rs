@@ -14,6 +14,7 @@ mod company_network;
 mod concurrency;
 mod crashes;
 mod diagnostics;
+mod dialects;
 mod engines;
 mod formats;
 mod git_servers;

@@ -21,7 +21,7 @@ mod types;
 pub use self::error::{EvalError, VariableFault};
 use self::expression::Evaluator;
 use self::limits::Budget;
-pub use self::scope::{Constants, Scope};
+pub use self::scope::{Constants, Literals, Scope};
 pub use self::types::Type;
 use crate::model::value::Value;
 

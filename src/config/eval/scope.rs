@@ -1,6 +1,6 @@
 //! What an expression can see.
 
-use super::error::{Result, invalid};
+use super::error::{EvalError, Result, invalid};
 use crate::model::value::Value;
 
 pub trait Scope {
@@ -10,6 +10,10 @@ pub trait Scope {
 
     /// For `file`, `fileexists`, `templatefile` and their kin: the path as written; `Ok(None)` if absent.
     fn read_file(&self, path: &str) -> Result<Option<Vec<u8>>>;
+
+    fn has_functions(&self) -> bool {
+        true
+    }
 }
 
 /// A scope with no variables and no files.
@@ -26,5 +30,22 @@ impl Scope for Constants {
         Err(invalid(
             "files cannot be read here: only constants are allowed",
         ))
+    }
+}
+
+/// A scope that has no functions either. Using what it lacks is always `Unknown`, which tells that from other faults.
+pub struct Literals;
+
+impl Scope for Literals {
+    fn lookup(&self, root: &str, name: &str) -> Result<Value> {
+        Err(EvalError::Unknown(format!("{root}.{name}")))
+    }
+
+    fn read_file(&self, _path: &str) -> Result<Option<Vec<u8>>> {
+        Err(EvalError::Unknown("a file".to_owned()))
+    }
+
+    fn has_functions(&self) -> bool {
+        false
     }
 }

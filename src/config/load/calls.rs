@@ -26,6 +26,7 @@ pub(super) fn read(builder: &mut Builder, block: &Block<'_>) -> Result {
         match &**name {
             "source" => call.source = Some(setting(site, value)),
             "version" => call.version = Some(setting(site, value)),
+            "ignore_nested_deprecations" if builder.dialect.can_ignore_deprecations => {}
             "depends_on" if value.is_empty_list() => {}
             "count" | "for_each" | "depends_on" => call.repetition = Some(name.to_string()),
             "providers" => {

@@ -95,19 +95,24 @@ pub(super) fn read_import(
     };
     builder.module.imports = true;
 
-    let names = to.value.reference().unwrap_or_default();
-    let target = match &names[..] {
-        [first, rest @ ..] if first == "resource" => rest,
-        whole => whole,
+    let names = to.value.address().unwrap_or_default();
+    let mut target = &names[..];
+    while matches!(target, [first, _, ..] if first == "module") {
+        target = &target[2..];
+    }
+    let is_in_child = target.len() < names.len();
+    let (resource_type, name) = match target {
+        [resource_type, name] => (resource_type, name),
+        [first, resource_type, name] if first == "resource" => (resource_type, name),
+        _ => return Ok(()),
     };
-    // A target inside another module needs no provider here.
-    if let [resource_type, name] = target
-        && resource_type != "module"
-    {
-        let used = provider_use(builder, block, resource_type)?;
-        providers
-            .imports
-            .push((format!("resource.{resource_type}.{name}"), used));
+    let used = provider_use(builder, block, resource_type)?;
+    if builder.dialect.every_import_needs_provider {
+        providers.import_uses.push(used.clone());
+    }
+    if !is_in_child {
+        let key = format!("resource.{resource_type}.{name}");
+        providers.imports.push((key, used));
     }
     Ok(())
 }

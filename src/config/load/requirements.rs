@@ -19,6 +19,8 @@ pub(super) struct Providers {
     pub resources: HashMap<String, Use>,
     /// With the key that the target has, or would have, in `resources`.
     pub imports: Vec<(String, Use)>,
+    /// What imports need whatever their targets are.
+    pub import_uses: Vec<Use>,
 }
 
 pub(super) struct Declaration {
@@ -27,6 +29,7 @@ pub(super) struct Declaration {
     pub aliases: Vec<String>,
 }
 
+#[derive(Clone)]
 pub(super) struct Use {
     pub local_name: String,
     /// Whether a `provider` argument gave the name, as opposed to the type.
@@ -40,7 +43,7 @@ impl Providers {
             declare(builder, name, declaration);
         }
 
-        let mut uses: Vec<&Use> = self.resources.values().collect();
+        let mut uses: Vec<&Use> = self.resources.values().chain(&self.import_uses).collect();
         for (target, import) in &self.imports {
             match self.resources.get(target) {
                 None => uses.push(import),

@@ -95,3 +95,27 @@ fn only_terraform_refuses_a_nested_block_in_a_call() {
     assert!(has_errors(Flavor::Terraform));
     assert!(!has_errors(Flavor::OpenTofu));
 }
+
+#[test]
+fn only_opentofu_needs_a_provider_for_every_import() {
+    let native = br#"
+        import { to = module.a[0].module.b["c"].first_box.x[each.key] }
+        import { to = second_box.x }
+        resource "second_box" "x" { provider = third }
+    "#;
+    let json = br#"{"import": {"to": "fourth_box.x[\"${each.key}\"]"}}"#;
+    let providers = |flavor| {
+        let grammar = Grammar {
+            flavor,
+            is_newer: false,
+        };
+        let module = load(&[("main.tf", native), ("more.tf.json", json)], grammar);
+        let names = module.requirements.into_keys().map(|address| address.name);
+        names.collect::<Vec<_>>()
+    };
+    assert_eq!(providers(Flavor::Terraform), ["fourth", "third"]);
+    assert_eq!(
+        providers(Flavor::OpenTofu),
+        ["first", "fourth", "second", "third"]
+    );
+}

@@ -43,7 +43,9 @@ pub(super) fn read_variable(builder: &mut Builder, block: &Block<'_>) -> Result 
         declared_type: None,
         parses_text: false,
         is_const: false,
-        is_secret: false,
+        is_sensitive: false,
+        is_ephemeral: false,
+        is_nullable: true,
     });
     for Attribute { name, span, value } in &block.body.attributes {
         match &**name {
@@ -54,12 +56,14 @@ pub(super) fn read_variable(builder: &mut Builder, block: &Block<'_>) -> Result 
                 variable.parses_text = !is_primitive_type(value);
             }
             "const" if !builder.dialect.evaluates_early => variable.is_const = is_true(value),
-            "sensitive" | "ephemeral" => variable.is_secret |= is_true(value),
-            "description" | "nullable" | "deprecated" => {}
+            "sensitive" => variable.is_sensitive = is_true(value),
+            "ephemeral" => variable.is_ephemeral = is_true(value),
+            "nullable" => variable.is_nullable = is_true(value),
+            "description" | "deprecated" => {}
             _ => builder.unknown(span, "argument", name)?,
         }
     }
-    if variable.is_const && variable.is_secret {
+    if variable.is_const && variable.is_secret() {
         return Err(Fault::SecretConst.at(&block.span));
     }
     builder.module.variables.insert(label.to_owned(), variable);
@@ -87,7 +91,7 @@ pub(super) fn read_output(builder: &mut Builder, block: &Block<'_>) -> Result {
 
 fn is_true(value: &Expression<'_>) -> bool {
     let text = constant(value).and_then(|value| value.as_text());
-    text.as_deref() == Some("true")
+    matches!(text.as_deref(), Some("true" | "1"))
 }
 
 fn is_primitive_type(value: &Expression<'_>) -> bool {

@@ -248,6 +248,25 @@ impl<'a> Cursor<'a> {
         self.expression(Ignored).map(drop)
     }
 
+    pub fn address(&mut self) -> Step<Vec<String>> {
+        let mut names = Vec::new();
+        loop {
+            self.skip(Ignored)?;
+            match self.identifier() {
+                Some(name) => names.push(name.to_owned()),
+                None => self.member()?,
+            }
+            self.skip(Ignored)?;
+            while self.eat(b"[") {
+                self.index(Ignored)?;
+                self.skip(Ignored)?;
+            }
+            if !self.eat(b".") {
+                return Ok(names);
+            }
+        }
+    }
+
     pub fn reference(&mut self) -> Step<Vec<String>> {
         let mut names = Vec::new();
         loop {

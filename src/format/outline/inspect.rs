@@ -37,6 +37,14 @@ impl<'a> Expression<'a> {
         }
     }
 
+    /// All names of an address such as `module.a[0].b.c["d"]`, without its indexes. JSON writes it as a string.
+    pub fn address(&self) -> Option<Vec<String>> {
+        match self {
+            Self::Json(json) => whole(json.as_str()?.as_bytes(), Cursor::address),
+            Self::Native(text) => whole(text, Cursor::address),
+        }
+    }
+
     /// The keys and values, if this is written as an object.
     pub fn entries(&self) -> Option<Vec<(Self, Self)>> {
         match self {

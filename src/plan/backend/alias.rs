@@ -25,7 +25,7 @@ pub(in crate::plan) fn host_behind_alias(inputs: &Inputs, scope: &ModuleScope) -
     };
     let mut settings = backend_block::read(scope, *site).ok()?.ok()?.settings;
     let flags = &inputs.flags().backend_config;
-    settings.extend(backend_block::overrides(flags, request.schema(kind), &*inputs.reader).ok()?);
+    settings.extend(backend_block::overrides(flags, request.schema(kind), scope).ok()?);
     let written = Active {
         kind: kind.clone(),
         settings,

@@ -36,8 +36,15 @@ fn unchanged(active: Active) -> Outcome {
 pub(super) async fn configure(request: BackendRequest<'_>, warnings: &mut Vec<Warning>) -> Outcome {
     let flags = request.inputs.flags();
     let saved = request.saved()?;
-    check_type(request)?;
+    if let Some((kind, _)) = &request.scope.module.backend
+        && (!flags.skips_backend || request.inputs.dialect().checks_unused_backend_type)
+    {
+        check_type(request, kind)?;
+    }
     if flags.skips_backend {
+        if let Some(saved) = &saved {
+            check_type(request, &saved.kind)?;
+        }
         return unchanged(
             saved.map_or_else(Active::default_local, |saved| request.activate(&saved)),
         );
@@ -62,22 +69,15 @@ pub(super) async fn configure(request: BackendRequest<'_>, warnings: &mut Vec<Wa
     }
 }
 
-fn check_type(request: BackendRequest<'_>) -> Result<(), BackendError> {
+fn check_type(request: BackendRequest<'_>, kind: &str) -> Result<(), BackendError> {
     let inputs = request.inputs;
-    let is_checked = !inputs.flags().skips_backend || inputs.dialect().checks_unused_backend_type;
-    match &request.scope.module.backend {
-        Some((kind, _))
-            if is_checked
-                && !is_known_type(kind, request.is_tofu())
-                && !inputs.engine.grammar().is_newer =>
-        {
-            Err(BackendError::UnknownType {
-                product: inputs.dialect().product,
-                kind: kind.clone(),
-            })
-        }
-        _ => Ok(()),
+    if is_known_type(kind, request.is_tofu()) || inputs.engine.grammar().is_newer {
+        return Ok(());
     }
+    Err(BackendError::UnknownType {
+        product: inputs.dialect().product,
+        kind: kind.to_owned(),
+    })
 }
 
 fn read_block(
@@ -118,7 +118,7 @@ async fn configure_block(
     let schema = request.schema(&block.kind);
     let flags = &inputs.flags().backend_config;
     let mut merged = block.settings.clone();
-    merged.extend(backend_block::overrides(flags, schema, &*inputs.reader)?);
+    merged.extend(backend_block::overrides(flags, schema, request.scope)?);
     let active = Active {
         kind: block.kind.clone(),
         settings: convert(schema, merged)?,

@@ -44,7 +44,7 @@ impl BackendRequest<'_> {
     pub(super) fn saved(&self) -> Result<Option<SavedBackend>, Problems> {
         let path = self.inputs.data_dir().saved_backend();
         let bytes = self.inputs.reader.read(&path)?.unwrap_or_default();
-        SavedBackend::parse(&bytes)
+        SavedBackend::parse(&bytes, self.inputs.dialect())
             .map_err(|cause| Problems::from(BackendError::Saved(cause)).at(|| Place::file(&path)))
     }
 

@@ -43,6 +43,9 @@ impl Evaluator<'_> {
             .map(|part| part.as_str())
             .collect();
         path.push(call.name.name.as_str());
+        if !self.scope.has_functions() {
+            return Err(EvalError::Unknown(format!("{}()", path.join("::"))));
+        }
         let name = match path.as_slice() {
             [name] | ["core", name] => *name,
             ["provider", ..] => return Err(EvalError::Unknown(format!("{}()", path.join("::")))),
