@@ -140,3 +140,124 @@ fn a_provider_that_only_the_state_names_is_installed() {
     repo.ok("init");
     assert_eq!(repo.locked("."), ["alpha 1.0.0"]);
 }
+
+fn backend(kind: &str, body: &str) -> String {
+    format!("terraform {{\n  backend \"{kind}\" {{\n{body}\n  }}\n}}\n")
+}
+
+/// The commands that the engine ran, without their flags and without `version`.
+fn engine_commands(repo: &Sandbox) -> Vec<String> {
+    let command = |call: &String| {
+        let words = call.split(' ').filter(|word| !word.starts_with('-'));
+        Vec::from_iter(words).join(" ")
+    };
+    let mut commands = Vec::from_iter(repo.engine_calls().iter().map(command));
+    commands.retain(|command| command != "version");
+    commands
+}
+
+/// Its engine has only the default workspace, with a state that names `alpha`.
+fn with_remote_state() -> Sandbox {
+    let repo = Sandbox::stocked();
+    let script = format!(
+        "case $* in *' workspace list'*) echo '* default';; *' state pull'*) echo '{}';; esac",
+        state_with_alpha()
+    );
+    repo.install_engine("terraform", "Terraform v1.15.0", &script);
+    repo.write("backend.tf", backend("gcs", "bucket = \"b\""));
+    repo
+}
+
+#[test]
+fn another_type_is_saved_as_written_and_only_flags_need_the_engines_hash() {
+    let repo = Sandbox::new();
+    let log_hash = r#"echo 'built configuration with hash value 42' > "$TF_LOG_PATH"; exit 1"#;
+    repo.install_engine("terraform", "Terraform v1.15.0", log_hash);
+    repo.write("main.tf", backend("consul", "misspelt = \"kept\""));
+    repo.ok("init");
+    assert_eq!(saved(&repo)["config"], json!({"misspelt": "kept"}));
+    assert!(engine_commands(&repo).is_empty());
+
+    repo.remove(".terraform");
+    repo.ok("init -backend-config=path=app");
+    repo.ok("init -backend-config=path=app");
+    assert_eq!(saved(&repo)["hash"], 42);
+    assert_eq!(engine_commands(&repo), ["state list"]);
+}
+
+#[test]
+fn a_block_that_tfinit_cannot_save_goes_to_the_engine_once_all_is_installed() {
+    let cloud = "terraform {\n  cloud {\n    organization = \"acme\"\n  }\n}\n".to_owned();
+    let nested = backend("kubernetes", "exec {\ncommand = \"login\"\n}");
+    let function = backend("local", "path = yamldecode(\"state\")");
+    for (engine, version, block) in [
+        ("terraform", "Terraform v1.6.0", cloud),
+        ("terraform", "Terraform v1.15.0", nested),
+        ("tofu", "OpenTofu v1.11.5", function),
+    ] {
+        let repo = Sandbox::pinned();
+        let program = Sandbox::provider_program("alpha", "1.0.0");
+        let script = format!("test -f {LOCK_FILE} && test -f {MANIFEST} && test -f {program}");
+        repo.install_engine(engine, version, &script);
+        repo.write("backend.tf", &block);
+        repo.ok("init -input=false");
+        assert_eq!(engine_commands(&repo), ["init"], "{block}");
+    }
+}
+
+#[test]
+fn engines_that_may_prompt_run_one_at_a_time_with_the_users_flags() {
+    let repo = Sandbox::new();
+    let pause = find_program("sleep");
+    let alone = format!(r#"mkdir "$HOME/busy" && {pause:?} 0.3 && rm -r "$HOME/busy""#);
+    repo.install_engine("terraform", "Terraform v1.15.0", &alone);
+    for root in ["a", "b", "c"] {
+        repo.write(&format!("{root}/main.tf"), http_backend(&repo, root));
+        repo.write(&format!("{root}/terraform.tfstate"), r#"{"version": 3}"#);
+    }
+    let flags = "-migrate-state -lock=false -lock-timeout=5s -ignore-remote-version";
+    repo.ok(&format!("init -recursive {flags}"));
+    assert_eq!(engine_commands(&repo), ["init"; 3]);
+    let call = repo.engine_calls().pop().unwrap();
+    assert!(flags.split(' ').all(|flag| call.contains(flag)), "{call}");
+}
+
+#[test]
+fn the_engine_lists_the_workspaces_where_a_prefix_leaves_the_choice_open() {
+    let repo = Sandbox::new();
+    repo.install_engine("terraform", "Terraform v1.15.0", "echo '  prod'");
+    let body = "organization = \"acme\"\nworkspaces {\nprefix = \"app-\"\n}";
+    repo.write("main.tf", backend("remote", body));
+    repo.ok("init -input=false");
+    assert_eq!(engine_commands(&repo), ["workspace list"]);
+    assert_eq!(repo.read(".terraform/environment"), "prod");
+}
+
+#[test]
+fn a_provider_that_only_a_remote_state_names_is_found_by_checking_the_backend() {
+    let repo = with_remote_state();
+    repo.ok("init");
+    assert!(!repo.exists(LOCK_FILE));
+    repo.ok("init -check-backend");
+    assert_eq!(engine_commands(&repo), ["workspace list", "state pull"]);
+    assert_eq!(repo.locked("."), ["alpha 1.0.0"]);
+}
+
+#[test]
+fn an_unused_lock_entry_is_kept_until_the_remote_state_can_be_asked() {
+    let repo = with_remote_state();
+    repo.publish_provider("beta", "1.0.0");
+    repo.write("main.tf", hcl::provider("beta", "1.0.0"));
+    repo.ok("init");
+    repo.remove("main.tf");
+    let without_engine = repo.twin();
+    for run in [repo.ok("init -offline"), without_engine.ok("init")] {
+        run.says("Unused lock entries were kept");
+    }
+    assert_eq!(repo.locked("."), ["beta 1.0.0"]);
+    assert_eq!(without_engine.locked("."), ["beta 1.0.0"]);
+
+    repo.ok("init");
+    assert_eq!(engine_commands(&repo), ["state pull"]);
+    assert_eq!(repo.locked("."), ["alpha 1.0.0"]);
+}

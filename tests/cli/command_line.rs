@@ -144,3 +144,22 @@ fn bench_touches_neither_the_users_repository_nor_their_cache() {
     repo.tree().assert_is(&before);
     assert!(!repo.cache().exists());
 }
+
+#[test]
+fn the_engines_flags_for_output_change_nothing_and_those_of_an_experiment_are_refused() {
+    let repo = Sandbox::pinned();
+    let plain = repo.twin();
+    plain.ok("init");
+    let warnings = "-compact-warnings -consolidate-warnings -consolidate-errors";
+    repo.ok(&format!(
+        "init {warnings} -concise -show-sensitive -deprecation=module:none"
+    ));
+    repo.ok("providers lock -enable-plugin-cache");
+    repo.tree().assert_is(&plain.tree());
+    for flag in [
+        "-enable-pluggable-state-storage-experiment",
+        "-create-default-workspace",
+    ] {
+        repo.run(&format!("init {flag}")).fails(flag);
+    }
+}

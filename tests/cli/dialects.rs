@@ -119,3 +119,38 @@ fn a_saved_backend_that_stays_in_use_must_be_of_a_known_type() {
     );
     repo.run("init -backend=false").fails("floppy");
 }
+
+#[test]
+fn what_tfinit_cannot_evaluate_is_named_and_never_guessed_or_asked_for() {
+    let repo = opentofu();
+    repo.write("m/main.tf", "");
+    let values = "variable \"unset\" {}\nlocals {\n  mixed = [\"./m\", timestamp()]\n}\n";
+    repo.write("values.tf", values);
+    for (expression, message) in [
+        ("cidrsubnet(\"a\", 1, 1)", "does not implement cidrsubnet"),
+        ("fileset(\".\", \"m\")", "does not implement fileset"),
+        ("local.mixed[0]", "is not known during init"),
+        ("var.unset", "var.unset has no value"),
+    ] {
+        repo.call_module(&format!("${{{expression}}}"));
+        repo.tfinit("init").input("./m\n").run().fails(message);
+    }
+}
+
+#[test]
+fn a_set_in_a_variable_is_iterated_like_a_sorted_list() {
+    let repo = opentofu();
+    repo.write("0a1b/main.tf", "");
+    let set = "variable \"names\" {\n  type = set(string)\n  default = [\"b\", \"a\"]\n}\n";
+    repo.write("values.tf", set);
+    repo.call_module("./%{for key, name in var.names}${key}${name}%{endfor}");
+    repo.ok("init");
+    assert_eq!(repo.modules(".")["m"]["Dir"], "0a1b");
+}
+
+#[test]
+fn a_byte_that_is_not_utf8_is_no_letter_of_a_name() {
+    let repo = Sandbox::new();
+    repo.write("main.tf", b"locals {\n  caf\xe9 = 1\n}\n");
+    repo.run("init").fails("not UTF-8");
+}

@@ -263,3 +263,77 @@ fn the_secrets_of_a_run_that_died_with_its_guardian_are_removed_by_the_next() {
     repo.ok("init idle").does_nothing();
     assert!(is_empty());
 }
+
+#[test]
+fn a_commit_is_asked_for_by_its_id_even_if_no_ref_reaches_it() {
+    let repo = Sandbox::new();
+    repo.serve_commit("m", "kept");
+    let dropped = repo.serve_commit("m", "dropped");
+    repo.git("-C ../served/m reset --quiet --hard HEAD~");
+    repo.git("-C ../served/m config uploadpack.allowAnySHA1InWant true");
+    repo.install_ssh("");
+    wrap_git(&repo, r#"echo "$*" >> "$HOME/arguments""#);
+    repo.call_module(&over_ssh("m", &format!("?ref={dropped}")));
+    repo.ok("init");
+    assert_eq!(repo.mark(".", "m"), "dropped");
+    let arguments = repo.read("../home/arguments");
+    let fetches = Vec::from_iter(arguments.lines().filter(|line| line.contains(" fetch ")));
+    assert!(
+        matches!(fetches[..], [only] if only.contains("--depth=1")),
+        "{arguments}"
+    );
+}
+
+#[test]
+fn a_transfer_over_http_gets_a_limit_on_stalls_unless_the_user_has_one() {
+    let repo = Sandbox::new();
+    repo.registry.commit("m", &hcl::marked("m"), &[]).unwrap();
+    repo.call_module(&repo.git_source("m", ""));
+    wrap_git(
+        &repo,
+        r#"case "$*" in *ls-remote*) echo "$GIT_HTTP_LOW_SPEED_TIME" > "$HOME/limit";; esac"#,
+    );
+    repo.ok("init");
+    assert_eq!(repo.read("../home/limit"), "30\n");
+    repo.configure_git("[http]\nlowSpeedTime = 900\n");
+    repo.ok("init -upgrade");
+    assert_eq!(repo.read("../home/limit"), "\n");
+}
+
+#[test]
+fn one_host_sees_a_bounded_number_of_gits_over_http() {
+    let repo = Sandbox::new();
+    allow_sleep(&repo);
+    let refuse = r#"echo in >> "$HOME/logins"; sleep 2; echo out >> "$HOME/logins"
+echo 'fatal: Authentication failed' >&2; exit 128"#;
+    wrap_git(
+        &repo,
+        &format!(r#"case "$*" in *ls-remote*) {refuse};; esac"#),
+    );
+    for number in 0..40 {
+        let call = hcl::module("m", &repo.git_source(&number.to_string(), ""));
+        repo.write(&format!("{number}/main.tf"), call);
+    }
+    repo.run("init -recursive").fails("40 failed");
+
+    let mut at_once = 0;
+    for line in repo.read("../home/logins").lines() {
+        at_once += if line == "in" { 1 } else { -1 };
+        assert!(at_once <= 32);
+    }
+}
+
+#[test]
+fn a_short_id_that_was_fetched_stays_a_commit_until_a_refresh() {
+    let repo = Sandbox::new();
+    let short_id = repo.serve_commit("m", "commit")[..10].to_owned();
+    repo.install_ssh("");
+    repo.call_module(&over_ssh("m", &format!("?ref={short_id}")));
+    repo.ok("init");
+    repo.serve_commit("m", "tag");
+    repo.git(&format!("-C ../served/m tag {short_id}"));
+    repo.ok("init -upgrade");
+    assert_eq!(repo.mark(".", "m"), "commit");
+    repo.ok("init -refresh -upgrade");
+    assert_eq!(repo.mark(".", "m"), "tag");
+}

@@ -315,3 +315,18 @@ fn certificates_are_left_to_the_user() {
     repo.ok("init");
     assert!(!repo.read("../home/variables").contains("SSL"));
 }
+
+#[test]
+fn the_users_hooks_do_not_run() {
+    for (setting, folder) in [
+        ("[core]\nhooksPath", "template/hooks"),
+        ("[init]\ntemplateDir", "template"),
+    ] {
+        let repo = pinned_commit();
+        let hook = repo.outside("template/hooks/post-checkout");
+        files::write_script(&hook, r#"echo > "$HOME/hooked""#);
+        repo.configure_git(format!("{setting} = {:?}\n", repo.outside(folder)));
+        repo.ok("init");
+        assert!(!repo.exists("../home/hooked"), "{setting}");
+    }
+}

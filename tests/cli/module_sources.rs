@@ -222,3 +222,63 @@ fn get_installs_modules_only_and_get_false_none() {
     assert_eq!(repo.ok("init -get=false").requests_for("modules"), 0);
     assert_eq!(repo.locked("."), ["alpha 1.0.0"]);
 }
+
+#[test]
+fn an_oci_source_is_named_as_not_supported() {
+    let repo = Sandbox::new();
+    repo.call_module("oci://127.0.0.1:1/m");
+    let run = repo.tfinit("init").env("TFINIT_ENGINE", "tofu").run();
+    run.fails("does not install modules from OCI registries");
+}
+
+/// Offline, no request follows the search for a token.
+#[test]
+fn gcloud_is_asked_for_a_token_unless_a_variable_has_one() {
+    let repo = Sandbox::new();
+    let gcloud = r#"echo "$*" > "$HOME/asked"; echo t0k3n"#;
+    files::write_script(&repo.outside("bin/gcloud"), gcloud);
+    repo.call_module("gcs::https://storage.example.test/storage/v1/bucket/folder");
+    let init = || repo.tfinit("init -offline");
+    let run = init().env("GOOGLE_OAUTH_ACCESS_TOKEN", "other").run();
+    run.fails("offline");
+    assert!(!repo.exists("../home/asked"));
+    init().run().fails("offline").never_says("t0k3n");
+    assert_eq!(
+        repo.read("../home/asked"),
+        "auth application-default print-access-token\n"
+    );
+}
+
+#[test]
+fn a_leftover_folder_that_the_manifest_does_not_name_is_replaced() {
+    let repo = Sandbox::pinned();
+    repo.write(".terraform/modules/net/stray.tf", "locals {}\n");
+    repo.ok("init");
+    assert_eq!(repo.mark(".", "net"), "net 1.0.0");
+    assert!(!repo.exists(".terraform/modules/net/stray.tf"));
+}
+
+#[test]
+fn a_tree_that_cannot_be_resolved_changes_nothing_in_the_root() {
+    let repo = Sandbox::pinned();
+    repo.ok("init");
+    repo.release("2.0.0");
+    repo.replace("main.tf", "1.0.0", "2.0.0");
+    repo.append("main.tf", &hcl::registry_module("unknown", "1.0.0"));
+    let before = repo.tree();
+    repo.run("init -upgrade").fails("unknown");
+    repo.tree().assert_is(&before);
+}
+
+#[test]
+fn a_version_that_its_publisher_moved_needs_refresh_and_upgrade() {
+    let repo = Sandbox::pinned();
+    repo.ok("init");
+    repo.registry
+        .publish_module("acme/net/any", "1.0.0", Delivery::Zip, &marked("moved"))
+        .unwrap();
+    repo.ok("init -upgrade");
+    assert_eq!(repo.mark(".", "net"), "net 1.0.0");
+    repo.ok("init -refresh -upgrade");
+    assert_eq!(repo.mark(".", "net"), "moved");
+}

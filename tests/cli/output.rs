@@ -144,6 +144,7 @@ fn json_lines_start_with_the_version_and_name_their_roots() {
         ["bad", "main.tf"]
     );
     assert_eq!(error["diagnostic"]["range"]["start"]["line"], 2);
+    assert_eq!(error["diagnostic"]["range"]["start"]["byte"], 0);
     assert_eq!(
         messages.last().unwrap()["roots"],
         serde_json::json!({"done": 1, "unchanged": 0, "failed": 1})

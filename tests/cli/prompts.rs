@@ -197,3 +197,30 @@ fn a_credentials_helper_that_hangs_is_stopped() {
     let call = repo.tfinit("init").env("TF_REGISTRY_CLIENT_TIMEOUT", "1");
     call.run().fails("stopped after a long silence");
 }
+
+#[test]
+fn submodules_take_one_more_login() {
+    let repo = Sandbox::new();
+    repo.install_ssh(ASK_FOR_PASSPHRASE);
+    repo.serve_commit("outer/inner", "inner");
+    let gitmodules = "[submodule \"inner\"]\npath = inner\nurl = ./inner\n";
+    repo.write("../served/outer/.gitmodules", gitmodules);
+    repo.serve_commit("outer", "outer");
+    repo.call_module(&over_ssh("outer", "//inner"));
+    let mut session = Session::start(&repo);
+    let outcome = session.answer(&[("Passphrase: ", "sesame")]);
+    assert_eq!(outcome, (Some(0), 2), "{}", session.screen());
+    assert_eq!(repo.mark(".", "m"), "inner");
+}
+
+#[test]
+fn the_engine_asks_for_a_missing_backend_setting() {
+    let repo = Sandbox::new();
+    let ask = r#"printf 'Bucket: '; read -r answer; [ "$answer" = states ]"#;
+    repo.install_engine("terraform", "Terraform v1.15.0", ask);
+    repo.write("main.tf", "terraform {\n  backend \"gcs\" {}\n}\n");
+    repo.run("init").fails("Missing backend setting");
+    let mut session = Session::start(&repo);
+    let outcome = session.answer(&[("Bucket: ", "states")]);
+    assert_eq!(outcome, (Some(0), 1), "{}", session.screen());
+}

@@ -260,3 +260,46 @@ fn a_mirror_of_a_repository_serves_all_its_roots_offline() {
         [["alpha 1.0.0"], ["alpha 2.0.0"]]
     );
 }
+
+#[test]
+fn a_lock_file_may_be_made_from_a_mirror_of_either_kind() {
+    let repo = Sandbox::new();
+    let h1 = repo.publish_provider("alpha", "1.0.0").h1.unwrap();
+    repo.write("main.tf", provider("alpha", "1.0.0"));
+    repo.ok("providers mirror ../mirror");
+    for flag in [
+        format!("-fs-mirror={:?}", repo.outside("mirror")),
+        format!("-net-mirror={}", repo.registry.url("mirror/")),
+    ] {
+        let other = repo.twin();
+        let run = other.ok(&format!("providers lock {flag}"));
+        assert_eq!(run.requests_for("/mirror/"), run.requests.len(), "{flag}");
+        assert_eq!(hashes(&other, ".", "h1:"), [h1.as_str()], "{flag}");
+    }
+}
+
+#[test]
+fn an_oci_mirror_fails_only_the_providers_that_it_covers() {
+    let repo = Sandbox::pinned();
+    let pattern = format!("[\"{HOST}/acme/beta\"]");
+    repo.configure(&installation(&format!(
+        "oci_mirror {{\nrepository_template = \"127.0.0.1:1/beta\"\ninclude = {pattern}\n}}\ndirect {{ exclude = {pattern} }}"
+    )));
+    let init = || repo.tfinit("init").env("TFINIT_ENGINE", "tofu");
+    init().ok();
+    repo.write("main.tf", provider("beta", "1.0.0"));
+    init()
+        .run()
+        .fails("does not install providers from an oci_mirror");
+}
+
+#[test]
+fn a_roots_own_plugins_are_found_under_chdir() {
+    let repo = Sandbox::new();
+    let program = Sandbox::provider_program("alpha", "1.0.0");
+    let local = program.replace(".terraform/providers", "root/terraform.d/plugins");
+    files::write_script(&repo.path(&local), "# local");
+    repo.write("root/main.tf", provider("alpha", "1.0.0"));
+    repo.ok("-chdir=root init").asks_nothing();
+    assert!(repo.read(&format!("root/{program}")).contains("# local"));
+}

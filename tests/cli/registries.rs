@@ -2,6 +2,7 @@
 
 use std::io::Read;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 use crate::support::*;
@@ -213,4 +214,27 @@ fn a_credentials_helper_gives_the_token_and_a_cached_package_needs_none() {
     repo.configure("");
     repo.remove(".terraform");
     repo.ok("init").asks_nothing();
+}
+
+/// A signature that names this key as its issuer, and that no key has made.
+fn signature_naming(key_id: &str) -> String {
+    let packet = format!("c21d040001080006050200000001000a0910{key_id}00000008ff");
+    let encoded = BASE64_STANDARD.encode(hex::decode(packet).unwrap());
+    format!("-----BEGIN PGP SIGNATURE-----\n\n{encoded}\n-----END PGP SIGNATURE-----\n")
+}
+
+#[test]
+fn a_trust_signature_is_checked_only_for_whom_it_names() {
+    let repo = Sandbox::pinned();
+    let init_trusted_by = |key_id| {
+        edit_json(&repo, &offer_path(), |offer| {
+            offer["signing_keys"]["gpg_public_keys"][0]["trust_signature"] =
+                signature_naming(key_id).into();
+        });
+        repo.twin().run("init")
+    };
+    init_trusted_by("7D72D4268E4660FC")
+        .ok()
+        .says("partner according to the registry");
+    init_trusted_by("0123456789ABCDEF").fails("trust signature");
 }

@@ -227,3 +227,20 @@ fn the_values_of_variables_are_not_remembered() {
             .run()
     });
 }
+
+#[test]
+fn a_faulty_line_that_may_hold_a_secret_is_not_quoted() {
+    let line = format!("password = \"{SECRET}\" oops\n");
+    let in_backend = format!("terraform {{\nbackend \"http\" {{\n{line}}}\n}}\n");
+    for (file, text, flag) in [
+        ("main.tf", &in_backend, ""),
+        ("login.hcl", &line, "-backend-config=login.hcl"),
+        ("../cli.tfrc", &line, ""),
+    ] {
+        let repo = Sandbox::new();
+        repo.write("main.tf", "terraform {\nbackend \"http\" {}\n}\n");
+        repo.write(file, text);
+        let run = repo.run(&format!("init {flag}"));
+        run.says(file.trim_start_matches("../")).never_says(SECRET);
+    }
+}

@@ -120,6 +120,43 @@ fn the_generic_host_stands_for_that_of_the_cloud_block() {
 }
 
 #[test]
+fn roots_of_different_hosts_share_nothing_under_the_generic_one() {
+    let repo = with_engine();
+    let other = Sandbox::new();
+    other.publish_provider("alpha", "1.1.0");
+    other
+        .registry
+        .publish_module("acme/net/any", "1.0.0", Delivery::Zip, &marked("other"))
+        .unwrap();
+    repo.configure(&other.registry.cli_config().replace(HOST, "other.test"));
+    let calls = floating_root().replace(HOST, "localterraform.com");
+    repo.write("a/main.tf", cloud_block() + &calls);
+    let other_block = cloud_block().replace(HOST, "other.test");
+    repo.write("b/main.tf", other_block + &calls);
+    repo.ok("init a");
+    repo.ok("init b");
+    let marks = ["a", "b"].map(|root| repo.mark(root, "net"));
+    assert_eq!(marks, ["net 1.0.0", "other"]);
+    assert_eq!(repo.locked("b"), ["alpha 1.1.0"]);
+}
+
+#[test]
+fn a_named_pipe_is_opened_once_for_all_roots() {
+    let repo = Sandbox::new();
+    for root in ["a", "b"] {
+        repo.write(&format!("{root}/main.tf"), LOCAL_BACKEND);
+    }
+    let pipe = repo.outside("settings");
+    files::execute(repo.command(&find_program("mkfifo")).arg(&pipe));
+    let init = format!("init -recursive -backend-config={pipe:?}");
+    std::thread::spawn(move || std::fs::write(pipe, "path = \"piped\"\n"));
+    repo.ok(&init);
+    for root in ["a", "b"] {
+        assert!(repo.read(&format!("{root}/{SAVED}")).contains("piped"));
+    }
+}
+
+#[test]
 fn a_pipe_is_read_once_for_all_roots_and_again_in_the_next_run() {
     let repo = Sandbox::new();
     for root in ["a", "b"] {

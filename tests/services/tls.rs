@@ -232,6 +232,14 @@ fn only_a_current_authority_vouches_for_others() {
 }
 
 #[test]
+fn tls_1_2_is_accepted_with_aes_gcm_or_chacha20() {
+    for cipher in ["AES256-GCM-SHA384", "CHACHA20-POLY1305"] {
+        let options = format!("-tls1_2 -cipher ECDHE-ECDSA-{cipher}");
+        init_with(&[AUTHORITY, SERVER], &options).ok();
+    }
+}
+
+#[test]
 fn what_is_not_supported_gets_plain_words() {
     let certificates = [AUTHORITY, SERVER];
     init_with(&certificates, "-tls1_2 -cipher ECDHE-ECDSA-AES128-SHA").fails("CBC");
@@ -247,6 +255,11 @@ fn what_is_not_supported_gets_plain_words() {
         "-cipher DEFAULT@SECLEVEL=0",
     )
     .fails("SHA-1");
+    let weak = Certificate {
+        key: "rsa:1024",
+        ..AUTHORITY
+    };
+    init_with(&[weak, SERVER], "-cipher DEFAULT@SECLEVEL=0").fails("RSA below 2048 bits");
 
     let repo = Sandbox::new();
     let plain = servers::replying("HTTP/1.1 400 Bad Request\r\n\r\n".to_owned());
