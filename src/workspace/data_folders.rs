@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::discovery::Candidate;
 use super::error::WorkspaceError;
 use super::links;
+use crate::model::file_name;
 use crate::plan::settings::DataDir;
 
 /// The real path of each root's folder for modules. Roots that share a data folder share that one too.
@@ -20,7 +21,7 @@ impl<'a> DataFolders<'a> {
                 .map(|root| {
                     (
                         root.name.as_str(),
-                        links::follow(&root.on_disk(&modules)).end,
+                        links::follow_from(&root.path, &file_name::to_path(&modules)).end,
                     )
                 })
                 .collect(),

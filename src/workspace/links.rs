@@ -15,9 +15,14 @@ pub(super) struct Way {
 
 /// Follows an absolute path as the system would.
 pub(super) fn follow(path: &Path) -> Way {
+    follow_from(Path::new(""), path)
+}
+
+/// `start` must have no links in it.
+pub(super) fn follow_from(start: &Path, path: &Path) -> Way {
     let mut way = Way {
         links: Vec::new(),
-        end: PathBuf::new(),
+        end: start.to_owned(),
     };
     way.extend(path);
     way

@@ -327,6 +327,11 @@ fn the_users_hooks_do_not_run() {
         files::write_script(&hook, r#"echo > "$HOME/hooked""#);
         repo.configure_git(format!("{setting} = {:?}\n", repo.outside(folder)));
         repo.ok("init");
+        repo.tfinit("init -refresh -upgrade")
+            .env("GIT_CONFIG_COUNT", "1")
+            .env("GIT_CONFIG_KEY_0", "core.hooksPath")
+            .env("GIT_CONFIG_VALUE_0", repo.outside("template/hooks"))
+            .ok();
         assert!(!repo.exists("../home/hooked"), "{setting}");
     }
 }

@@ -82,6 +82,7 @@ fn s3_gives_archives_and_prefixes_to_those_with_credentials() {
         ("tree/main.tf", b"# prefix\n".to_vec()),
         ("tree/deep/with space+plus.txt", b"notes".to_vec()),
         ("tree-beside/main.tf", b"# beside\n".to_vec()),
+        ("marker/", Vec::new()),
     ];
     let (_service, url) = start_s3(&repo, &objects);
     let init = |secret: &str| {
@@ -106,8 +107,13 @@ fn s3_gives_archives_and_prefixes_to_those_with_credentials() {
         "notes"
     );
     assert_eq!(files::below(&repo.path(".terraform/modules/m")).len(), 2);
-    repo.call_module(&format!("s3::{url}/modules/nothing"));
-    init(SECRET_KEY).fails("Module not found");
+    for key in ["nothing", "marker/"] {
+        repo.call_module(&format!("s3::{url}/modules/{key}"));
+        init(SECRET_KEY).fails("Module not found");
+    }
+    repo.call_module(&format!("s3::{url}/modules/"));
+    init(SECRET_KEY).ok();
+    assert!(repo.exists(".terraform/modules/m/tree-beside/main.tf"));
 
     let query = format!("aws_access_key_id={ACCESS_KEY}&aws_access_key_secret={SECRET_KEY}");
     repo.call_module(&format!("s3::{url}/modules/net.zip?{query}"));

@@ -66,6 +66,7 @@ impl GitSource {
             None | Some("HEAD" | "origin/HEAD") => RefsQuery::Head,
             // A clone has a local branch for the default one only.
             Some(name) if name.starts_with("refs/heads/") && !self.is_shallow => RefsQuery::Head,
+            Some(name) if name.starts_with("heads/") && !self.is_shallow => RefsQuery::Head,
             Some(_) => RefsQuery::Named,
         }
     }

@@ -19,7 +19,6 @@ const SETTINGS: &str = "\
 logAllRefUpdates = false
 fsmonitor = false
 fsync = none
-hooksPath = /dev/null
 [gc]
 auto = 0
 [maintenance]
@@ -147,7 +146,10 @@ impl Repository {
                 .arg("--bare")
                 .current_dir(settings.root().unwrap_or(Path::new(".")));
         }
-        command.args(arguments);
+        // Only a setting on the command line outranks the user's variables, and reaches submodules.
+        command
+            .args(["-c", "core.hooksPath=/dev/null"])
+            .args(arguments);
         if let Some(private) = self.private.as_ref().filter(|_| settings.has_own_config()) {
             command
                 .env("GIT_CONFIG_GLOBAL", private.path().join(USER_CONFIG))

@@ -45,7 +45,11 @@ pub fn copy_prefix(
     progress: &Arc<Progress>,
     builder: &mut PackageBuilder,
 ) -> Result<(), ObjectStoreError> {
-    let prefix = format!("{}/", bucket.key().trim_end_matches('/'));
+    let prefix = match bucket.key().trim_end_matches('/') {
+        "" => String::new(),
+        folder => format!("{folder}/"),
+    };
+    let mut has_files = false;
     let mut page_token = None;
     let mut count = 0;
     loop {
@@ -56,6 +60,7 @@ pub fn copy_prefix(
             if let Some(name) = key.strip_prefix(&prefix) {
                 let mut content = download_object(bucket, key, http, progress.clone())?;
                 builder.add_file(name.as_bytes(), 0o644, &mut content)?;
+                has_files = true;
             }
         }
         count += page.keys.len() as u64;
@@ -71,7 +76,7 @@ pub fn copy_prefix(
             break;
         }
     }
-    if count == 0 {
+    if !has_files {
         return Err(ObjectStoreError::EmptyPrefix { prefix });
     }
     Ok(())
