@@ -49,6 +49,12 @@ fn every_kind_of_ref_leads_to_its_commit() {
         (&format!("?ref={first}"), "first"),
         (&format!("?ref={first:.8}"), "first"),
         ("?ref=HEAD~1", "second"),
+        ("?ref=@~1", "second"),
+        ("?ref=@", "third"),
+        ("?ref=origin", "third"),
+        ("?ref=origin/HEAD", "third"),
+        ("?ref=refs/remotes/origin/HEAD", "third"),
+        ("?depth=1", "third"),
         ("?ref=annotated&depth=1", "second"),
         ("?ref=feature/side&depth=1", "side"),
     ];
@@ -59,6 +65,37 @@ fn every_kind_of_ref_leads_to_its_commit() {
         assert_eq!(repo.mark(".", "m"), mark, "{query}");
         assert!(!repo.exists(".terraform/modules/m/.git"));
     }
+}
+
+/// As Terraform 1.15 has it.
+#[test]
+fn origin_is_the_default_branch_unless_a_tag_or_with_depth_a_branch_has_that_name() {
+    let (repo, _) = history();
+    let mark_of = |query: &str| {
+        repo.call_module(&repo.git_source("m", query));
+        repo.ok("init -upgrade");
+        repo.mark(".", "m")
+    };
+    let commit = |mark, branch, annotated_tags| {
+        let options = CommitOptions {
+            branch,
+            annotated_tags,
+            ..Default::default()
+        };
+        repo.registry
+            .commit_with("m", &marked(mark), &options)
+            .unwrap();
+    };
+    commit("branch", "origin", &[]);
+    assert_eq!(mark_of("?ref=origin"), "third");
+    assert_eq!(mark_of("?ref=origin&depth=1"), "branch");
+    assert_eq!(mark_of("?ref=origin/origin"), "branch");
+    commit("tag", "other", &["origin"]);
+    assert_eq!(mark_of("?ref=origin"), "tag");
+    assert_eq!(mark_of("?ref=HEAD"), "third");
+
+    repo.call_module(&repo.git_source("m", "?ref=HEAD&depth=1"));
+    repo.run("init").fails("must be a branch or a tag");
 }
 
 #[test]

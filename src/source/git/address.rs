@@ -60,14 +60,28 @@ impl GitSource {
         (!self.is_shallow && may_be_commit_id(reference)).then_some(reference)
     }
 
+    /// With `depth` the ref goes to `git clone --branch`, which knows none of a clone's names for it.
+    pub(super) fn names_default_branch(&self) -> bool {
+        const NAMES: [&str; 6] = [
+            "HEAD",
+            "@",
+            "origin",
+            "origin/HEAD",
+            "remotes/origin/HEAD",
+            "refs/remotes/origin/HEAD",
+        ];
+        let reference = self.reference.as_deref();
+        reference.is_none_or(|name| !self.is_shallow && NAMES.contains(&name))
+    }
+
     /// The list of refs that can resolve this source.
     pub fn query(&self) -> RefsQuery {
         match self.reference.as_deref() {
-            None | Some("HEAD" | "origin/HEAD") => RefsQuery::Head,
+            _ if self.names_default_branch() => RefsQuery::Head,
             // A clone has a local branch for the default one only.
             Some(name) if name.starts_with("refs/heads/") && !self.is_shallow => RefsQuery::Head,
             Some(name) if name.starts_with("heads/") && !self.is_shallow => RefsQuery::Head,
-            Some(_) => RefsQuery::Named,
+            _ => RefsQuery::Named,
         }
     }
 }

@@ -65,14 +65,14 @@ impl Git {
     }
 
     pub fn list(&self, remote: &Remote, query: RefsQuery) -> Result<Refs, GitError> {
-        let arguments = match query {
-            RefsQuery::Named => ["ls-remote", "--heads", "--tags", "origin"],
-            RefsQuery::Head => ["ls-remote", "--symref", "origin", "HEAD"],
+        let arguments: &[&str] = match query {
+            RefsQuery::Named => &["ls-remote", "--heads", "--tags", "origin"],
+            RefsQuery::Head => &["ls-remote", "--symref", "origin", "HEAD", "tags/origin*"],
         };
         let repository = self.repository(remote, HashKind::Sha1)?;
         match self
             .runner
-            .over_network(&repository, &arguments, Retry::Always)
+            .over_network(&repository, arguments, Retry::Always)
         {
             Ok(listing) => Ok(Refs::parse(&listing)),
             // A fetch will follow, and would ask the person again.

@@ -27,8 +27,13 @@ impl History {
     /// The id of the commit that `revision` means.
     pub fn find(&self, runner: &Runner, revision: &Revision) -> Result<String, GitError> {
         let wanted = revision.text();
+        // `@` is short for `HEAD`, which here has a prefix.
+        let spelled = match wanted.strip_prefix('@') {
+            Some(steps) if steps.starts_with(['~', '^']) => format!("HEAD{steps}"),
+            _ => wanted.to_owned(),
+        };
         for prefix in ["", "refs/remotes/origin/", "refs/tags/"] {
-            let name = format!("{prefix}{wanted}^{{commit}}");
+            let name = format!("{prefix}{spelled}^{{commit}}");
             let arguments = ["rev-parse", "--verify", "--quiet", &name];
             let output = runner.unattended(&self.0, &arguments, None)?;
             if output.succeeded {

@@ -6,6 +6,9 @@ use super::address::GitSource;
 use super::error::GitError;
 use super::revision::{RefsQuery, Revision, is_full_commit_id, may_be_commit_id};
 
+/// In a clone, `origin` is the default branch unless this tag exists. A branch of that name does not count.
+const ORIGIN_TAG: &str = "refs/tags/origin";
+
 /// Commits by full ref name.
 pub struct Refs(HashMap<String, String>);
 
@@ -42,14 +45,14 @@ impl Refs {
         // A fetch does not note which branch is the default, but it is one of those at HEAD.
         if query == RefsQuery::Head {
             let head = commits.get("HEAD").cloned();
-            commits.retain(|_, id| Some(&*id) == head.as_ref());
+            commits.retain(|name, id| name == ORIGIN_TAG || Some(&*id) == head.as_ref());
         }
         Self(commits)
     }
 
     pub fn resolve(&self, source: &GitSource) -> Result<Revision, GitError> {
         let written = source.reference.as_deref().unwrap_or("HEAD");
-        let listed = full_names(written, source.is_shallow)
+        let listed = full_names(source)
             .into_iter()
             .find_map(|name| Some((self.0.get(&name)?, name)));
         match listed {
@@ -70,14 +73,16 @@ impl Refs {
     }
 }
 
-/// The remote's refs that `written` may mean, in the order in which git tries them.
-fn full_names(written: &str, is_shallow: bool) -> Vec<String> {
+/// The remote's refs that the source may mean, in the order in which git tries them.
+fn full_names(source: &GitSource) -> Vec<String> {
+    let written = source.reference.as_deref().unwrap_or_default();
     let tag = format!("refs/tags/{written}");
     let branch = format!("refs/heads/{written}");
-    if matches!(written, "HEAD" | "origin/HEAD") {
-        return vec!["HEAD".to_owned()];
+    if source.names_default_branch() {
+        let hiding = (tag == ORIGIN_TAG).then_some(tag);
+        return hiding.into_iter().chain(["HEAD".to_owned()]).collect();
     }
-    if is_shallow {
+    if source.is_shallow {
         return vec![branch, tag];
     }
     let mut names = vec![written.to_owned(), format!("refs/{written}"), tag];

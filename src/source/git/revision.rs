@@ -6,7 +6,8 @@ use serde::Serialize;
 pub enum RefsQuery {
     /// Branches and tags.
     Named,
-    /// The default branch. Some servers then list every pull request, so it is asked only if needed.
+    /// The default branch, and a tag named `origin`, which hides one of its names. Some servers then list
+    /// every pull request, so it is asked only if needed.
     Head,
 }
 
