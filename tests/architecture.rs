@@ -32,6 +32,8 @@ const LAYERS: [&str; 15] = [
 ];
 /// It tests the other layers' reading of protocols, so it shares no code with them.
 const SELF_CONTAINED: &str = "sample";
+/// It knows no protocol, so `SELF_CONTAINED` may import it too.
+const OPEN_TO_ALL: &str = "model/sync.rs";
 
 /// The names between `::`.
 type Names = Vec<String>;
@@ -250,7 +252,7 @@ impl Library {
     fn upward_imports(&self) -> Vec<String> {
         let imports = self.imports().into_iter();
         imports
-            .filter(|(from, to)| rank(from) > rank(to))
+            .filter(|(from, to)| rank(from) > rank(to) && *to != OPEN_TO_ALL)
             .map(|(from, to)| format!("{from} -> {to}"))
             .collect()
     }

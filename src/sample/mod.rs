@@ -20,7 +20,6 @@ mod publish;
 mod registry;
 mod server;
 mod signing;
-mod sync;
 #[cfg(test)]
 mod tests;
 

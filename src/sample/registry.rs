@@ -14,7 +14,7 @@ use super::server::Server;
 use super::server::fault::Fault;
 use super::server::reply::Reply;
 use super::server::traffic::Request;
-use super::sync::lock;
+use crate::model::sync::lock;
 
 /// The host name in provider and module addresses. It is reserved, so it never resolves.
 pub const HOST: &str = "registry.example.test";

@@ -1,7 +1,9 @@
 //! Bounds the transfers that one host sees at a time.
 
 use std::collections::HashMap;
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Condvar, Mutex};
+
+use crate::model::sync::{lock, unpoisoned};
 
 #[derive(Default)]
 pub struct Slots {
@@ -16,14 +18,11 @@ pub struct Slot<'a> {
 
 impl Slots {
     pub fn take(&self, host: &str, most: usize) -> Slot<'_> {
-        let taken = self.taken.lock().unwrap_or_else(PoisonError::into_inner);
+        let taken = lock(&self.taken);
         let is_full = |taken: &mut HashMap<String, usize>| {
             taken.get(host).is_some_and(|&count| count >= most)
         };
-        *self
-            .freed
-            .wait_while(taken, is_full)
-            .unwrap_or_else(PoisonError::into_inner)
+        *unpoisoned(self.freed.wait_while(taken, is_full))
             .entry(host.to_owned())
             .or_default() += 1;
         Slot {
@@ -35,10 +34,7 @@ impl Slots {
 
 impl Drop for Slot<'_> {
     fn drop(&mut self) {
-        self.slots
-            .taken
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+        lock(&self.slots.taken)
             .entry(std::mem::take(&mut self.host))
             .and_modify(|count| *count -= 1);
         self.slots.freed.notify_all();

@@ -5,10 +5,10 @@ use std::io;
 use serde_json::json;
 
 use super::repository::CommitOptions;
+use crate::model::sync::lock;
 use crate::sample::files::invalid;
 use crate::sample::registry::Registry;
 use crate::sample::server::reply::Reply;
-use crate::sample::sync::lock;
 
 /// Where the registry sends a client for a module's package.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,11 +6,11 @@ use std::io;
 use serde_json::json;
 
 use super::release::{ProviderOptions, ProviderPackage, Release, Signer};
+use crate::model::sync::lock;
 use crate::sample::files::invalid;
 use crate::sample::registry::{HOST, Registry};
 use crate::sample::server::reply::Reply;
 use crate::sample::signing::Key;
-use crate::sample::sync::lock;
 
 impl Registry {
     /// Publishes a tiny, properly signed release of `NAMESPACE/TYPE`.

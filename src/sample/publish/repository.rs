@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::archive::mode_of;
+use crate::model::sync::lock;
 use crate::sample::files::{self, AtPath};
 use crate::sample::git;
 use crate::sample::registry::Registry;
-use crate::sample::sync::lock;
 
 const DEFAULT_BRANCH: &str = "main";
 /// With a fixed date, the same history always has the same commit ids.

@@ -8,7 +8,7 @@ use super::incoming::Incoming;
 use super::reply::Reply;
 use super::state::State;
 use super::traffic::InFlight;
-use crate::sample::sync::lock;
+use crate::model::sync::lock;
 
 const CHUNK_BYTES: u64 = 128 * 1024;
 

@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::incoming::Incoming;
 use super::reply::Reply;
 use super::{range, upload_pack};
+use crate::model::sync::lock;
 use crate::sample::files::AtPath;
-use crate::sample::sync::lock;
 
 pub struct Site {
     scratch: PathBuf,

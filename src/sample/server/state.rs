@@ -8,7 +8,7 @@ use super::fault::Faults;
 use super::link::Link;
 use super::site::Site;
 use super::traffic::Traffic;
-use crate::sample::sync::lock;
+use crate::model::sync::lock;
 
 pub struct State {
     pub site: Site,

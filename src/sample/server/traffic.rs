@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use super::incoming::Incoming;
-use crate::sample::sync::lock;
+use crate::model::sync::lock;
 
 /// One answered request.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! Starts children, with or without a person to answer them, and stops them.
 
 use std::process::{Child, Command, Stdio};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use tempfile::TempDir;
@@ -11,6 +11,7 @@ use super::guardian::Guardian;
 use super::output::{self, Output, TimeLimit};
 use super::private_folder::{PrivateFolder, sweep_private_folders};
 use super::terminal::{Terminal, TerminalGuard};
+use crate::model::sync::lock;
 
 /// The limit for a child that may work for long without a word, as a large checkout does.
 const LONGEST_SILENCE: Duration = Duration::from_secs(30 * 60);
@@ -107,7 +108,7 @@ impl Children {
     }
 
     fn guardian(&self) -> MutexGuard<'_, Guardian> {
-        self.guardian.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.guardian)
     }
 
     /// Makes the child the leader of a process group that has no access to the terminal.

@@ -1,6 +1,8 @@
 //! Lends the terminal to one child at a time, because a person can answer only one question.
 
-use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
+use std::sync::{Condvar, Mutex, OnceLock};
+
+use crate::model::sync::{lock, unpoisoned};
 
 pub(super) type Listener = Box<dyn Fn(Option<String>) + Send + Sync>;
 
@@ -26,15 +28,12 @@ impl Terminal {
     }
 
     pub fn listen(&self, listener: Listener) {
-        *self.listener.lock().unwrap_or_else(PoisonError::into_inner) = Some(listener);
+        *lock(&self.listener) = Some(listener);
     }
 
     pub fn take(&self, reason: String) -> TerminalGuard<'_> {
-        let is_taken = self.is_taken.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut is_taken = self
-            .given_back
-            .wait_while(is_taken, |is_taken| *is_taken)
-            .unwrap_or_else(PoisonError::into_inner);
+        let is_taken = lock(&self.is_taken);
+        let mut is_taken = unpoisoned(self.given_back.wait_while(is_taken, |is_taken| *is_taken));
         *is_taken = true;
         drop(is_taken);
         let guard = TerminalGuard(self);
@@ -43,7 +42,7 @@ impl Terminal {
     }
 
     fn tell(&self, reason: Option<String>) {
-        let listener = self.listener.lock().unwrap_or_else(PoisonError::into_inner);
+        let listener = lock(&self.listener);
         if let Some(listener) = &*listener {
             listener(reason);
         }
@@ -54,8 +53,7 @@ impl Drop for TerminalGuard<'_> {
     fn drop(&mut self) {
         // The listener hears of this before the next taker can, so its calls alternate.
         self.0.tell(None);
-        let is_taken = self.0.is_taken.lock();
-        *is_taken.unwrap_or_else(PoisonError::into_inner) = false;
+        *lock(&self.0.is_taken) = false;
         self.0.given_back.notify_one();
     }
 }

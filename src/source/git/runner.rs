@@ -1,6 +1,6 @@
 //! Runs git commands: within a host's limit, again after a passing failure, and with a person's help.
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, RwLock};
 use std::time::Duration;
 
 use super::error::GitError;
@@ -9,6 +9,7 @@ use super::remote::{Remote, Transport};
 use super::repository::Repository;
 use super::variables::{Prompts, Variables};
 use crate::config::environment::Environment;
+use crate::model::sync::unpoisoned;
 use crate::source::child::{ChildError, Children, Output};
 use crate::source::retry::{Failure, RetryPolicy};
 use crate::source::slots::Slots;
@@ -111,13 +112,13 @@ impl Runner {
             self.variables.set(&mut command, repository, prompts);
             self.children.run_transfer(&mut command, silence)
         };
-        let shared = self.room.read().unwrap_or_else(PoisonError::into_inner);
+        let shared = unpoisoned(self.room.read());
         let outcome = run();
         drop(shared);
         if !lacked_room(&repository.remote, &outcome) {
             return Ok(outcome?);
         }
-        let _alone = self.room.write().unwrap_or_else(PoisonError::into_inner);
+        let _alone = unpoisoned(self.room.write());
         Ok(run()?)
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::Seek;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use rustls::ClientConfig;
@@ -25,6 +25,7 @@ use super::throttle::REQUESTS_PER_HOST;
 use super::tls::{CaBundle, TlsConnector, Trust, client_config};
 use super::wait::Announcer;
 use crate::config::environment::Environment;
+use crate::model::sync::lock;
 use crate::source::retry::{Failure, RetryPolicy};
 
 pub(super) struct Agents {
@@ -82,7 +83,7 @@ impl Agents {
 
     fn agent(&self, route: Route, ca_bundle: Option<CaBundle>) -> Result<Agent, HttpError> {
         let key = (route, ca_bundle);
-        let mut made = self.made.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut made = lock(&self.made);
         if let Some(agent) = made.get(&key) {
             return Ok(agent.clone());
         }

@@ -4,9 +4,10 @@
 //! refusal the whole host pauses, and then gets half as many requests at once.
 
 use std::collections::HashMap;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use crate::model::sync::{lock, unpoisoned};
 use crate::source::retry::backoff;
 
 pub(super) const REQUESTS_PER_HOST: usize = 16;
@@ -65,10 +66,10 @@ impl Throttle {
             let pause = pace.resume_at.saturating_duration_since(now);
             if !pause.is_zero() {
                 let woken = self.changed.wait_timeout(hosts, pause);
-                (hosts, _) = woken.unwrap_or_else(PoisonError::into_inner);
+                (hosts, _) = unpoisoned(woken);
             } else if pace.in_flight >= pace.most_in_flight {
                 let woken = self.changed.wait(hosts);
-                hosts = woken.unwrap_or_else(PoisonError::into_inner);
+                hosts = unpoisoned(woken);
             } else {
                 pace.in_flight += 1;
                 return Turn {
@@ -81,7 +82,7 @@ impl Throttle {
     }
 
     fn hosts(&self) -> MutexGuard<'_, HashMap<String, Pace>> {
-        self.hosts.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.hosts)
     }
 }
 

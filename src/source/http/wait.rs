@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 use std::fmt;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
+
+use crate::model::sync::lock;
 
 /// It prints as a sentence, and holds no secret.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -41,11 +43,7 @@ impl Announcer {
     }
 
     pub fn announce(&self, wait: Wait) {
-        let is_new = self
-            .announced
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(wait.clone());
+        let is_new = lock(&self.announced).insert(wait.clone());
         if is_new && let Some(listener) = self.listener.get() {
             listener(&wait);
         }
