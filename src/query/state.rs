@@ -8,6 +8,7 @@ use super::means::{Context, Means};
 use crate::format::state::StateSummary;
 use crate::model::task_kind::Kind;
 use crate::scheduler::{ForOneRun, Pool, Query};
+use crate::source::child::time_limits;
 use crate::source::engine::scratch_root::ScratchRoot;
 use crate::source::slots::{Slot, Slots};
 
@@ -18,7 +19,7 @@ fn engine_slot(slots: &Slots) -> Slot<'_> {
 }
 
 fn time_limit(cx: &Context) -> Duration {
-    cx.means().retry.stall * 60
+    time_limits::silent_transfer(cx.means().retry.stall)
 }
 
 /// The hash of a backend block for which tfinit has no table.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::child::{ChildError, Children};
+use super::child::{ChildError, Children, time_limits};
 use super::retry::RetryPolicy;
 use crate::config::cli_config::CliConfig;
 use crate::config::environment::Environment;
@@ -87,7 +87,7 @@ impl Logins {
 
     /// How long a program that fetches credentials may stay silent.
     pub(super) fn helper_silence(&self) -> Duration {
-        RetryPolicy::new(&self.environment, false).stall * 6
+        time_limits::credentials(RetryPolicy::new(&self.environment, false).stall)
     }
 
     fn token_variable(&self, host: &Host) -> Option<&str> {

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use super::child::{ChildError, Children, Output};
+use super::child::{ChildError, Children, Output, time_limits};
 use super::retry::{Failure, Offline, RetryPolicy};
 use crate::model::diagnostic::{Diagnose, Diagnostic};
 use crate::model::file_error::FileError;
@@ -105,7 +105,7 @@ struct CloneCommand<'a> {
 impl CloneCommand<'_> {
     fn run(&self, children: &Children) -> Result<Output, MercurialError> {
         disk::remove(self.folder)?;
-        let silence = self.retry_policy.stall * 60;
+        let silence = time_limits::silent_transfer(self.retry_policy.stall);
         let output = children.run_transfer(&mut self.command(), Some(silence))?;
         // hg itself never prompts here, but its ssh may have wanted to.
         let may_need_person = self.url.expose().starts_with("ssh:")

@@ -234,6 +234,32 @@ fn the_engine_lists_the_workspaces_where_a_prefix_leaves_the_choice_open() {
 }
 
 #[test]
+fn tags_choose_a_cloud_workspace_if_just_one_has_them() {
+    let root_among = |workspaces: &str| {
+        let repo = Sandbox::new();
+        let script = format!("printf '  %s\\n' {workspaces}");
+        repo.install_engine("terraform", "Terraform v1.15.0", &script);
+        let body = format!(
+            "hostname = \"{HOST}\"\norganization = \"acme\"\nworkspaces {{\ntags = [\"app\"]\n}}"
+        );
+        repo.write(
+            "main.tf",
+            format!("terraform {{\ncloud {{\n{body}\n}}\n}}\n"),
+        );
+        repo
+    };
+    let repo = root_among("app-prod");
+    repo.ok("init -input=false");
+    assert_eq!(engine_commands(&repo), ["workspace list"]);
+    assert_eq!(repo.read(".terraform/environment"), "app-prod");
+
+    let repo = root_among("app-prod app-test");
+    repo.run("init -input=false").fails("app-prod, app-test");
+    repo.ok("init");
+    assert_eq!(engine_commands(&repo).last().unwrap(), "init");
+}
+
+#[test]
 fn a_provider_that_only_a_remote_state_names_is_found_by_checking_the_backend() {
     let repo = with_remote_state();
     repo.ok("init");

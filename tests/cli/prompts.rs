@@ -213,6 +213,29 @@ fn submodules_take_one_more_login() {
     assert_eq!(repo.mark(".", "m"), "inner");
 }
 
+/// Like git-lfs, the filter logs in by itself while git writes the files.
+#[test]
+fn large_files_take_one_more_login() {
+    const SMUDGE: &str = r#"
+if [ "$GIT_TERMINAL_PROMPT" = 0 ]; then
+  echo 'could not read Username: terminal prompts disabled' >&2; exit 2
+fi
+printf 'Storage password: ' > /dev/tty
+read -r answer < /dev/tty
+[ "$answer" = barley ] && sed s/pointer/content/"#;
+    let repo = Sandbox::new();
+    repo.install_ssh(ASK_FOR_PASSPHRASE);
+    repo.write("../served/m/.gitattributes", "main.tf filter=lfs\n");
+    repo.serve_commit("m", "pointer");
+    files::write_script(&repo.outside("bin/git-lfs"), SMUDGE);
+    repo.configure_git("[filter \"lfs\"]\nsmudge = git-lfs smudge -- %f\nrequired = true\n");
+    repo.call_module(&over_ssh("m", ""));
+    let mut session = Session::start(&repo);
+    let outcome = session.answer(&[("Passphrase: ", "sesame"), ("Storage password: ", "barley")]);
+    assert_eq!(outcome, (Some(0), 2), "{}", session.screen());
+    assert_eq!(repo.mark(".", "m"), "content");
+}
+
 #[test]
 fn the_engine_asks_for_a_missing_backend_setting() {
     let repo = Sandbox::new();

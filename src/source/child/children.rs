@@ -8,15 +8,11 @@ use tempfile::TempDir;
 
 use super::error::ChildError;
 use super::guardian::Guardian;
-use super::output::{self, Output, TimeLimit};
+use super::output::{self, Output};
 use super::private_folder::{PrivateFolder, sweep_private_folders};
 use super::terminal::{Terminal, TerminalGuard};
+use super::time_limits::TimeLimit;
 use crate::model::sync::lock;
-
-/// The limit for a child that may work for long without a word, as a large checkout does.
-const LONGEST_SILENCE: Duration = Duration::from_secs(30 * 60);
-/// A child that keeps printing gets this many times as long as a silent one.
-const MOST_SILENCES: u32 = 10;
 
 #[derive(Default)]
 pub struct Children {
@@ -33,10 +29,8 @@ impl Children {
         command: &mut Command,
         silence: Option<Duration>,
     ) -> Result<Output, ChildError> {
-        let silence = silence.unwrap_or(LONGEST_SILENCE);
-        let in_all = silence.saturating_mul(MOST_SILENCES);
         self.detach(command);
-        self.supervise(command, Some(TimeLimit { silence, in_all }))
+        self.supervise(command, Some(TimeLimit::bounded(silence)))
     }
 
     /// As `run`, for a transfer of any size. It may go on for as long as it reports progress.
@@ -45,12 +39,8 @@ impl Children {
         command: &mut Command,
         silence: Option<Duration>,
     ) -> Result<Output, ChildError> {
-        let limit = TimeLimit {
-            silence: silence.unwrap_or(LONGEST_SILENCE),
-            in_all: Duration::MAX,
-        };
         self.detach(command);
-        self.supervise(command, Some(limit))
+        self.supervise(command, Some(TimeLimit::for_transfer(silence)))
     }
 
     /// As `run`, for a program that may have to be unlocked and has no known way to say so. If it

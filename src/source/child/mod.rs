@@ -7,6 +7,7 @@ mod output;
 mod pipes;
 mod private_folder;
 mod terminal;
+pub mod time_limits;
 
 pub use self::children::Children;
 pub use self::error::ChildError;

@@ -5,6 +5,7 @@ use std::process::Child;
 use std::time::{Duration, Instant};
 
 use super::pipes::{Pipes, Stream};
+use super::time_limits::TimeLimit;
 
 const KEPT_ERROR_BYTES: usize = 16 << 10;
 const KEPT_ERROR_LINES: usize = 8;
@@ -12,13 +13,6 @@ const MOST_OUTPUT_BYTES: usize = 256 << 20;
 /// A child may leave a daemon behind that holds its output open.
 const LONGEST_AFTERMATH: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(100);
-
-/// A child is stopped when either of these has passed.
-#[derive(Clone, Copy)]
-pub(super) struct TimeLimit {
-    pub silence: Duration,
-    pub in_all: Duration,
-}
 
 pub struct Output {
     pub succeeded: bool,
@@ -47,7 +41,7 @@ pub(super) fn collect(child: &mut Child, limit: Option<TimeLimit>) -> io::Result
         } else {
             child.try_wait()?
         };
-        if limit.is_some_and(|limit| started.elapsed() > limit.in_all) {
+        if limit.is_some_and(|limit| limit.is_too_long(started.elapsed())) {
             break child.try_wait()?;
         }
         let chunk = if is_stdout_open || is_stderr_open {
@@ -57,7 +51,9 @@ pub(super) fn collect(child: &mut Child, limit: Option<TimeLimit>) -> io::Result
             None
         };
         let Some(chunk) = chunk else {
-            if status.is_some() || limit.is_some_and(|limit| last_heard.elapsed() > limit.silence) {
+            if status.is_some()
+                || limit.is_some_and(|limit| limit.is_too_silent(last_heard.elapsed()))
+            {
                 break status;
             }
             if !is_stdout_open && !is_stderr_open {
@@ -84,7 +80,7 @@ pub(super) fn collect(child: &mut Child, limit: Option<TimeLimit>) -> io::Result
         }
     };
     if status.is_none() {
-        let was_silent = limit.is_some_and(|limit| last_heard.elapsed() > limit.silence);
+        let was_silent = limit.is_some_and(|limit| limit.is_too_silent(last_heard.elapsed()));
         let cause = if was_silent {
             "a long silence"
         } else {

@@ -5,19 +5,16 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::error::EngineError;
 use crate::config::cli_config::NAMING_VARIABLES;
 use crate::model::engine::Flavor;
 use crate::model::module_version::ModuleVersion;
-use crate::source::child::Children;
+use crate::source::child::{Children, time_limits};
 use crate::store::observation::Stat;
 
 /// The engines that led to this process. A wrapper script among them may have taken tfinit's link for the engine.
 pub(super) const CHAIN: &str = "TFINIT_ENGINE_CHAIN";
-/// A version manager may install the engine before it answers.
-const VERSION_TIME_LIMIT: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Hash)]
 pub struct Binary {
@@ -65,7 +62,7 @@ impl Binary {
         for name in NAMING_VARIABLES {
             command.env_remove(name);
         }
-        let output = children.run(&mut command, Some(VERSION_TIME_LIMIT))?;
+        let output = children.run(&mut command, Some(time_limits::ENGINE_VERSION))?;
         let printed = String::from_utf8_lossy(&output.stdout);
         printed
             .lines()

@@ -4,7 +4,6 @@
 //! never does. So git reads the files, and the conditions are decided here.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use serde::Serialize;
 
@@ -13,11 +12,10 @@ use super::error::GitError;
 use super::pattern::Pattern;
 use crate::config::environment::Environment;
 use crate::model::slash_path;
-use crate::source::child::{ChildError, Children};
+use crate::source::child::{ChildError, Children, time_limits};
 
 /// git stops at the same depth.
 const DEEPEST_INCLUDE: usize = 10;
-const TIME_LIMIT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, PartialEq, Serialize)]
 pub(super) struct Entry {
@@ -112,7 +110,9 @@ impl ConfigReader<'_> {
         if let Some(file) = file {
             command.arg("--file").arg(file);
         }
-        let output = self.children.run(&mut command, Some(TIME_LIMIT))?;
+        let output = self
+            .children
+            .run(&mut command, Some(time_limits::GIT_CONFIG))?;
         if !output.succeeded {
             let stderr = output.stderr;
             return Err(GitError::InvalidConfig { stderr });

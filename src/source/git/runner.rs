@@ -10,7 +10,7 @@ use super::repository::Repository;
 use super::variables::{Prompts, Variables};
 use crate::config::environment::Environment;
 use crate::model::sync::unpoisoned;
-use crate::source::child::{ChildError, Children, Output};
+use crate::source::child::{ChildError, Children, Output, time_limits};
 use crate::source::retry::{Failure, RetryPolicy};
 use crate::source::slots::Slots;
 
@@ -81,8 +81,10 @@ impl Runner {
             _ => OTHERS_AT_ONCE,
         };
         // A fetch reports its progress. Writing a submodule's files, LFS included, is silent.
-        let stalls = if repository.has_work_tree() { 60 } else { 6 };
-        let silence = Some(self.retry_policy.stall * stalls);
+        let silence = Some(match repository.has_work_tree() {
+            true => time_limits::silent_transfer(self.retry_policy.stall),
+            false => time_limits::git_fetch(self.retry_policy.stall),
+        });
         self.retry_policy.persist(|| {
             let _slot = self.slots.take(&remote.host(), at_once);
             let output = self.unattended(repository, arguments, silence)?;

@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use super::error::{ObjectStoreError, Service};
+use crate::model::file_name;
 use crate::source::child::Children;
 use crate::source::credentials::Logins;
 use crate::source::http::{Http, Request};
@@ -45,6 +46,9 @@ pub(super) fn ask_program(
 ) -> Option<String> {
     let mut command = Command::new(program);
     command.args(arguments);
+    if let Some(path) = logins.environment().get("PATH") {
+        command.env("PATH", file_name::to_path(path).as_os_str());
+    }
     let output = children
         .run(&mut command, Some(logins.helper_silence()))
         .ok()?;

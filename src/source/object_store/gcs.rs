@@ -123,3 +123,45 @@ impl Bucket for Gcs {
         })
     }
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::process::Command;
+
+    use super::*;
+    use crate::config::environment::Environment;
+    use crate::sample::Registry;
+    use crate::source::retry::RetryPolicy;
+
+    const GCLOUD: &str = r#"#!/bin/sh
+[ "$*" = 'auth application-default print-access-token' ] && echo sesame"#;
+
+    #[test]
+    fn the_token_of_gcloud_reaches_the_server_but_no_emulator() {
+        let folder = tempfile::tempdir().unwrap();
+        let server = Registry::start(&folder.path().join("server")).unwrap();
+        server.serve("bucket/key", 200, &[], "content");
+        server.require_token("/bucket/", "sesame");
+        // A file that this process had open for writing might be busy when it is run.
+        let written = Command::new("sh")
+            .args(["-c", r#"echo "$0" > gcloud && chmod +x gcloud"#, GCLOUD])
+            .current_dir(&folder)
+            .status();
+        assert!(written.unwrap().success());
+
+        let fetch = |emulator: &str| {
+            let path = folder.path().to_str().unwrap();
+            let environment =
+                Environment::from([("PATH", path), ("STORAGE_EMULATOR_HOST", emulator)]);
+            let address = "https://storage.example.test/storage/v1/bucket/key";
+            let bucket = Gcs {
+                endpoint: parse_url(&server.url(""), None).unwrap(),
+                ..Gcs::open(address, &Logins::new(&environment), &Children::default()).unwrap()
+            };
+            let http = Http::new(&environment, RetryPolicy::new(&environment, false));
+            http.fetch(&bucket.object(&http, "key").unwrap()).unwrap()
+        };
+        assert_eq!(fetch("").body, b"content");
+        assert_eq!(fetch(&server.url("")).status, 401);
+    }
+}
