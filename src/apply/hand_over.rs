@@ -13,7 +13,7 @@ use crate::config::cli_config::NAMING_VARIABLES;
 use crate::model::file_error::IoContext;
 use crate::plan::RootPlan;
 use crate::plan::backend::HandOver;
-use crate::plan::settings::{RunOptions, Settings};
+use crate::plan::settings::Settings;
 use crate::query::Means;
 use crate::source::engine::Engine;
 use crate::store::disk;
@@ -35,7 +35,7 @@ pub(super) fn run(
     command
         .args(["init", "-get=false", "-no-color"])
         .current_dir(&plan.root.path);
-    let mut copies_of_pipes = add_flags(&mut command, means, plan, options)?;
+    let mut copies_of_pipes = add_flags(&mut command, means, plan, settings)?;
     if let Some(bytes) = settings.cli_configs.piped() {
         let folder = means.children.private_folder()?;
         command.env(
@@ -88,10 +88,10 @@ fn add_flags(
     command: &mut Command,
     means: &Means,
     plan: &RootPlan,
-    options: &RunOptions,
+    settings: &Settings,
 ) -> Result<Vec<TempDir>, ApplyError> {
     let mut folders = Vec::new();
-    for (name, value) in &options.engine_flags {
+    for (name, value) in &settings.engine_flags_of(&plan.root) {
         let names_a_file = ["backend-config", "var-file"].contains(name);
         let Some(bytes) = plan.reads.streams.get(value).filter(|_| names_a_file) else {
             command.arg(format!("-{name}={value}"));

@@ -86,6 +86,11 @@ const NARROWING: &[Flag] = &[
         "I/N",
         "Take the Ith of N equal shares of the roots",
     ),
+    value(
+        "config",
+        "FILE",
+        "Read this project file instead of the nearest tfinit.toml; -config= reads none",
+    ),
 ];
 
 const RESOLVING: &[Flag] = &[

@@ -1,8 +1,8 @@
 //! Go's flag grammar: `-flag`, `--flag`, `-flag=value`, `-flag value` and `-flag=false`.
 
 use super::commands::{CommandSpec, Takes};
-use super::help::closest;
 use crate::model::diagnostic::{Diagnostic, Result};
+use crate::model::spelling::closest;
 
 pub struct Arguments {
     /// In the order given. Switches hold `true` or `false`.

@@ -2,6 +2,7 @@
 
 use super::commands::{COMMANDS, CommandSpec, Flag, Takes};
 use crate::model::diagnostic::Diagnostic;
+use crate::model::spelling::closest;
 
 pub fn version() -> String {
     format!("tfinit {}\n", env!("CARGO_PKG_VERSION"))
@@ -87,12 +88,4 @@ pub fn unknown_command(words: &[String]) -> Diagnostic {
         None => error
             .hint("`tfinit -help` lists the commands; plan, apply and the rest are the engine's"),
     }
-}
-
-pub fn closest<'a>(typed: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    known
-        .map(|name| (strsim::jaro_winkler(typed, name), name))
-        .filter(|(score, _)| *score > 0.8)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, name)| name)
 }

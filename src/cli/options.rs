@@ -20,6 +20,7 @@ use crate::report::graph::Format;
 use crate::scheduler::Refresh;
 use crate::store::maintenance::PruneRule;
 use crate::store::placement::Placement;
+use crate::workspace::ProjectFile;
 use crate::workspace::selection::{Exclusion, Selection, Shard};
 
 /// What the engine's own `init` needs to hear when a root is handed to it.
@@ -202,6 +203,11 @@ pub fn selection(arguments: &Arguments, folders: &[String]) -> Result<Selection>
             .values("exclude")
             .map(exclusion)
             .collect::<Result<_>>()?,
+        project_file: match arguments.value("config") {
+            None => ProjectFile::Nearest,
+            Some("") => ProjectFile::None,
+            Some(path) => ProjectFile::Named(path.into()),
+        },
         changed_since: arguments.value("changed-since").map(str::to_owned),
         shard: arguments.parsed("shard", |text| {
             Shard::parse(text).ok_or_else(|| "it must be I/N, with I from 1 to N".to_owned())

@@ -1,5 +1,5 @@
 //! `tfinit cache key`. It changes when the set of things to download does: sources, constraints and, where there are
-//! lock files, versions.
+//! lock files, versions. It changes with the project file too.
 
 use std::collections::BTreeSet;
 
@@ -20,7 +20,9 @@ use crate::workspace::{Attempt, RootCommand, RootJob};
 pub fn run(invocation: &Invocation, selection: Selection) -> Result<Exit> {
     let workspace = invocation.workspace(RunRequest::listing(selection))?;
     let run = workspace.run(ListDownloads, &mut drop)?;
-    let downloads: BTreeSet<_> = run.outputs.iter().flatten().collect();
+    let mut downloads: BTreeSet<_> = run.outputs.into_iter().flatten().collect();
+    let project = workspace.settings.project.digest();
+    downloads.extend(project.map(|digest| format!("project file {digest}")));
     let engines = run.roots.iter().filter_map(|root| root.engine.as_ref());
     let mut commands: BTreeSet<_> = engines.map(|engine| engine.dialect().command).collect();
     if commands.is_empty() {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::config::environment::Environment;
+use crate::config::project::Project;
 use crate::model::diagnostic::Result;
 use crate::model::engine::Flavor;
 use crate::plan::engine::EngineChooser;
@@ -58,21 +59,23 @@ impl Invocation {
         Ok(Cache::new(&self.cache_location()?, announce_wait))
     }
 
-    pub(super) fn engines(&self) -> Result<EngineChooser> {
+    pub(super) fn engines(&self, project: Arc<Project>) -> Result<EngineChooser> {
         let finder = EngineFinder::new(&self.environment, &self.started_in);
         let named = finder.named(
             self.invoked_as,
             self.environment.get("TFINIT_ENGINE"),
             &self.started_in,
         )?;
-        Ok(EngineChooser::new(finder, named))
+        Ok(EngineChooser::new(finder, named, project))
     }
 
     pub(super) fn workspace(&self, request: RunRequest) -> Result<Workspace> {
+        let project = Arc::new(request.selection.project_file.load()?);
         let settings = Settings::new(SettingsSetup {
             flags: request.flags,
             options: request.options,
-            engines: self.engines()?,
+            engines: self.engines(project.clone())?,
+            project,
             cli_configs: Arc::new(CliConfigs::new(
                 self.environment.clone(),
                 self.started_in.clone(),

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::process::{Command, ExitCode};
+use std::sync::Arc;
 
 use super::invocation::Invocation;
 use crate::model::diagnostic::Result;
@@ -10,8 +11,9 @@ use crate::plan::engine::OwnEvidence;
 use crate::source::engine::EngineError;
 
 pub fn run(invocation: &Invocation, arguments: &[OsString]) -> Result<ExitCode> {
+    // The link's name wins over any project file, so none is read.
     let choice = invocation
-        .engines()?
+        .engines(Arc::default())?
         .choose(&invocation.started_in, OwnEvidence::Nothing);
     let binary = choice
         .binary

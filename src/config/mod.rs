@@ -15,6 +15,7 @@ mod files;
 mod grammar;
 pub mod load;
 pub mod module;
+pub mod project;
 pub mod reuse;
 pub mod root_values;
 pub mod scope;

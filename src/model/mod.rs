@@ -18,6 +18,7 @@ mod secret_spans;
 pub mod secret_url;
 pub mod shared;
 pub mod slash_path;
+pub mod spelling;
 pub mod sync;
 pub mod task_kind;
 pub mod url_path;

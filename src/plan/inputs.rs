@@ -30,7 +30,7 @@ impl Inputs {
 
     /// They enter the stamp as a whole, as does the CLI configuration.
     pub fn flags(&self) -> &RootFlags {
-        &self.reader.settings.flags
+        &self.reader.flags
     }
 
     pub fn options(&self) -> &RunOptions {

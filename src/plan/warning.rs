@@ -44,7 +44,9 @@ pub enum Warning {
     LockFileNotUpdated,
     #[error("The source of {} vouches for no other platform than this one.", .0.join(", "))]
     IncompleteLockFile(Vec<String>),
-    #[error("-backend-config was given, but the root has no backend block.")]
+    #[error(
+        "Backend settings were given, by -backend-config or the project file, but the root has no backend block."
+    )]
     NoBackendBlock,
     #[error("tfinit does not implement {0}.")]
     BackendLeftToEngine(String),

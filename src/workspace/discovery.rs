@@ -164,8 +164,13 @@ impl Survey {
     }
 
     fn is_excluded(&self, candidate: &Candidate) -> bool {
-        self.selection
-            .excludes(&candidate.root.name, &candidate.below)
+        let Candidate { root, below, .. } = candidate;
+        self.selection.excludes(&root.name, below) || self.is_excluded_by_project(root)
+    }
+
+    /// The file narrows a search. A root that is named is taken, as `terraform init` in it must work.
+    fn is_excluded_by_project(&self, root: &Root) -> bool {
+        self.selection.is_recursive && self.settings.project.exclude.covers(&root.path)
     }
 
     fn reader(&self, root: &Root) -> Reader {

@@ -11,6 +11,7 @@ use super::freshness::{Doubt, Fresh, Stale, Verdict};
 use crate::apply::Applied;
 use crate::apply::stamp::FolderStamp;
 use crate::model::diagnostic::Diagnose;
+use crate::plan::backend::StateAddress;
 use crate::plan::reader::{Reader, SharedReads, Whereabouts};
 use crate::plan::settings::Settings;
 use crate::plan::{Planner, Root, RootError, RootPlan, engine};
@@ -32,6 +33,9 @@ pub(super) struct Driver<C> {
 pub(super) struct Driven<T> {
     pub report: Arc<RootReport>,
     pub output: T,
+    pub root: Root,
+    /// As it was planned.
+    pub state: Option<StateAddress>,
     was_planned: bool,
 }
 
@@ -45,6 +49,8 @@ impl<T: Default> Driven<T> {
         Self {
             report: Arc::new(report),
             output: T::default(),
+            root: root.clone(),
+            state: None,
             was_planned: false,
         }
     }
@@ -156,6 +162,8 @@ impl<C: RootCommand> Driver<C> {
             match self.command.attempt(&job, planner, &mut output).await {
                 Attempt::Ended(plan, applied) => {
                     return Driven {
+                        root: root.clone(),
+                        state: plan.backend.state.clone(),
                         report: Arc::new(report(*plan, applied)),
                         output,
                         was_planned: true,
@@ -171,6 +179,8 @@ impl<C: RootCommand> Driver<C> {
         Driven {
             report: Arc::new(report),
             output,
+            root: root.clone(),
+            state: None,
             was_planned: true,
         }
     }

@@ -121,7 +121,7 @@ fn check_settings(
         .engine
         .engine_for(&choice)
         .ok_or_else(|| stale("the engine changed"))?;
-    if let Some(part) = stamp.settings.first_change(settings, engine.flavor) {
+    if let Some(part) = stamp.settings.first_change(settings, root, engine.flavor) {
         return Err(stale(&format!("{part} changed")));
     }
     if stamp.root != root.path.as_os_str().as_encoded_bytes() {

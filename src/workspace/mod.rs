@@ -12,9 +12,12 @@ mod event;
 mod folder_walk;
 mod freshness;
 mod links;
+mod project_file;
 mod run;
 pub mod selection;
+mod shared_state;
 
 pub use self::command::{Attempt, RootCommand, RootJob, StampUse};
 pub use self::event::{Event, RootReport, Status};
+pub use self::project_file::ProjectFile;
 pub use self::run::{Activity, Run, Workspace};

@@ -15,6 +15,7 @@ use super::error::WorkspaceError;
 use super::event::{Event, RootReport, Status};
 use super::freshness::Verdict;
 use super::selection::Selection;
+use super::shared_state;
 use crate::config::environment::Environment;
 use crate::model::redact;
 use crate::model::task_kind::Kind;
@@ -126,7 +127,11 @@ impl Workspace {
         for problem in self.settings.cli_configs.problems() {
             on_event(Event::Notice(problem.clone()));
         }
-        outcome.map(|(driven, activity)| Run::new(driven, activity))
+        let (driven, activity) = outcome?;
+        for warning in shared_state::warnings(&driven, &self.settings) {
+            on_event(Event::Notice(warning));
+        }
+        Ok(Run::new(driven, activity))
     }
 
     fn survey(&self, usage: StampUse) -> Result<Survey, WorkspaceError> {

@@ -2,6 +2,7 @@
 
 use globset::{GlobBuilder, GlobMatcher};
 
+use super::project_file::ProjectFile;
 use crate::model::slash_path;
 
 #[derive(Clone, Default)]
@@ -12,6 +13,7 @@ pub struct Selection {
     pub exclusions: Vec<Exclusion>,
     pub changed_since: Option<String>,
     pub shard: Option<Shard>,
+    pub project_file: ProjectFile,
 }
 
 impl Selection {

@@ -27,6 +27,7 @@ mod module_sources;
 mod network;
 mod output;
 mod plans;
+mod project_file;
 mod prompts;
 mod providers;
 mod registries;

@@ -83,6 +83,7 @@ impl Stamp {
             root: plan.root.path.as_os_str().as_encoded_bytes().to_vec(),
             settings: SettingsStamp::new(
                 settings,
+                &plan.root,
                 engine.flavor,
                 plan.reads.variables.iter().cloned().collect(),
             ),

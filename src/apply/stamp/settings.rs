@@ -6,9 +6,9 @@ use crate::model::digest::Digest;
 use crate::model::engine::Flavor;
 use crate::model::module_version::ModuleVersion;
 use crate::model::provider::Platform;
-use crate::plan::RootPlan;
 use crate::plan::engine::{Choice, OwnEvidence};
 use crate::plan::settings::{Settings, Variable};
+use crate::plan::{Root, RootPlan};
 use crate::source::engine::{Binary, Engine};
 use crate::store::observation::Stat;
 
@@ -23,23 +23,33 @@ pub struct SettingsStamp {
 const PARTS: [&str; 4] = [
     "the version of tfinit",
     "the CLI configuration",
-    "a flag",
+    "the project file or a flag",
     "an environment variable",
 ];
 
 impl SettingsStamp {
-    pub(super) fn new(settings: &Settings, flavor: Flavor, variables: Vec<Variable>) -> Self {
+    pub(super) fn new(
+        settings: &Settings,
+        root: &Root,
+        flavor: Flavor,
+        variables: Vec<Variable>,
+    ) -> Self {
         let salt = rand::random();
         Self {
-            digests: digests(settings, flavor, &variables, &salt),
+            digests: digests(settings, root, flavor, &variables, &salt),
             salt,
             variables,
         }
     }
 
     /// Names the first part that is not as it was.
-    pub fn first_change(&self, settings: &Settings, flavor: Flavor) -> Option<&'static str> {
-        let now = digests(settings, flavor, &self.variables, &self.salt);
+    pub fn first_change(
+        &self,
+        settings: &Settings,
+        root: &Root,
+        flavor: Flavor,
+    ) -> Option<&'static str> {
+        let now = digests(settings, root, flavor, &self.variables, &self.salt);
         let changed = now
             .iter()
             .zip(&self.digests)
@@ -50,14 +60,17 @@ impl SettingsStamp {
 
 fn digests(
     settings: &Settings,
+    root: &Root,
     flavor: Flavor,
     variables: &[Variable],
     salt: &[u8; 16],
 ) -> [Digest; PARTS.len()] {
+    // Only what the project file means for this root counts, and its engine is compared by itself.
+    let project = (&settings.project.platforms, settings.project.locks_modules);
     [
         Digest::of_value(&(env!("CARGO_PKG_VERSION"), Platform::current())),
         Digest::of_value(&(salt, settings.cli_configs.digest(flavor))),
-        Digest::of_value(&(salt, &settings.flags)),
+        Digest::of_value(&(salt, settings.flags_of(root), project)),
         settings.digest_of(variables, salt),
     ]
 }
@@ -96,7 +109,8 @@ impl EngineStamp {
 
     /// The engine as it was, if `choice` is the same program.
     pub fn engine_for(&self, choice: &Choice) -> Option<Engine> {
-        let is_same = self.file == file_of(choice.binary.as_ref())
+        let is_same = choice.missing.is_none()
+            && self.file == file_of(choice.binary.as_ref())
             && (self.file.is_some() || self.flavor == choice.flavor);
         is_same.then(|| Engine {
             flavor: self.flavor,

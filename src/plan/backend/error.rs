@@ -68,7 +68,7 @@ impl Diagnose for BackendError {
             Self::UnknownType { .. } => ("Unsupported backend type", "correct the block's label"),
             Self::FlagForCloud => (
                 "Invalid flag for a cloud block",
-                "change the block itself, and run without the flag",
+                "change the block itself, and run without the flag; in tfinit.toml, give this root `backend-config = []`",
             ),
             Self::Changed {
                 involves_cloud: true,

@@ -4,6 +4,7 @@
 //! not fully understand, are left to the engine's own `init`.
 
 mod active;
+mod address;
 mod alias;
 mod compare;
 mod configure;
@@ -11,13 +12,16 @@ mod error;
 mod local_state;
 mod planned;
 mod request;
+mod saved_address;
 mod scratch;
 mod stage;
 mod workspaces;
 
 pub use self::active::has_remote_workspaces;
+pub use self::address::{SharedState, StateAddress, shared_states};
 pub(super) use self::alias::host_behind_alias;
 pub use self::error::BackendError;
 pub use self::planned::{BackendPlan, HandOver};
 pub(super) use self::request::BackendRequest;
+pub use self::saved_address::saved_address;
 pub(super) use self::stage::plan;

@@ -1,11 +1,14 @@
 //! The backend stage's share of a root plan.
 
+use super::address::StateAddress;
 use crate::format::saved_backend::SavedBackend;
 
 #[derive(Default)]
 pub struct BackendPlan {
     /// `None` if the saved backend is to stay as it is.
     pub saved: Option<SavedBackend>,
+    /// Where later commands will keep the state. `None` if that is local, or only the engine can tell.
+    pub state: Option<StateAddress>,
     /// The workspace to select.
     pub workspace: Option<String>,
     /// The local backend's folder for the selected workspace.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::active::{Active, CLOUD, HTTP, LOCAL, has_remote_workspaces};
+use super::address::StateAddress;
 use super::configure::{Configured, configure};
 use super::error::BackendError;
 use super::local_state::{self, DEFAULT_WORKSPACE};
@@ -28,7 +29,10 @@ pub(in crate::plan) async fn plan(
     match settle(request, planned, warnings).await {
         Ok(Settled::Here(providers)) => Ok(providers),
         Ok(Settled::ByEngine(purpose)) => {
-            *planned = BackendPlan::default();
+            *planned = BackendPlan {
+                state: planned.state.take(),
+                ..BackendPlan::default()
+            };
             require_engine(request, purpose).map_err(|problems| at_block(request, problems))?;
             planned.hand_over = Some(purpose);
             Ok(Providers::new())
@@ -68,6 +72,7 @@ async fn settle(
         Settled::Here(configured) => configured,
         Settled::ByEngine(purpose) => return Ok(Settled::ByEngine(purpose)),
     };
+    planned.state = StateAddress::of(&active, &request.scope.context.workspace);
     if request.access() == BackendAccess::Always && has_remote_workspaces(&active.kind) {
         return Ok(Settled::ByEngine(HandOver::CreateWorkspace));
     }

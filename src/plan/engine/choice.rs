@@ -1,11 +1,14 @@
 //! Terraform or OpenTofu, and which program, for one root. No process is started for it.
 
+use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::pins::{PinFinder, Pins};
 use crate::config::file_names;
+use crate::config::project::{EngineName, Project};
 use crate::model::engine::Flavor;
 use crate::plan::warning::Warning;
 use crate::source::engine::{Binary, EngineFinder, NamedEngine};
@@ -13,6 +16,9 @@ use crate::source::engine::{Binary, EngineFinder, NamedEngine};
 pub struct EngineChooser {
     finder: EngineFinder,
     named: Option<NamedEngine>,
+    project: Arc<Project>,
+    /// Those of the project file's engines that are on `PATH`, by name.
+    programs: HashMap<String, Binary>,
     pins: PinFinder,
 }
 
@@ -22,6 +28,8 @@ pub struct Choice {
     /// The program's name does not tell which engine it is, so `flavor` is a guess.
     pub is_guess: bool,
     pub warning: Option<Warning>,
+    /// A program that the project file asks for, and for which no other can stand in.
+    pub missing: Option<EngineName>,
 }
 
 /// What in a root itself shows that it is meant for OpenTofu.
@@ -67,17 +75,29 @@ impl OwnEvidence {
 }
 
 impl EngineChooser {
-    pub fn new(finder: EngineFinder, named: Option<NamedEngine>) -> Self {
+    pub fn new(finder: EngineFinder, named: Option<NamedEngine>, project: Arc<Project>) -> Self {
+        let mut programs = HashMap::new();
+        for name in project.engines().filter(|_| named.is_none()) {
+            if !programs.contains_key(name.as_str()) {
+                let found = finder.find_for_project(name);
+                programs.extend(found.map(|binary| (name.to_string(), binary)));
+            }
+        }
         Self {
             finder,
             named,
+            project,
+            programs,
             pins: PinFinder::default(),
         }
     }
 
-    /// The engine that every root follows, if the user has named one.
+    /// The engine that every root follows, if the user or the project file has named one.
     pub fn forced_flavor(&self) -> Option<Flavor> {
-        self.named.as_ref()?.flavor
+        match &self.named {
+            Some(named) => named.flavor,
+            None => self.project.only_flavor(),
+        }
     }
 
     /// For messages about a run that has no root.
@@ -97,6 +117,18 @@ impl EngineChooser {
                 binary,
                 is_guess: flavor.is_none(),
                 warning: None,
+                missing: None,
+            };
+        }
+        if let Some(name) = self.project.engine_of(root) {
+            let binary = self.programs.get(name.as_str()).cloned();
+            return Choice {
+                flavor: name.flavor,
+                // As under `TFINIT_ENGINE`, tfinit can act as a plain `terraform` or `tofu` that is not installed.
+                missing: (binary.is_none() && !name.is_plain()).then(|| name.clone()),
+                binary,
+                is_guess: false,
+                warning: None,
             };
         }
         let wanted = self.pins(root).verdict().or(own.verdict());
@@ -106,6 +138,7 @@ impl EngineChooser {
             binary: self.finder.find(flavor).cloned(),
             is_guess: false,
             warning,
+            missing: None,
         }
     }
 }

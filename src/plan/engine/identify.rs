@@ -5,7 +5,7 @@ use crate::plan::root::Root;
 use crate::query::engine::{EngineFile, WrappedEngine};
 use crate::query::{Context, QueryError};
 use crate::scheduler::Unkeyed;
-use crate::source::engine::Engine;
+use crate::source::engine::{Engine, EngineError};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Inquiry {
@@ -22,6 +22,9 @@ pub async fn identify(
     choice: &Choice,
     required_versions: &[String],
 ) -> Result<Engine, QueryError> {
+    if let Some(name) = &choice.missing {
+        return Err(EngineError::NotOnPath(name.clone()).into());
+    }
     let Some(binary) = choice.binary.clone() else {
         return Ok(Engine::assumed(choice.flavor, None));
     };

@@ -19,7 +19,7 @@ use crate::model::sync::lock;
 use crate::model::{file_name, slash_path};
 use crate::plan::problem::{Problems, RootError};
 use crate::plan::root::Root;
-use crate::plan::settings::{Settings, Variable};
+use crate::plan::settings::{RootFlags, Settings, Variable};
 use crate::query::modules::ModuleContent;
 use crate::query::parse::Parse;
 use crate::query::{Context, QueryError};
@@ -31,6 +31,8 @@ use crate::store::observation::{self, Names, Observation, Seen, Stat};
 pub struct Reader {
     pub root: Root,
     pub(in crate::plan) settings: Arc<Settings>,
+    /// With what the project file adds for this root.
+    pub(in crate::plan) flags: RootFlags,
     shared: Arc<SharedReads>,
     /// 0 at first. Any other number keeps this attempt from being answered by what an earlier one read.
     retry: u64,
@@ -41,6 +43,7 @@ pub struct Reader {
 impl Reader {
     pub fn new(root: Root, settings: Arc<Settings>, shared: Arc<SharedReads>, retry: u64) -> Self {
         Self {
+            flags: settings.flags_of(&root).into_owned(),
             root,
             settings,
             shared,
@@ -164,7 +167,7 @@ impl Reader {
     fn is_named_stream(&self, path: &str, physical: &Path) -> bool {
         let is_automatic =
             slash_path::is_plain_name(path) && !file_names::variable_files(&[path]).is_empty();
-        let is_named = self.settings.flags.named_files().any(|named| named == path);
+        let is_named = self.flags.named_files().any(|named| named == path);
         (is_automatic || is_named) && disk::is_stream(physical)
     }
 

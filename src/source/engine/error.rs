@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::config::project::EngineName;
 use crate::model::diagnostic::{Diagnose, Diagnostic};
 use crate::model::engine::Flavor;
 use crate::model::file_error::FileError;
@@ -15,6 +16,8 @@ pub enum EngineError {
     Child(#[from] ChildError),
     #[error("TFINIT_ENGINE is {0:?}, which is no program, or is tfinit itself.")]
     NotFound(String),
+    #[error("The project file names the engine {0}, which is not on PATH.")]
+    NotOnPath(EngineName),
     #[error("tfinit stands in for {}, but the real one is not on PATH.", .0.dialect().command)]
     NotBehindLink(Flavor),
     #[error("Only {} itself can {purpose}, and it is not on PATH.", flavor.dialect().product)]
@@ -36,6 +39,10 @@ impl Diagnose for EngineError {
             Self::NotFound(_) => (
                 "Engine not found",
                 "set it to terraform, tofu or the path of one",
+            ),
+            Self::NotOnPath(_) => (
+                "Engine not found",
+                "install it under that name, or choose another with TFINIT_ENGINE",
             ),
             Self::NotBehindLink(_) => (
                 "Engine not found",

@@ -7,6 +7,7 @@ use super::binary::{Binary, CHAIN, is_script};
 use super::error::EngineError;
 use crate::config::cli_config::CliConfig;
 use crate::config::environment::Environment;
+use crate::config::project::EngineName;
 use crate::model::engine::Flavor;
 use crate::store::disk;
 use crate::store::observation::Stat;
@@ -16,6 +17,8 @@ const LONGEST_CHAIN: usize = 16;
 
 pub struct EngineFinder {
     search_path: Vec<PathBuf>,
+    /// Without the relative entries, which may lead into a checkout.
+    absolute_search_path: Vec<PathBuf>,
     chain: Arc<[PathBuf]>,
     silenced_variables: Arc<[String]>,
     cli_config: Option<PathBuf>,
@@ -49,6 +52,7 @@ impl EngineFinder {
             search_path: paths("PATH")
                 .map(|folder| started_in.join(folder))
                 .collect(),
+            absolute_search_path: paths("PATH").filter(|path| path.is_absolute()).collect(),
             chain: paths(CHAIN).collect(),
             silenced_variables: with_prefix("TF_CLI_ARGS")
                 .chain(with_prefix("TF_LOG"))
@@ -97,10 +101,18 @@ impl EngineFinder {
         self.found[flavor as usize].get_or_init(search).as_ref()
     }
 
+    /// For a name that a checkout has chosen.
+    pub fn find_for_project(&self, name: &EngineName) -> Option<Binary> {
+        self.search_in(&self.absolute_search_path, name.as_str())
+    }
+
     fn search(&self, name: &str) -> Option<Binary> {
+        self.search_in(&self.search_path, name)
+    }
+
+    fn search_in(&self, folders: &[PathBuf], name: &str) -> Option<Binary> {
         let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
-        let mut found = self
-            .search_path
+        let mut found = folders
             .iter()
             .filter_map(|folder| self.usable(folder.join(&file)));
         // A script that has led here once would only lead here again, so a later program is preferred to it.

@@ -1,0 +1,79 @@
+//! Finds and reads the project file.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::config::project::{self, NAME, Project};
+use crate::model::diagnostic::{Diagnostic, Result};
+use crate::model::file_error::{FileError, IoContext};
+use crate::model::{limits, slash_path};
+use crate::store::disk;
+
+/// What `-config` says.
+#[derive(Clone, Default)]
+pub enum ProjectFile {
+    #[default]
+    Nearest,
+    Named(PathBuf),
+    None,
+}
+
+impl ProjectFile {
+    pub fn load(&self) -> Result<Project> {
+        match self {
+            Self::None => Ok(Project::default()),
+            Self::Named(path) => read(path, &slash_path::from_native(path)).map_err(|error| {
+                if path.is_file() {
+                    return error;
+                }
+                error.hint("name a project file with -config=FILE, or none with -config=")
+            }),
+            Self::Nearest => {
+                // A current folder that is gone has no project file, and the roots may have absolute names.
+                let here = Path::new(".").canonicalize().unwrap_or_default();
+                match nearest(&here) {
+                    Some(path) => read(&path, &slash_path::relative(&path, &here)),
+                    None => Ok(Project::default()),
+                }
+            }
+        }
+    }
+}
+
+/// The search ends at the top of the git repository. Outside one, it passes over folders such as `/tmp`, where anyone
+/// could put a file that leads this user's states elsewhere.
+fn nearest(here: &Path) -> Option<PathBuf> {
+    let top = here.ancestors().find(|folder| folder.join(".git").exists());
+    let is_searched = |folder: &&Path| match top {
+        Some(top) => folder.starts_with(top),
+        None => *folder == here || !is_public(folder),
+    };
+    let mut files = here
+        .ancestors()
+        .filter(is_searched)
+        .map(|folder| folder.join(NAME));
+    files.find(|path| path.symlink_metadata().is_ok())
+}
+
+#[cfg(unix)]
+fn is_public(folder: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    const STICKY_AND_WRITABLE_BY_ALL: u32 = 0o1002;
+    let mode = folder.metadata().map_or(0, |metadata| metadata.mode());
+    mode & STICKY_AND_WRITABLE_BY_ALL == STICKY_AND_WRITABLE_BY_ALL
+}
+
+#[cfg(not(unix))]
+fn is_public(folder: &Path) -> bool {
+    folder.parent().is_none()
+}
+
+fn read(path: &Path, label: &str) -> Result<Project, Diagnostic> {
+    let missing = || FileError::new("read", path, io::ErrorKind::NotFound.into());
+    let (bytes, _) = disk::read(path, limits::CONFIG_FILE)?.ok_or_else(missing)?;
+    // If the file is a link, patterns start from where the link lies.
+    let folder = Path::new(".").join(path.parent().unwrap_or(path));
+    let folder = folder.canonicalize().context("open", &folder)?;
+    let real = folder.join(path.file_name().unwrap_or_default());
+    Ok(project::parse(&bytes, &real, label)?)
+}
