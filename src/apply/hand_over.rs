@@ -63,13 +63,10 @@ pub(super) fn run(
             purpose.purpose()
         );
         let _terminal = means.children.take_terminal(reason);
-        (
-            command
-                .stdout(std::io::stderr())
-                .status()
-                .context("run", &binary.path)?,
-            None,
-        )
+        if !options.stands_in {
+            command.stdout(std::io::stderr());
+        }
+        (command.status().context("run", &binary.path)?, None)
     };
     match status.success() {
         true => Ok(()),

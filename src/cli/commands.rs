@@ -67,7 +67,10 @@ const fn value(name: &'static str, placeholder: &'static str, about: &'static st
     }
 }
 
-const EVERYWHERE: &[Flag] = &[switch("no-color", "Print without colour")];
+const EVERYWHERE: &[Flag] = &[
+    switch("quiet", "Print only errors and the summary, beside data"),
+    switch("no-color", "Print without colour"),
+];
 const RECURSIVE: &[Flag] = &[switch("recursive", "Take every root below each DIR")];
 
 const NARROWING: &[Flag] = &[

@@ -1,14 +1,13 @@
 //! Finds the command that the arguments name, and reports an error that ends it.
 
 use std::ffi::OsString;
-use std::io::IsTerminal;
 use std::path::Path;
 use std::process::ExitCode;
 
 use super::commands::{COMMANDS, CommandSpec, GLOBAL};
 use super::execute::{execute, show};
 use super::flags::{self, Arguments};
-use super::help;
+use super::{help, style};
 use crate::command::{self, Exit, Invocation};
 use crate::config::environment::Environment;
 use crate::model::diagnostic::{Diagnostic, Result};
@@ -16,7 +15,7 @@ use crate::model::engine::Flavor;
 use crate::model::file_error::IoContext;
 use crate::report::diagnostics::{self, Color};
 use crate::report::json::JsonReport;
-use crate::report::print_message;
+use crate::report::set_style;
 
 /// The commands that tfinit keeps for itself when it is called by an engine's name.
 const STANDS_IN_FOR: [&str; 4] = ["init", "get", "providers lock", "providers mirror"];
@@ -25,28 +24,20 @@ pub fn run(arguments: Vec<OsString>) -> ExitCode {
     let program = arguments.first().map_or(Path::new(""), Path::new);
     let arguments = arguments.get(1..).unwrap_or_default();
     let environment = Environment::capture();
-    let is_plain = environment.get("NO_COLOR").is_some()
-        || environment.get("TERM") == Some("dumb")
-        || !std::io::stderr().is_terminal()
-        || arguments
-            .iter()
-            .any(|word| word == "-no-color" || word == "--no-color");
+    let invoked_as = program
+        .file_stem()
+        .and_then(|name| Flavor::of_command(name.to_str()?));
     let mut invocation = Invocation {
-        invoked_as: program
-            .file_stem()
-            .and_then(|name| Flavor::of_command(name.to_str()?)),
+        invoked_as,
         started_in: std::env::current_dir().unwrap_or_default(),
-        color: if is_plain {
-            Color::Never
-        } else {
-            Color::Always
-        },
+        color: style::color(&environment, arguments, invoked_as.is_some()),
         environment,
     };
+    set_style(style::style(&invocation, None));
     let mut wants_json = false;
     dispatch(&mut invocation, arguments, &mut wants_json).unwrap_or_else(|error| {
         if !wants_json || JsonReport::fail(&error).is_err() {
-            print_message(diagnostics::render(&error, &[], invocation.color).trim_start());
+            diagnostics::print_fatal(&error, invocation.color);
         }
         ExitCode::FAILURE
     })
@@ -86,6 +77,7 @@ fn dispatch(
             let arguments =
                 Arguments::parse(spec, &with_defaults(spec, &invocation.environment, typed)?)?;
             *wants_json = is_own && arguments.is_on("json");
+            set_style(style::style(invocation, Some(&arguments)));
             if arguments.is_on("no-color") {
                 invocation.color = Color::Never;
             }

@@ -8,5 +8,6 @@ mod flags;
 mod help;
 mod options;
 mod quantities;
+mod style;
 
 pub use self::dispatch::run;

@@ -13,7 +13,7 @@ use crate::config::root_values::ValueSource;
 use crate::model::diagnostic::{Diagnostic, Result};
 use crate::model::provider::Platform;
 use crate::model::secret_url::SecretUrl;
-use crate::model::slash_path;
+use crate::model::{platform_names, slash_path};
 use crate::plan::providers::{LockRequest, MirrorRequest};
 use crate::plan::settings::{BackendAccess, RootFlags, RunOptions, Upgrade};
 use crate::report::graph::Format;
@@ -65,12 +65,27 @@ pub fn request(
     {
         return Err(conflict("-check-backend and -offline or -backend=false"));
     }
+    if options.upgrade == Upgrade::Everything && arguments.value("from-module").is_none() {
+        refuse_address_as_folder(folders)?;
+    }
     Ok(RunRequest {
         selection: selection(arguments, folders)?,
         flags,
         options,
         jobs: arguments.parsed("jobs", |text| number(text, 1..=1024))?,
     })
+}
+
+/// `-upgrade ADDRESS` reads as a switch and a folder, and would upgrade everything in the other folders.
+fn refuse_address_as_folder(folders: &[String]) -> Result<()> {
+    match folders.iter().find(|folder| !Path::new(folder).exists()) {
+        None => Ok(()),
+        Some(word) => Err(
+            Diagnostic::error("Folder not found", format!("{word} does not exist.")).hint(format!(
+                "if it is the address to upgrade, write -upgrade={word}"
+            )),
+        ),
+    }
 }
 
 fn root_flags(arguments: &Arguments, environment: &Environment) -> Result<RootFlags> {
@@ -125,6 +140,7 @@ fn run_options(arguments: &Arguments, environment: &Environment) -> Result<RunOp
             || matches!(environment.get("TF_INPUT"), Some("0" | "false")),
         migrates_under_json: arguments.is_on("migrate-state") && arguments.is_on("json"),
         engine_flags: passed.cloned().collect(),
+        ..RunOptions::default()
     })
 }
 
@@ -226,10 +242,14 @@ pub fn output(arguments: &Arguments) -> Output {
 fn platforms(arguments: &Arguments) -> Result<Vec<Platform>> {
     let parse = |text| {
         Platform::parse(text).ok_or_else(|| {
-            invalid(
+            let error = invalid(
                 "platform",
                 format_args!("{text:?} is not OS_ARCH, such as linux_amd64"),
-            )
+            );
+            match platform_names::meant_by(text) {
+                Some(meant) => error.hint(format!("did you mean -platform={meant}?")),
+                None => error,
+            }
         })
     };
     let platforms: Vec<_> = arguments

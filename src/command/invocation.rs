@@ -1,5 +1,6 @@
 //! How the process was started, and what that makes of a run's settings.
 
+use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -51,6 +52,12 @@ impl RunRequest {
 }
 
 impl Invocation {
+    /// Under an engine's name, bars are drawn only if the rest of the progress is on a terminal too.
+    pub(super) fn may_animate(&self) -> bool {
+        self.environment.get("TF_IN_AUTOMATION").is_none()
+            && (self.invoked_as.is_none() || std::io::stdout().is_terminal())
+    }
+
     pub(super) fn cache_location(&self) -> Result<PathBuf> {
         Ok(Cache::location(&self.environment, &self.started_in)?)
     }
@@ -73,7 +80,10 @@ impl Invocation {
         let project = Arc::new(request.selection.project_file.load()?);
         let settings = Settings::new(SettingsSetup {
             flags: request.flags,
-            options: request.options,
+            options: RunOptions {
+                stands_in: self.invoked_as.is_some(),
+                ..request.options
+            },
             engines: self.engines(project.clone())?,
             project,
             cli_configs: Arc::new(CliConfigs::new(

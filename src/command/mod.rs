@@ -14,6 +14,7 @@ pub mod providers_mirror;
 mod reporting;
 pub mod roots;
 pub mod stand_in;
+mod unused_upgrades;
 
 pub use self::exit::Exit;
 pub use self::invocation::{Invocation, RunRequest};

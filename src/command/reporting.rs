@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use super::invocation::Invocation;
-use crate::model::diagnostic::{Diagnostic, Result};
+use super::unused_upgrades;
+use crate::model::diagnostic::Result;
 use crate::model::file_error::IoContext;
 use crate::report::json::JsonReport;
 use crate::report::text::{Detail, TextReport};
@@ -56,7 +57,8 @@ fn run_as_json<C: RootCommand>(
     } else {
         Tense::Done
     };
-    let mut report = JsonReport::new(tense, workspace.settings.engines.default_flavor());
+    let mut report = JsonReport::new(tense, workspace.settings.engines.default_flavor())
+        .of_one_root(workspace.selection.is_one_folder());
     let run = run_with_notices(workspace, command, &mut |event| report.event(&event))?;
     report.finish(&run.roots)?;
     Ok(run)
@@ -69,17 +71,12 @@ fn run_as_text<C: RootCommand>(
     subject: Subject,
 ) -> Result<Run<C::Output>> {
     let start = Instant::now();
-    let selection = &workspace.selection;
     let detail = match subject {
         Subject::DryRun => Detail::Planned,
-        _ if selection.is_recursive || selection.folders.len() > 1 => Detail::Roots,
-        _ => Detail::Changes,
+        _ if workspace.selection.is_one_folder() => Detail::Changes,
+        _ => Detail::Roots,
     };
-    let mut report = TextReport::new(
-        detail,
-        invocation.color,
-        invocation.environment.get("TF_IN_AUTOMATION").is_none(),
-    );
+    let mut report = TextReport::new(detail, invocation.color, invocation.may_animate());
     let run = run_with_notices(workspace, command, &mut |event| report.event(event))?;
     report.end_progress();
     if subject == Subject::DryRun {
@@ -95,15 +92,8 @@ fn run_with_notices<C: RootCommand>(
     on_event: &mut dyn FnMut(Event),
 ) -> Result<Run<C::Output>> {
     let run = workspace.run(command, on_event)?;
-    let names = workspace.settings.options.upgrade.names().iter();
-    for name in names.filter(|name| !run.roots.iter().any(|root| root.upgraded.contains(*name))) {
-        let warning = Diagnostic::warning(
-            "Nothing to upgrade",
-            format!("No root uses a provider or module package {name:?}."),
-        );
-        on_event(Event::Notice(
-            warning.hint("`tfinit graph` lists the addresses"),
-        ));
+    for warning in unused_upgrades::warnings(&workspace.settings.options.upgrade, &run.roots) {
+        on_event(Event::Notice(warning));
     }
     Ok(run)
 }

@@ -85,7 +85,9 @@ impl Diagnose for CallError {
             ),
             CallFault::Import { .. } => ("Invalid import", "move the import block to the root"),
         };
-        Diagnostic::error(summary, self).hint(hint)
+        Diagnostic::error(summary, self)
+            .hint(hint)
+            .caused_by(&self.fault)
     }
 }
 

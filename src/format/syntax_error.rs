@@ -89,7 +89,14 @@ impl Diagnose for InvalidFile {
         } else {
             "correct the syntax there"
         };
+        // The words alone fit many mistakes.
+        let line = self
+            .place
+            .snippet
+            .as_ref()
+            .map(|snippet| snippet.text.trim());
         Diagnostic::error("Invalid syntax", self)
+            .caused_by(format_args!("{self} {}", line.unwrap_or(&self.place.file)))
             .at((*self.place).clone())
             .hint(hint)
     }

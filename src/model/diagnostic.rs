@@ -24,6 +24,9 @@ pub struct Diagnostic {
     pub place: Option<Box<Place>>,
     pub detail: String,
     pub hint: Option<String>,
+    /// Stands for `detail` where that differs between diagnostics of one cause. It is never shown or stored.
+    #[serde(skip)]
+    cause: Option<Box<str>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -63,6 +66,7 @@ impl Diagnostic {
             place: None,
             detail,
             hint: None,
+            cause: None,
         }
     }
 
@@ -93,9 +97,24 @@ impl Diagnostic {
     }
 
     /// Says what was being done, for an error that many roots may share.
-    pub fn about(mut self, subject: impl fmt::Display) -> Self {
-        self.detail = format!("{}: {}", redact::clean(&subject.to_string()), self.detail);
+    pub fn about(self, subject: impl fmt::Display) -> Self {
+        let subject = redact::clean(&subject.to_string());
+        Self {
+            detail: format!("{subject}: {}", self.detail),
+            cause: self.cause.map(|cause| format!("{subject}: {cause}").into()),
+            ..self
+        }
+    }
+
+    /// Sets what tells this cause from others, for a detail that also names a call or a path from the root.
+    pub fn caused_by(mut self, cause: impl fmt::Display) -> Self {
+        self.cause = Some(redact::clean(&cause.to_string()).into());
         self
+    }
+
+    /// Diagnostics with the same summary and the same text here have one cause, wherever they were met.
+    pub fn cause(&self) -> &str {
+        self.cause.as_deref().unwrap_or(&self.detail)
     }
 
     pub fn is_error(&self) -> bool {

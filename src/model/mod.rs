@@ -10,6 +10,7 @@ pub mod limits;
 pub mod module_source;
 pub mod module_version;
 pub mod package_hash;
+pub mod platform_names;
 pub mod provider;
 mod provider_prerelease;
 pub mod provider_version;

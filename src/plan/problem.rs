@@ -10,6 +10,7 @@ use crate::format::lock_file::LockFileError;
 use crate::model::diagnostic::{Diagnose, Diagnostic, Place};
 use crate::model::file_error::FileError;
 use crate::model::limits::LimitExceeded;
+use crate::model::module_source::ModuleSource;
 use crate::query::QueryError;
 use crate::source::engine::EngineError;
 
@@ -107,13 +108,20 @@ pub struct Problem {
     place: Option<Place>,
     /// What was being done, for an error that many calls or roots may share.
     subject: Option<String>,
+    /// The called module that it is about, named alike by every caller.
+    module: Option<String>,
 }
 
 impl Problem {
     pub fn diagnostic(&self) -> Diagnostic {
         let mut diagnostic = self.cause.diagnostic();
+        let of_module = self.module.as_ref();
+        let cause = of_module.map(|module| format!("{module}: {}", diagnostic.cause()));
         if let Some(subject) = &self.subject {
             diagnostic = diagnostic.about(subject);
+        }
+        if let Some(cause) = cause {
+            diagnostic = diagnostic.caused_by(cause);
         }
         match &self.place {
             Some(place) => diagnostic.at(place.clone()),
@@ -141,6 +149,7 @@ impl<E: Into<PlanError>> From<E> for Problems {
             cause: cause.into(),
             place: None,
             subject: None,
+            module: None,
         }])
     }
 }
@@ -169,6 +178,7 @@ impl Problems {
             cause: PlanError::Finding(finding),
             place: None,
             subject: None,
+            module: None,
         };
         Self(findings.into_iter().map(problem).collect())
     }
@@ -193,6 +203,17 @@ impl Problems {
     pub fn at(mut self, locate: impl Fn() -> Place) -> Self {
         for problem in self.0.iter_mut().filter(|problem| !problem.has_place()) {
             problem.place = Some(locate());
+        }
+        self
+    }
+
+    /// Makes equal problems with this module one cause, whatever its calls are named and wherever they are.
+    pub(super) fn with_module(mut self, source: &ModuleSource) -> Self {
+        for problem in &mut self.0 {
+            problem.module.get_or_insert_with(|| {
+                // Roots at different depths climb different numbers of folders.
+                source.to_string().trim_start_matches(['.', '/']).to_owned()
+            });
         }
         self
     }

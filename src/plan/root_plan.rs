@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::backend::BackendPlan;
 use super::engine::OwnEvidence;
-use super::modules::{ModuleInstallation, PlannedModule};
+use super::modules::{ModuleInstallation, PlannedModule, package_name};
 use super::problem::Problems;
 use super::providers::PlannedProvider;
 use super::reader::Reads;
@@ -75,5 +75,19 @@ impl RootPlan {
             problems: Problems::default(),
             reads: Reads::default(),
         }
+    }
+
+    /// The addresses of its providers and module packages, as `-upgrade=ADDRESS` takes them.
+    pub fn upgradable(&self) -> BTreeSet<String> {
+        let providers = self
+            .providers
+            .iter()
+            .map(|provider| provider.target.address.short());
+        let calls = self
+            .modules
+            .iter()
+            .filter_map(|module| module.call.as_ref());
+        let packages = calls.filter_map(|(_, source)| package_name(source));
+        providers.chain(packages).collect()
     }
 }

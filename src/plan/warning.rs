@@ -50,10 +50,11 @@ pub enum Warning {
     NoBackendBlock,
     #[error("tfinit does not implement {0}.")]
     BackendLeftToEngine(String),
-    #[error(
-        "The configuration no longer needs them, but without the engine and the network the state cannot be asked."
-    )]
-    UnusedEntriesKept,
+    #[error("The configuration no longer needs {}. Only the state can say whether that may leave the lock file, and the backend cannot be asked. {obstacle}", providers.join(", "))]
+    UnusedEntriesKept {
+        providers: Vec<String>,
+        obstacle: String,
+    },
 }
 
 impl Warning {
@@ -91,7 +92,8 @@ impl Diagnose for Warning {
             }
             Self::NoBackendBlock => warning("Missing backend configuration"),
             Self::BackendLeftToEngine(_) => warning("The backend was left to the engine"),
-            Self::UnusedEntriesKept => warning("Unused lock entries were kept"),
+            Self::UnusedEntriesKept { .. } => warning("Unused lock entries were kept")
+                .hint("the next init that reaches the backend drops what the state does not need"),
         }
     }
 }

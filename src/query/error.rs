@@ -6,6 +6,7 @@ use crate::model::file_error::FileError;
 use crate::model::limits::LimitExceeded;
 use crate::model::module_source::RegistryPackage;
 use crate::model::module_version::{ModuleConstraints, ModuleVersion};
+use crate::model::package_hash::PackageHash;
 use crate::scheduler::SchedulerError;
 use crate::source::archive::SingleCompressedFile;
 use crate::source::checksums::ChecksumError;
@@ -53,8 +54,11 @@ pub enum QueryError {
     State(#[from] StateError),
     #[error(transparent)]
     Module(#[from] ModuleFetchError),
-    #[error("The zip matches none of the hashes in the mirror's index.")]
-    NotAsMirrorLists,
+    #[error("The zip matches none of the hashes in the mirror's index.\nfound:  {found}\nlisted: {}", listed.join(", "))]
+    NotAsMirrorLists {
+        found: PackageHash,
+        listed: Vec<String>,
+    },
     #[error("It no longer holds what was read a moment ago.")]
     ChangedMeanwhile,
     #[error("The store no longer has the package.")]
@@ -81,7 +85,10 @@ impl Diagnose for QueryError {
             Self::Engine(cause) => cause.diagnostic(),
             Self::State(cause) => cause.diagnostic(),
             Self::Module(cause) => cause.diagnostic(),
-            Self::NotAsMirrorLists => own("Checksum mismatch", "build the mirror again"),
+            Self::NotAsMirrorLists { .. } => own(
+                "Checksum mismatch",
+                "do not trust the zip; ask whoever runs the mirror why it differs",
+            ),
             Self::ChangedMeanwhile => own("A file changed during the run", "run the command again"),
             Self::NotStored => own("Package not found", "run with -upgrade to fetch it again"),
         }

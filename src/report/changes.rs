@@ -16,6 +16,7 @@ pub enum Tense {
 }
 
 /// A change that puts something with a version in place.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Versions {
     pub name: String,
     /// `None` if there was none.

@@ -1,18 +1,14 @@
 //! Diagnostics as text.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use super::wording::counted;
+use super::annotations;
+use super::causes::{self, Cause};
+use super::output::{is_quiet, print_error, print_message};
 use crate::model::diagnostic::Diagnostic;
-use crate::model::{redact, slash_path};
 use crate::workspace::RootReport;
-
-/// More from one root would bury the first.
-const MOST_PER_ROOT: usize = 10;
-const MOST_ROOTS_NAMED: usize = 5;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Color {
@@ -20,51 +16,40 @@ pub enum Color {
     Never,
 }
 
-/// Each problem once, however many roots share it, with warnings before errors.
-pub fn render_all(roots: &[Arc<RootReport>], notices: &[Diagnostic], color: Color) -> String {
-    let mut shared: BTreeMap<&Diagnostic, Vec<&str>> =
-        notices.iter().map(|notice| (notice, Vec::new())).collect();
-    for root in roots {
-        // Warnings must not crowd out errors, nor errors without a line those with one.
-        let (mut errors, warnings): (Vec<_>, Vec<_>) = root
-            .diagnostics
-            .iter()
-            .partition(|diagnostic| diagnostic.is_error());
-        errors.sort_by_key(|error| error.place.as_ref().is_none_or(|place| place.line == 0));
-        for diagnostic in warnings
-            .into_iter()
-            .take(MOST_PER_ROOT)
-            .chain(errors.into_iter().take(MOST_PER_ROOT))
-        {
-            shared.entry(diagnostic).or_default().push(&root.name);
+/// Prints each cause once, however many roots share it, with warnings before errors. Gives whether it printed any.
+pub fn print_all(roots: &[Arc<RootReport>], notices: &[Diagnostic], color: Color) -> bool {
+    let mut causes = causes::gather(roots, notices);
+    causes.retain(|cause| cause.first.is_error() || !is_quiet());
+    for cause in &causes {
+        let text = render_cause(cause, color);
+        match cause.first.is_error() {
+            true => print_error(&text),
+            false => print_message(&text),
         }
     }
-    let mut sorted: Vec<_> = shared.into_iter().collect();
-    sorted.sort_by(|(a, a_roots), (b, b_roots)| {
-        (a.severity, a_roots.first()).cmp(&(b.severity, b_roots.first()))
-    });
-    sorted
-        .into_iter()
-        .map(|(diagnostic, roots)| render(diagnostic, &roots, color))
-        .collect()
+    annotations::print(&causes);
+    !causes.is_empty()
+}
+
+/// For an error that ends the whole run.
+pub fn print_fatal(error: &Diagnostic, color: Color) {
+    print_error(render(error, &[], color).trim_start());
+    annotations::print(&[Cause::new(error, &[])]);
 }
 
 /// A place is shown as it is in the first of `roots`.
 pub fn render(diagnostic: &Diagnostic, roots: &[&str], color: Color) -> String {
-    let level = if diagnostic.is_error() {
+    render_cause(&Cause::new(diagnostic, roots), color)
+}
+
+fn render_cause(cause: &Cause, color: Color) -> String {
+    let level = if cause.first.is_error() {
         Level::ERROR
     } else {
         Level::WARNING
     };
-    let mut group = Group::with_title(level.primary_title(&*diagnostic.summary));
-    if let Some(place) = &diagnostic.place {
-        let file = match roots
-            .first()
-            .filter(|_| !std::path::Path::new(&place.file).is_absolute())
-        {
-            Some(root) => redact::printable(&slash_path::join(root, &place.file)),
-            None => place.file.clone(),
-        };
+    let mut group = Group::with_title(level.primary_title(&*cause.first.summary));
+    if let Some((file, place)) = cause.place() {
         group = match &place.snippet {
             Some(snippet) => {
                 let marked = AnnotationKind::Primary.span(snippet.start..snippet.end);
@@ -85,25 +70,6 @@ pub fn render(diagnostic: &Diagnostic, roots: &[&str], color: Color) -> String {
         Renderer::plain()
     };
     let mut text = format!("\n{}\n", renderer.render(&[group]));
-    text.extend(diagnostic.detail.lines().map(|line| format!("  {line}\n")));
-    let named = redact::printable(&roots[..roots.len().min(MOST_ROOTS_NAMED)].join(", "));
-    match roots.len() {
-        0 => {}
-        1 if named == "." => {}
-        1 => text += &format!("  root: {named}\n"),
-        2..=MOST_ROOTS_NAMED => text += &format!("  roots: {named}\n"),
-        count => {
-            text += &format!(
-                "  roots: {named} and {}\n",
-                counted(count - MOST_ROOTS_NAMED, "other")
-            )
-        }
-    }
-    text.extend(
-        diagnostic
-            .hint
-            .iter()
-            .map(|hint| format!("  hint: {hint}\n")),
-    );
+    text.extend(cause.lines().iter().map(|line| format!("  {line}\n")));
     text
 }

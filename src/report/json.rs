@@ -1,11 +1,14 @@
 //! `-json`: the engines' line format, with the root added to each message that has one.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use serde_json::{Value, json};
 
+use super::annotations;
+use super::causes::{self, Cause};
 use super::changes::{Tense, Versions, describe, worth_telling};
-use super::output::{OutputError, print_data};
+use super::output::{OutputError, is_quiet, print_data};
 use super::summary::{self, Counts};
 use crate::apply::Change;
 use crate::model::diagnostic::{Diagnostic, Place};
@@ -21,6 +24,10 @@ pub struct JsonReport {
     speaker: Option<Flavor>,
     held_back: Vec<Message>,
     failure: Option<OutputError>,
+    start: Instant,
+    is_of_one_root: bool,
+    /// The only root's last message. It follows the summary, because scripts take the last line for the outcome.
+    closing: Option<Message>,
 }
 
 struct Message {
@@ -59,30 +66,48 @@ impl JsonReport {
             speaker: None,
             held_back: Vec::new(),
             failure: None,
+            start: Instant::now(),
+            is_of_one_root: false,
+            closing: None,
+        }
+    }
+
+    /// For a run on one folder, which ends as the engine's does.
+    pub fn of_one_root(self, is_of_one_root: bool) -> Self {
+        Self {
+            is_of_one_root,
+            ..self
         }
     }
 
     /// For an error that ends the whole run.
     pub fn fail(error: &Diagnostic) -> Result<(), OutputError> {
-        print_data(of_diagnostic(error).render(Flavor::Terraform))
+        print_data(of_diagnostic(error).render(Flavor::Terraform))?;
+        annotations::print(&[Cause::new(error, &[])]);
+        Ok(())
     }
 
     pub fn event(&mut self, event: &Event) {
         match event {
             Event::EngineKnown(engine) => self.start(engine),
-            Event::Notice(notice) => self.print([of_diagnostic(notice)]),
-            Event::Downloading { label, .. } => self.print([Message::info(
+            Event::Notice(notice) => self.print_unless_quiet(vec![of_diagnostic(notice)]),
+            Event::Downloading { label, .. } => self.print_unless_quiet(vec![Message::info(
                 format!("Downloading {label}..."),
                 json!({ "type": "log" }),
             )]),
-            Event::Waiting(wait) => {
-                self.print([Message::info(wait.to_string(), json!({ "type": "log" }))])
-            }
+            Event::Waiting(wait) => self.print_unless_quiet(vec![Message::info(
+                wait.to_string(),
+                json!({ "type": "log" }),
+            )]),
             Event::RootEnded(root) => {
                 if let Some(engine) = &root.engine {
                     self.start(engine);
                 }
-                self.print(of_root(root, self.tense));
+                let mut messages = of_root(root, self.tense);
+                if self.is_of_one_root {
+                    self.closing = messages.pop();
+                }
+                self.print_unless_quiet(messages);
             }
             Event::RootsFound(_) | Event::Prompting { .. } => {}
         }
@@ -90,15 +115,21 @@ impl JsonReport {
 
     pub fn finish(mut self, roots: &[Arc<RootReport>]) -> Result<(), OutputError> {
         self.start(&Engine::assumed(self.fallback, None));
-        if roots.len() != 1 {
-            let counts = Counts::of(roots, self.tense);
-            let fields = json!({
-                "type": "log",
-                "roots": { "done": counts.done, "unchanged": counts.unchanged, "failed": counts.failed },
-                "engines": summary::engines(roots),
-            });
-            self.print([Message::info(counts.to_string(), fields)]);
-        }
+        let counts = Counts::of(roots, self.tense);
+        let moves = summary::moves(roots).into_iter().map(|(moved, roots)| {
+            json!({ "name": moved.name, "from": moved.from, "to": moved.to, "roots": roots })
+        });
+        let fields = json!({
+            "type": "log",
+            "roots": { "done": counts.done, "unchanged": counts.unchanged, "failed": counts.failed },
+            "engines": summary::engines(roots),
+            "moves": Vec::from_iter(moves),
+            "seconds": self.start.elapsed().as_secs_f64(),
+        });
+        self.print([Message::info(counts.to_string(), fields)]);
+        let closing = Vec::from_iter(self.closing.take());
+        self.print_unless_quiet(closing);
+        annotations::print(&causes::gather(roots, &[]));
         self.failure.map_or(Ok(()), Err)
     }
 
@@ -113,6 +144,14 @@ impl JsonReport {
         let first = Message::info(format!("{} {version}", dialect.product), fields);
         let held_back = std::mem::take(&mut self.held_back);
         self.print([first].into_iter().chain(held_back));
+    }
+
+    /// Errors stay, and so do the steps that `-dry-run` was asked for.
+    fn print_unless_quiet(&mut self, mut messages: Vec<Message>) {
+        if is_quiet() {
+            messages.retain(|message| message.level == "error" || message.fields["type"] == "step");
+        }
+        self.print(messages);
     }
 
     fn print(&mut self, messages: impl IntoIterator<Item = Message>) {

@@ -1,5 +1,7 @@
 //! Turns events and results into text, progress bars, JSON, explanations, traces and graphs.
 
+mod annotations;
+mod causes;
 mod changes;
 pub mod diagnostics;
 pub mod explain;
@@ -13,5 +15,5 @@ pub mod trace;
 mod wording;
 
 pub use self::changes::{Tense, list_steps};
-pub use self::output::{announce_wait, print_data, print_message};
+pub use self::output::{Messages, Style, announce_wait, print_data, print_message, set_style};
 pub use self::wording::counted;

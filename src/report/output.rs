@@ -1,8 +1,48 @@
-//! The two streams: data goes to stdout, and progress and diagnostics to stderr.
+//! The two streams. Data goes to stdout and errors to stderr. Where the rest goes depends on the [`Style`].
 
 use std::io::{self, ErrorKind, Write};
+use std::path::PathBuf;
+use std::sync::Mutex;
 
 use crate::model::diagnostic::{Diagnose, Diagnostic};
+use crate::model::sync::lock;
+
+/// How the streams are used. Like them, it belongs to the whole process.
+pub struct Style {
+    pub messages: Messages,
+    /// Only errors and the summary are printed, beside data.
+    pub is_quiet: bool,
+    /// Under GitHub Actions, the top of the checkout.
+    pub annotated_checkout: Option<PathBuf>,
+}
+
+/// Where progress, warnings and the summary go.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Messages {
+    Stderr,
+    /// As with the engines. Terragrunt logs each line of stderr as an error.
+    Stdout,
+    /// For an engine's `-json`, which leaves room on neither stream.
+    Nowhere,
+}
+
+static STYLE: Mutex<Style> = Mutex::new(Style {
+    messages: Messages::Stderr,
+    is_quiet: false,
+    annotated_checkout: None,
+});
+
+pub fn set_style(style: Style) {
+    *lock(&STYLE) = style;
+}
+
+pub(super) fn is_quiet() -> bool {
+    lock(&STYLE).is_quiet
+}
+
+pub(super) fn annotated_checkout() -> Option<PathBuf> {
+    lock(&STYLE).annotated_checkout.clone()
+}
 
 #[derive(Debug, thiserror::Error)]
 #[error("Cannot write to stdout: {0}.")]
@@ -28,9 +68,42 @@ pub fn print_data(data: impl AsRef<[u8]>) -> Result<(), OutputError> {
 }
 
 pub fn print_message(text: &str) {
-    let _ = io::stderr().write_all(text.as_bytes());
+    let messages = lock(&STYLE).messages;
+    match messages {
+        Messages::Stderr => print_error(text),
+        Messages::Stdout => drop(print_data(without_workflow_commands(text))),
+        Messages::Nowhere => {}
+    }
+}
+
+/// As `print_message`, for what `-quiet` leaves out.
+pub(super) fn print_progress(text: &str) {
+    if !is_quiet() {
+        print_message(text);
+    }
+}
+
+pub(super) fn print_error(text: &str) {
+    let _ = io::stderr().write_all(without_workflow_commands(text).as_bytes());
+}
+
+/// GitHub Actions reads both streams, and stdout may hold data.
+pub(super) fn print_workflow_command(line: &str) {
+    let _ = io::stderr().write_all(line.as_bytes());
 }
 
 pub fn announce_wait(subject: &str) {
-    print_message(&format!("Waiting for {subject}...\n"));
+    print_progress(&format!("Waiting for {subject}...\n"));
+}
+
+/// GitHub Actions obeys a line that starts with `::` or holds `##[`, and messages quote what users and servers wrote.
+pub(super) fn without_workflow_commands(text: &str) -> String {
+    if annotated_checkout().is_none() {
+        return text.to_owned();
+    }
+    let defused = |line: &str| match line.trim_start().starts_with("::") {
+        true => line.replacen("::", ": :", 1),
+        false => line.to_owned(),
+    };
+    String::from_iter(text.split_inclusive('\n').map(defused)).replace("##[", "## [")
 }

@@ -41,23 +41,20 @@ impl fmt::Display for Counts {
     }
 }
 
-/// Versions that were replaced, with how many roots made each move.
-pub(super) fn moves(roots: &[Arc<RootReport>]) -> String {
-    let mut moves: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
+/// Versions that were replaced, with the roots that made each move.
+pub(super) fn moves(roots: &[Arc<RootReport>]) -> BTreeMap<Versions, BTreeSet<&str>> {
+    let mut moves: BTreeMap<_, BTreeSet<&str>> = BTreeMap::new();
     for root in roots.iter().filter(|root| root.status == Status::Done) {
-        for versions in root
-            .changes
-            .iter()
-            .filter_map(Versions::of)
-            .filter(Versions::is_move)
-        {
-            moves
-                .entry(versions.to_string())
-                .or_default()
-                .insert(&root.name);
+        let versions = root.changes.iter().filter_map(Versions::of);
+        for moved in versions.filter(Versions::is_move) {
+            moves.entry(moved).or_default().insert(&root.name);
         }
     }
     moves
+}
+
+pub(super) fn describe_moves(roots: &[Arc<RootReport>]) -> String {
+    moves(roots)
         .into_iter()
         .map(|(moved, roots)| format!("Moved {moved} in {}\n", counted(roots.len(), "root")))
         .collect()
@@ -70,4 +67,12 @@ pub(super) fn engines(roots: &[Arc<RootReport>]) -> BTreeMap<String, usize> {
         *engines.entry(engine.to_string()).or_default() += 1;
     }
     engines
+}
+
+pub(super) fn describe_engines(roots: &[Arc<RootReport>]) -> String {
+    let line = |(engine, count): (String, usize)| match count == roots.len() {
+        true => format!("Followed {engine}\n"),
+        false => format!("Followed {engine} in {}\n", counted(count, "root")),
+    };
+    engines(roots).into_iter().map(line).collect()
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::changes::{Tense, describe, worth_telling};
 use super::diagnostics::{self, Color};
-use super::output::print_message;
+use super::output::{is_quiet, print_message, print_progress};
 use super::progress::Bars;
 use super::summary::{self, Counts};
 use super::wording::{counted, duration};
@@ -47,7 +47,7 @@ impl TextReport {
             detail,
             color,
             bars: None,
-            may_animate: may_animate && std::io::stderr().is_terminal(),
+            may_animate: may_animate && !is_quiet() && std::io::stderr().is_terminal(),
             total: None,
             ended: 0,
             lines_shown: BTreeSet::new(),
@@ -65,13 +65,13 @@ impl TextReport {
                 match &self.bars {
                     Some(bars) => bars.add_download(label, progress),
                     None if self.detail == Detail::Quiet => {}
-                    None => print_message(&format!("Downloading {label}\n")),
+                    None => print_progress(&format!("Downloading {label}\n")),
                 }
             }
             Event::Waiting(wait) => match &self.bars {
                 _ if self.detail == Detail::Quiet => {}
                 Some(bars) => bars.print(&format!("{wait}\n")),
-                None => print_message(&format!("{wait}\n")),
+                None => print_progress(&format!("{wait}\n")),
             },
             Event::Prompting { reason, heard } => {
                 self.give_terminal(reason);
@@ -112,7 +112,7 @@ impl TextReport {
         let lines = self.lines(root);
         match &self.bars {
             Some(bars) => bars.print(&lines),
-            None => print_message(&lines),
+            None => print_progress(&lines),
         }
     }
 
@@ -151,22 +151,20 @@ impl TextReport {
     /// With `is_init`, a single root that went well ends in the engine's own words, which scripts look for.
     pub fn finish(self, roots: &[Arc<RootReport>], elapsed: Duration, is_init: bool) {
         self.end_progress();
-        let mut text = diagnostics::render_all(roots, &self.notices, self.color);
+        let has_printed = diagnostics::print_all(roots, &self.notices, self.color);
         if self.detail == Detail::Quiet {
-            return print_message(&text);
+            return;
         }
-        if !text.is_empty() {
-            text.push('\n');
-        }
+        let mut text = String::from(if has_printed { "\n" } else { "" });
         let tense = if self.detail == Detail::Planned {
             Tense::Planned
         } else {
             Tense::Done
         };
         if tense == Tense::Done {
-            text += &summary::moves(roots);
+            text += &summary::describe_moves(roots);
         }
-        text += &followed(roots);
+        text += &summary::describe_engines(roots);
         if let ([only], Detail::Changes, true) = (roots, self.detail, is_init)
             && let (Some(engine), Status::Done | Status::Unchanged) = (&only.engine, only.status)
         {
@@ -183,15 +181,6 @@ impl TextReport {
         );
         print_message(&text);
     }
-}
-
-fn followed(roots: &[Arc<RootReport>]) -> String {
-    let engines = summary::engines(roots);
-    let line = |(engine, count): (&String, &usize)| match *count == roots.len() {
-        true => format!("Followed {engine}\n"),
-        false => format!("Followed {engine} in {}\n", counted(*count, "root")),
-    };
-    engines.iter().map(line).collect()
 }
 
 /// Among many roots, the other changes are only counted.

@@ -6,6 +6,20 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// The first `most` names, and how many others there are.
+pub(super) fn some_of(names: &[&str], most: usize) -> String {
+    match names.split_at_checked(most) {
+        Some((named, others @ [_, ..])) => {
+            format!(
+                "{} and {}",
+                named.join(", "),
+                counted(others.len(), "other")
+            )
+        }
+        _ => names.join(", "),
+    }
+}
+
 pub fn duration(duration: Duration) -> String {
     match duration.as_secs_f64() {
         seconds if seconds < 0.01 => format!("{:.1} ms", seconds * 1000.0),

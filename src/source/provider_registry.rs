@@ -183,6 +183,8 @@ impl Offer {
         if file.digest_of(&self.filename).and_then(Digest::from_hex) != Some(self.zip) {
             return Err(RegistryError::NotInChecksumFile {
                 filename: self.filename.clone(),
+                given: self.zip.to_string(),
+                listed: file.digest_of(&self.filename).map(str::to_owned),
             });
         }
         let signer = if self.keys.is_empty() && rules.accepts_unsigned {

@@ -1,5 +1,6 @@
 //! Takes one root from its stamp's verdict to its report.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crossbeam_channel::Sender;
@@ -13,7 +14,7 @@ use crate::apply::stamp::FolderStamp;
 use crate::model::diagnostic::Diagnose;
 use crate::plan::backend::StateAddress;
 use crate::plan::reader::{Reader, SharedReads, Whereabouts};
-use crate::plan::settings::Settings;
+use crate::plan::settings::{Settings, Upgrade};
 use crate::plan::{Planner, Root, RootError, RootPlan, engine};
 use crate::query::Context;
 use crate::scheduler::{Conclusion, Outcome};
@@ -164,7 +165,7 @@ impl<C: RootCommand> Driver<C> {
                     return Driven {
                         root: root.clone(),
                         state: plan.backend.state.clone(),
-                        report: Arc::new(report(*plan, applied)),
+                        report: Arc::new(report(*plan, applied, &self.settings.options.upgrade)),
                         output,
                         was_planned: true,
                     };
@@ -186,7 +187,7 @@ impl<C: RootCommand> Driver<C> {
     }
 }
 
-fn report(plan: RootPlan, applied: Applied) -> RootReport {
+fn report(plan: RootPlan, applied: Applied, upgrade: &Upgrade) -> RootReport {
     let status = if !plan.problems.is_empty() || !applied.errors.is_empty() {
         Status::Failed
     } else if plan.is_empty {
@@ -202,6 +203,10 @@ fn report(plan: RootPlan, applied: Applied) -> RootReport {
     diagnostics.sort();
     diagnostics.dedup();
     RootReport {
+        upgradable: match upgrade {
+            Upgrade::Only(_) => plan.upgradable(),
+            Upgrade::Nothing | Upgrade::Everything => BTreeSet::new(),
+        },
         name: plan.root.name,
         status,
         engine: plan.engine,

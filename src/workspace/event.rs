@@ -49,6 +49,8 @@ pub struct RootReport {
     pub diagnostics: Vec<Diagnostic>,
     /// The `-upgrade=ADDRESS` values that had a use here.
     pub upgraded: BTreeSet<String>,
+    /// The addresses that `-upgrade=ADDRESS` could name here. It is empty without that flag.
+    pub upgradable: BTreeSet<String>,
 }
 
 impl RootReport {
@@ -60,6 +62,7 @@ impl RootReport {
             changes: Vec::new(),
             diagnostics: Vec::new(),
             upgraded: BTreeSet::new(),
+            upgradable: BTreeSet::new(),
         }
     }
 }

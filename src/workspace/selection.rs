@@ -17,6 +17,11 @@ pub struct Selection {
 }
 
 impl Selection {
+    /// Whether it is one folder as it stands, which is all that the engines take.
+    pub fn is_one_folder(&self) -> bool {
+        !self.is_recursive && self.folders.len() <= 1
+    }
+
     /// Whether one root's being in depends on the others, or on its modules.
     pub(super) fn needs_whole_picture(&self) -> bool {
         self.changed_since.is_some() || self.shard.is_some()

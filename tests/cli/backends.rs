@@ -287,3 +287,26 @@ fn an_unused_lock_entry_is_kept_until_the_remote_state_can_be_asked() {
     assert_eq!(engine_commands(&repo), ["state pull"]);
     assert_eq!(repo.locked("."), ["alpha 1.0.0"]);
 }
+
+#[test]
+fn a_backend_that_cannot_be_asked_fails_a_root_only_where_its_answer_is_needed() {
+    let repo = with_remote_state();
+    repo.write("main.tf", hcl::provider("alpha", "1.0.0"));
+    repo.ok("init");
+    repo.remove("main.tf");
+    let refuse = "echo 'no credentials' >&2; exit 1";
+    repo.install_engine("terraform", "Terraform v1.15.0", refuse);
+    for arguments in ["init", "init", "init -lockfile=readonly"] {
+        repo.ok(arguments)
+            .says("warning: Unused lock entries were kept")
+            .says("acme/alpha")
+            .says("no credentials");
+        assert_eq!(repo.locked("."), ["alpha 1.0.0"]);
+    }
+    repo.run("init -check-backend")
+        .fails("because -check-backend was given");
+    let call = repo.tfinit("init").env("TF_WORKSPACE", "prod");
+    call.run()
+        .fails("because TF_WORKSPACE selects it")
+        .says("no credentials");
+}

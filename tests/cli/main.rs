@@ -23,6 +23,7 @@ mod git_sources;
 mod histories;
 mod incremental;
 mod limits;
+mod messages;
 mod module_sources;
 mod network;
 mod output;

@@ -64,10 +64,11 @@ fn init_is_done_by_tfinit_in_the_manner_of_the_links_name() {
     repo.install_engine("terraform", "Terraform v1.15.0", "exit 1");
     repo.install_engine("tofu", "OpenTofu v1.10.0", "exit 1");
     let (link, path) = link(&repo, "tofu");
-    repo.call(&link, "init")
-        .env("PATH", path)
-        .ok()
-        .says("OpenTofu has been successfully initialized!");
+    let run = repo.call(&link, "init").env("PATH", path).ok();
+    assert!(
+        run.stdout
+            .contains("OpenTofu has been successfully initialized!")
+    );
     assert!(repo.read(LOCK_FILE).contains("tofu init"));
     assert_eq!(repo.engine_calls(), ["version"]);
 }
@@ -89,4 +90,34 @@ fn the_link_never_finds_itself() {
         .env("PATH", &path)
         .run()
         .fails("Engine not found");
+}
+
+#[test]
+fn stderr_is_for_errors_only() {
+    let repo = Sandbox::pinned();
+    let options = ProviderOptions {
+        warning: Some("alpha has moved".to_owned()),
+        ..Default::default()
+    };
+    repo.publish_provider_with("alpha", "1.0.0", &options);
+    repo.install_engine("terraform", "Terraform v1.15.0", "echo migrated");
+    let (link, path) = link(&repo, "terraform");
+    let call = |arguments| repo.call(&link, arguments).env("PATH", &path);
+    let prints = |arguments, text| {
+        let run = call(arguments).ok();
+        assert_eq!(run.stderr, "", "{arguments}");
+        assert!(run.stdout.contains(text), "{}", run.stdout);
+    };
+    prints("init", "Downloading");
+    prints("init", "warning: Notice from the registry");
+    prints("init -json", "output_init_success_message");
+    prints("get", "1 root");
+    prints("providers lock", "1 root");
+    prints("providers mirror ../mirror", "Mirrored");
+    repo.write("terraform.tfstate", r#"{"version": 3, "modules": []}"#);
+    prints("init", "migrated");
+
+    repo.write("broken.tf", "locals { = }\n");
+    let run = call("init").run().fails("error: Invalid syntax");
+    assert!(!run.stdout.contains("Invalid syntax"));
 }

@@ -15,6 +15,10 @@ use crate::query::QueryError;
 use crate::query::state::{BlockHash, RemoteState, Workspaces};
 use crate::source::engine::scratch_root::{CLI_CONFIG, ScratchRoot};
 
+/// Why the backend is asked, under `-check-backend`.
+pub(super) const FOR_THE_CHECK: &str =
+    "The backend must be asked, because -check-backend was given";
+
 pub(super) async fn block_hash(
     request: BackendRequest<'_>,
     block: &Active,

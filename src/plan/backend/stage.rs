@@ -49,7 +49,10 @@ fn require_engine(request: BackendRequest<'_>, purpose: HandOver) -> Result<(), 
         .means()
         .retry
         .require_network("the engine's init")
-        .map_err(QueryError::from)?;
+        .map_err(|offline| {
+            let why = format!("Only the engine can {}", purpose.purpose());
+            Problems::from(QueryError::from(offline)).about(why)
+        })?;
     inputs.engine.require_binary(purpose.purpose())?;
     Ok(())
 }
@@ -130,22 +133,58 @@ async fn read_state(
     match request.access() {
         BackendAccess::Never => return Ok(State::NotAsked),
         BackendAccess::WhenNeeded if request.spare.is_empty() => return Ok(State::NotAsked),
-        BackendAccess::WhenNeeded
-            if inputs.engine.binary.is_none() || inputs.options().is_offline =>
-        {
-            warnings.push(Warning::UnusedEntriesKept);
-            inputs.reader.note_volatile();
-            return Ok(State::NotAsked);
+        BackendAccess::WhenNeeded => {}
+        BackendAccess::Always if request.scope.module.encrypts_state => {
+            return Ok(State::Encrypted);
         }
-        BackendAccess::WhenNeeded | BackendAccess::Always => {}
+        BackendAccess::Always => {
+            let pulled = pull_state(request, active, workspace).await;
+            return pulled.map_err(|error| Problems::from(error).about(scratch::FOR_THE_CHECK));
+        }
     }
-    if request.scope.module.encrypts_state {
-        return Ok(State::Encrypted);
+    let obstacle = if inputs.engine.binary.is_none() {
+        "That takes the engine, which is not on PATH.".to_owned()
+    } else if inputs.options().is_offline {
+        "The network is off.".to_owned()
+    } else {
+        match state_for_spare_entries(request, active, workspace).await {
+            Ok(state) => return Ok(state),
+            Err(error) => error.to_string(),
+        }
+    };
+    warnings.push(Warning::UnusedEntriesKept {
+        providers: request.spare.iter().map(ProviderAddress::short).collect(),
+        obstacle,
+    });
+    inputs.reader.note_volatile();
+    Ok(State::NotAsked)
+}
+
+async fn state_for_spare_entries(
+    request: BackendRequest<'_>,
+    active: &Active,
+    workspace: &str,
+) -> Result<State, QueryError> {
+    if !request.scope.module.encrypts_state {
+        return pull_state(request, active, workspace).await;
     }
+    // The engine's own init must read it, and that fails the root if the backend is out of reach.
+    // Listing the workspaces shows that beforehand, for every backend that has any.
+    if active.kind != HTTP {
+        scratch::workspaces(request, active).await?;
+    }
+    Ok(State::Encrypted)
+}
+
+async fn pull_state(
+    request: BackendRequest<'_>,
+    active: &Active,
+    workspace: &str,
+) -> Result<State, QueryError> {
     match scratch::state(request, active, workspace).await {
         Ok(state) => Ok(State::Read(Ok(StateSummary::clone(&state)))),
         Err(QueryError::State(cause)) => Ok(State::Read(Err(cause))),
-        Err(error) => Err(error.into()),
+        Err(error) => Err(error),
     }
 }
 

@@ -72,8 +72,19 @@ async fn existing(
         }
         (HTTP | LOCAL, _) if is_default => Ok(None),
         (LOCAL, _) => Ok(Some(local_state::workspaces(request.inputs, active)?)),
-        _ if is_asked => Ok(Some(scratch::workspaces(request, active).await?)),
+        _ if is_asked => match scratch::workspaces(request, active).await {
+            Ok(names) => Ok(Some(names)),
+            Err(error) => Err(Problems::from(error).about(why_asked(selected, is_in_doubt))),
+        },
         _ => Ok(None),
+    }
+}
+
+fn why_asked(selected: &Selected<'_>, is_in_doubt: bool) -> String {
+    match selected.name {
+        _ if !is_in_doubt => scratch::FOR_THE_CHECK.to_owned(),
+        DEFAULT_WORKSPACE => "The backend must be asked which workspaces it has, because its block names no single one".to_owned(),
+        name => format!("The backend must be asked whether the workspace {name:?} exists, because TF_WORKSPACE selects it"),
     }
 }
 

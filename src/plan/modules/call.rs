@@ -63,7 +63,7 @@ impl Wanted {
     }
 }
 
-fn package_name(source: &ModuleSource) -> Option<String> {
+pub(in crate::plan) fn package_name(source: &ModuleSource) -> Option<String> {
     match source {
         ModuleSource::Local(_) => None,
         ModuleSource::Registry { package, .. } => Some(package.to_string().to_lowercase()),

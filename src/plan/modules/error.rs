@@ -104,6 +104,15 @@ impl Diagnose for ModuleError {
             Self::NoMockData(_) => ("Mock data not found", "correct the mock_provider's source"),
             Self::InvalidWorkspaceName(_) => ("Invalid workspace name", "correct TF_WORKSPACE"),
         };
-        Diagnostic::error(summary, self).hint(hint)
+        let diagnostic = Diagnostic::error(summary, self).hint(hint);
+        match self {
+            Self::InvalidSource { cause, .. } => diagnostic.caused_by(cause),
+            Self::InvalidConstraints { cause, .. } => diagnostic.caused_by(cause),
+            Self::Cycle { last_source, .. } => diagnostic.caused_by(last_source),
+            Self::Repeated { argument, .. } => diagnostic.caused_by(argument),
+            Self::VersionWithoutRegistry(_) => diagnostic.caused_by("a version"),
+            Self::NoFolder(_) => diagnostic.caused_by("no folder"),
+            _ => diagnostic,
+        }
     }
 }

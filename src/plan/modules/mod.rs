@@ -14,6 +14,7 @@ mod test_files;
 mod tree;
 mod walk;
 
+pub(super) use self::call::package_name;
 pub use self::error::ModuleError;
 pub(super) use self::fetch::fetch;
 pub use self::planned::{ModuleInstallation, PlannedModule, UnfollowedCall};

@@ -189,6 +189,7 @@ impl<'w> Walk<'w> {
             .map_err(at_source)?;
         if self.is_checked() {
             Problems::of_findings(call_checks::check(scope, name, call, &child.scope.module))
+                .with_module(&wanted.source)
                 .into_result()?;
         }
         let mut branch = self.enter_called(parent, &child, wanted, own).await;
@@ -259,7 +260,7 @@ impl<'w> Walk<'w> {
     ) -> Result<(Frame<'a>, Branch), Problems> {
         let inputs = self.resolver.inputs;
         let about_call = |problems: Problems| {
-            problems.about(format_args!(
+            problems.with_module(&wanted.source).about(format_args!(
                 "Module {:?} from {}",
                 wanted.key, wanted.source
             ))

@@ -1,6 +1,8 @@
 //! Why a provider cannot be had.
 
+use super::mismatch::Mismatch;
 use crate::model::diagnostic::{Diagnose, Diagnostic};
+use crate::model::platform_names;
 use crate::model::provider::{AddressError, Platform, ProviderAddress};
 use crate::model::provider_version::{ProviderConstraints, ProviderVersion};
 
@@ -23,8 +25,8 @@ pub enum ProviderError {
     },
     #[error("No source has this version for {platform} ({sources}).")]
     Unavailable { platform: Platform, sources: String },
-    #[error("The package matches none of the checksums that the lock file records.")]
-    NotAsLocked,
+    #[error(transparent)]
+    NotAsLocked(#[from] Box<Mismatch>),
     #[error("There is no folder {0}.")]
     NoMirror(String),
     #[error("tfinit does not install providers from an oci_mirror.")]
@@ -48,11 +50,19 @@ pub struct Demand {
     pub askers: Vec<String>,
 }
 
+impl Demand {
+    /// The askers are left out, as their paths differ from root to root.
+    fn unmet_by(&self, version: &ProviderVersion) -> String {
+        format!("{} {version} {}", self.address, self.constraints)
+    }
+}
+
 impl Diagnose for ProviderError {
     fn diagnostic(&self) -> Diagnostic {
+        const UNAVAILABLE: &str = "Provider package not available";
         const INVALID_PACKAGE: &str = "Invalid provider package";
         let (summary, hint) = match self {
-            Self::LockedOutsideConstraints { demand, .. } => {
+            Self::LockedOutsideConstraints { demand, locked } => {
                 let hint = format!(
                     "run `tfinit init -upgrade={}` to select another version",
                     demand.address.short()
@@ -61,25 +71,29 @@ impl Diagnose for ProviderError {
                     "Locked provider version is outside the constraints",
                     self,
                 )
-                .hint(hint);
+                .hint(hint)
+                .caused_by(demand.unmet_by(locked));
             }
-            Self::NoMatchingVersion { .. } => (
-                "No matching provider version",
-                "loosen the constraints so that one version meets them all",
-            ),
+            Self::NoMatchingVersion { demand, newest } => {
+                return Diagnostic::error("No matching provider version", self)
+                    .hint("loosen the constraints so that one version meets them all")
+                    .caused_by(demand.unmet_by(newest));
+            }
             Self::NotFound { .. } => (
                 "Provider not found",
                 "check its source in required_providers; each module needs its own entry for a provider outside hashicorp/",
             ),
+            Self::Unavailable { platform, .. }
+                if *platform != Platform::current()
+                    && let Some(meant) = platform_names::meant_by(&platform.to_string()) =>
+            {
+                return Diagnostic::error(UNAVAILABLE, self).hint(format!("did you mean {meant}?"));
+            }
             Self::Unavailable { .. } => (
-                "Provider package not available",
+                UNAVAILABLE,
                 "constrain it to a version that is published for the platform, or run with -upgrade",
             ),
-            Self::NotAsLocked => (
-                "Provider does not match the lock file",
-                "if the lock file was made on another platform, add this one there with \
-                 `tfinit providers lock -platform=...`; otherwise do not trust the package",
-            ),
+            Self::NotAsLocked(mismatch) => return mismatch.diagnostic(),
             Self::NoMirror(_) => (
                 "Mirror not found",
                 "correct the mirror's path, which starts from the root if it is relative",

@@ -4,6 +4,7 @@ mod entry;
 mod error;
 mod installed;
 mod mirror;
+mod mismatch;
 mod need;
 mod obtain;
 mod planned;

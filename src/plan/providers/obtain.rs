@@ -5,11 +5,13 @@ use std::time::SystemTime;
 
 use super::error::ProviderError;
 use super::installed::HashedFolder;
+use super::mismatch::{Mismatch, Reason};
 use super::planned::ProviderContent;
 use super::release;
 use super::sources::{self, Source};
 use crate::model::file_error::IoContext;
 use crate::model::package_hash::PackageHash;
+use crate::model::provider::Platform;
 use crate::plan::inputs::Inputs;
 use crate::plan::problem::Problems;
 use crate::query::file_digest::FileDigest;
@@ -55,6 +57,36 @@ impl Obtained {
     }
 }
 
+/// Where lock files are commonly made, most likely first.
+const COMMON_PLATFORMS: [&str; 5] = [
+    "darwin_arm64",
+    "linux_amd64",
+    "darwin_amd64",
+    "windows_amd64",
+    "linux_arm64",
+];
+
+/// A package that the lock entry does not admit.
+struct Refused {
+    h1: PackageHash,
+    /// `None` for a folder.
+    zh: Option<PackageHash>,
+    /// What its source vouches for, of all platforms.
+    vouched: BTreeSet<PackageHash>,
+}
+
+impl Refused {
+    fn of_zip(unzipped: Unzipped, vouched: BTreeSet<PackageHash>) -> Self {
+        Self {
+            h1: unzipped.h1,
+            zh: Some(PackageHash::of_zip(unzipped.zip)),
+            vouched,
+        }
+    }
+}
+
+type Checked = Result<Obtained, Refused>;
+
 /// `locked` are the hashes of the lock entry, if that is for this version.
 pub(super) async fn obtain(
     inputs: &Inputs,
@@ -62,15 +94,69 @@ pub(super) async fn obtain(
     target: &Target,
     locked: &[PackageHash],
 ) -> Result<Obtained, Problems> {
+    let refused = match from_first_source(inputs, sources, target, locked).await? {
+        Ok(obtained) => return Ok(obtained),
+        Err(refused) => refused,
+    };
+    let mismatch = Mismatch {
+        reason: reason_for(inputs, sources, target, locked, &refused).await,
+        found: [refused.h1].into_iter().chain(refused.zh).collect(),
+        locked: locked.to_vec(),
+    };
+    Err(ProviderError::from(Box::new(mismatch)).into())
+}
+
+/// An `h1:` does not say which platform it is for, so other platforms' packages are fetched until all are found.
+async fn reason_for(
+    inputs: &Inputs,
+    sources: &[Source],
+    target: &Target,
+    locked: &[PackageHash],
+    refused: &Refused,
+) -> Reason {
+    let (mut foreign_h1, foreign_zh): (Vec<_>, Vec<_>) = locked
+        .iter()
+        .filter(|hash| hash.is_known_scheme() && !refused.vouched.contains(hash))
+        .partition(|hash| hash.is_h1());
+    if refused.zh.is_some() && !foreign_zh.is_empty() {
+        return Reason::Changed;
+    }
+    let others = COMMON_PLATFORMS.into_iter().filter_map(Platform::parse);
+    for platform in others.filter(|platform| *platform != target.platform) {
+        if foreign_h1.is_empty() {
+            break;
+        }
+        let other = Target {
+            platform,
+            ..target.clone()
+        };
+        if let Ok(Ok(package)) = from_first_source(inputs, sources, &other, &[]).await {
+            foreign_h1.retain(|hash| **hash != package.h1);
+        }
+    }
+    match foreign_h1.is_empty() {
+        true => Reason::PlatformNotLocked(target.platform.clone()),
+        false => Reason::Unexplained,
+    }
+}
+
+async fn from_first_source(
+    inputs: &Inputs,
+    sources: &[Source],
+    target: &Target,
+    locked: &[PackageHash],
+) -> Result<Checked, Problems> {
     for source in sources {
         match source {
             Source::Server(server, known_as) => {
                 let key = release::key(inputs, server, known_as, target);
                 match release::fetch(&inputs.cx, key, locked).await? {
                     Some(verified) if verified.unzipped.matches(locked) => {
-                        return Ok(Obtained::of_release(verified));
+                        return Ok(Ok(Obtained::of_release(verified)));
                     }
-                    Some(_) => return Err(ProviderError::NotAsLocked.into()),
+                    Some(VerifiedRelease { release, unzipped }) => {
+                        return Ok(Err(Refused::of_zip(unzipped, release.hashes)));
+                    }
                     None => {}
                 }
             }
@@ -124,7 +210,7 @@ async fn from_zip(
     file: &str,
     target: &Target,
     locked: &[PackageHash],
-) -> Result<Obtained, Problems> {
+) -> Result<Checked, Problems> {
     let root = &inputs.reader.root;
     let path = root.on_disk(file);
     let seen_at = SystemTime::now();
@@ -154,17 +240,17 @@ async fn from_zip(
         .cx
         .ask(ProviderZip::new(target.clone(), origin))
         .await?;
-    match unzipped.matches(locked) {
+    Ok(match unzipped.matches(locked) {
         true => Ok(Obtained::of_zip(unzipped)),
-        false => Err(ProviderError::NotAsLocked.into()),
-    }
+        false => Err(Refused::of_zip(unzipped, BTreeSet::new())),
+    })
 }
 
 async fn from_folder(
     inputs: &Inputs,
     folder: &str,
     locked: &[PackageHash],
-) -> Result<Obtained, Problems> {
+) -> Result<Checked, Problems> {
     let root = &inputs.reader.root;
     let path = root.on_disk(folder);
     let hashed = HashedFolder::of(&inputs.cx, &path, &root.label(folder)).await?;
@@ -172,11 +258,15 @@ async fn from_folder(
         hashed.ok_or_else(|| ProviderError::MirroredFolderIsNoPackage(root.label(folder)))?;
     // A `zh:` says nothing about a folder, so an entry with only those admits it.
     if locked.iter().any(PackageHash::is_h1) && !locked.contains(&hashed.h1) {
-        return Err(ProviderError::NotAsLocked.into());
+        return Ok(Err(Refused {
+            h1: hashed.h1,
+            zh: None,
+            vouched: BTreeSet::new(),
+        }));
     }
     let unsigned = Obtained::unsigned(Some(ProviderContent::Linked(path)), hashed.h1.clone());
-    Ok(Obtained {
+    Ok(Ok(Obtained {
         hashed: Some(hashed),
         ..unsigned
-    })
+    }))
 }

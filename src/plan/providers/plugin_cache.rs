@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::error::ProviderError;
 use super::installed::HashedFolder;
+use super::mismatch::{Mismatch, Reason};
 use super::obtain::Obtained;
 use super::planned::ProviderContent;
 use crate::model::package_hash::PackageHash;
@@ -46,7 +47,12 @@ pub(super) async fn obtain(
     let is_accepted = locked.contains(&hashed.h1) || (may_break && locked.is_empty());
     if !is_accepted {
         return match may_break && !inputs.dialect().skips_mismatched_cache {
-            true => Err(ProviderError::NotAsLocked.into()),
+            true => Err(ProviderError::from(Box::new(Mismatch {
+                found: vec![hashed.h1],
+                locked: locked.to_vec(),
+                reason: Reason::InPluginCache(slash_path::from_native(&folder)),
+            }))
+            .into()),
             false => Ok(None),
         };
     }

@@ -45,6 +45,8 @@ pub struct RunOptions {
     pub is_offline: bool,
     pub forbids_input: bool,
     pub migrates_under_json: bool,
+    /// tfinit was called by an engine's name, so stderr is for errors only.
+    pub stands_in: bool,
     /// Names and values of flags for the engine's own `init`, where work is handed to it.
     pub engine_flags: Vec<(&'static str, String)>,
 }

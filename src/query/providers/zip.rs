@@ -181,7 +181,10 @@ impl ProviderZip {
     fn check_files(&self, unzipped: &Unzipped) -> Result<(), QueryError> {
         match &self.origin {
             ZipOrigin::NetworkMirror { listed, .. } if !unzipped.matches(listed) => {
-                Err(QueryError::NotAsMirrorLists)
+                Err(QueryError::NotAsMirrorLists {
+                    found: unzipped.h1.clone(),
+                    listed: listed.iter().map(ToString::to_string).collect(),
+                })
             }
             ZipOrigin::RemoteCache { locked, .. } if !unzipped.is_locked_by(locked) => {
                 Err(QueryError::NotStored)

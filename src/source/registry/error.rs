@@ -39,9 +39,14 @@ pub enum RegistryError {
         protocols: Vec<String>,
     },
     #[error(
-        "The checksum file does not list {filename} with the checksum that the registry gives."
+        "The checksum file does not list {filename} with the checksum that the registry gives.\ngiven:  {given}\nlisted: {}",
+        listed.as_deref().unwrap_or("none")
     )]
-    NotInChecksumFile { filename: String },
+    NotInChecksumFile {
+        filename: String,
+        given: String,
+        listed: Option<String>,
+    },
     #[error("In the mirror's URL, {host:?} is not a valid host name.")]
     InvalidMirrorHost { host: String },
     #[error("The mirror {mirror} does not have {target}.")]
