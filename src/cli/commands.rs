@@ -34,6 +34,11 @@ impl CommandSpec {
         self.groups.iter().copied().flatten().chain(EVERYWHERE)
     }
 
+    /// Whether what follows `--` is another program's command line.
+    pub fn takes_command_line(&self) -> bool {
+        self.operands.ends_with("-- CMD...")
+    }
+
     pub fn most_operands(&self) -> usize {
         if self.operands.contains("...") {
             usize::MAX
@@ -159,22 +164,12 @@ const INIT: &[Flag] = &[
         takes: Takes::SwitchOrValue("ADDRESS"),
         about: "Choose versions afresh: all, or that provider or module package; repeatable",
     },
-    switch("dry-run", "Print each root's steps, and change no root"),
-    switch(
-        "detailed-exitcode",
-        "With -dry-run, exit with 2 if there are steps",
-    ),
     switch_off("get", "Install no module, and use those that are there"),
     value("lockfile", "readonly", "Never change the lock file"),
     value(
         "plugin-dir",
         "DIR",
         "Take providers from this mirror and nowhere else; repeatable",
-    ),
-    value(
-        "from-module",
-        "SOURCE",
-        "First copy a module into the empty root",
     ),
     switch_off("backend", "Leave the backend as it is"),
     switch_off("cloud", "The same as -backend=false"),
@@ -206,6 +201,20 @@ const INIT: &[Flag] = &[
     switch(
         "ignore-remote-version",
         "Migrate even if a cloud workspace has another engine version",
+    ),
+];
+
+/// They make no sense for the init that `run` begins with.
+const INIT_ALONE: &[Flag] = &[
+    switch("dry-run", "Print each root's steps, and change no root"),
+    switch(
+        "detailed-exitcode",
+        "With -dry-run, exit with 2 if there are steps",
+    ),
+    value(
+        "from-module",
+        "SOURCE",
+        "First copy a module into the empty root",
     ),
 ];
 
@@ -297,7 +306,22 @@ pub const COMMANDS: &[CommandSpec] = &[
         "init",
         "[DIR...]",
         "Install modules and providers, and set up backends",
-        &[RECURSIVE, NARROWING, INIT, LINK, RESOLVING, REPORTING],
+        &[
+            RECURSIVE, NARROWING, INIT_ALONE, INIT, LINK, RESOLVING, REPORTING,
+        ],
+    ),
+    command(
+        "run",
+        "[DIR...] -- CMD...",
+        "Initialise where needed, then run CMD in each root, -jobs at a time",
+        &[
+            &[switch_off("recursive", "Take each DIR as one root")],
+            NARROWING,
+            INIT,
+            LINK,
+            RESOLVING,
+            REPORTING,
+        ],
     ),
     command(
         "get",

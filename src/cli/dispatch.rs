@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use super::commands::{COMMANDS, CommandSpec, GLOBAL};
-use super::execute::{execute, show};
+use super::execute::{execute, execute_in_roots, show};
 use super::flags::{self, Arguments};
 use super::{help, style};
 use crate::command::{self, Exit, Invocation};
@@ -63,20 +63,31 @@ fn dispatch(
     if invocation.invoked_as.is_some() && (asks_version || !is_own) {
         return command::stand_in::run(invocation, arguments);
     }
-    if let Some(word) = arguments.iter().find(|word| word.to_str().is_none()) {
+    // Nothing in another program's command line is read, so neither its -help nor its encoding counts.
+    let separator = rest.iter().position(|word| word == "--");
+    let (rest, command_line) =
+        match separator.filter(|_| spec.is_some_and(CommandSpec::takes_command_line)) {
+            Some(at) => (&rest[..at], &arguments[global.len() + at + 1..]),
+            None => (rest, &[][..]),
+        };
+    let own_arguments = &arguments[..global.len() + rest.len()];
+    if let Some(word) = own_arguments.iter().find(|word| word.to_str().is_none()) {
         let error = Diagnostic::error("Invalid argument", format!("{word:?} is not UTF-8."));
         return Err(error.hint("rename it, or change into that folder first"));
     }
 
-    let asks_help = words.iter().any(|word| is_help_flag(word));
+    let asks_help = global.iter().chain(rest).any(|word| is_help_flag(word));
     let exit = match spec {
         _ if asks_version => show(&help::version())?,
         Some(spec) if asks_help => show(&help::command(spec))?,
+        Some(spec) if spec.takes_command_line() && command_line.is_empty() => {
+            return Err(help::missing_command_line());
+        }
         Some(spec) => {
             let typed = &rest[spec.words().count()..];
             let arguments =
                 Arguments::parse(spec, &with_defaults(spec, &invocation.environment, typed)?)?;
-            *wants_json = is_own && arguments.is_on("json");
+            *wants_json = (is_own || spec.takes_command_line()) && arguments.is_on("json");
             set_style(style::style(invocation, Some(&arguments)));
             if arguments.is_on("no-color") {
                 invocation.color = Color::Never;
@@ -84,7 +95,10 @@ fn dispatch(
             if let Some(folder) = Arguments::parse(&GLOBAL, global)?.value("chdir") {
                 std::env::set_current_dir(folder).context("change into", folder.as_ref())?;
             }
-            execute(invocation, spec.name, &arguments)?
+            match command_line.split_first() {
+                Some((program, words)) => execute_in_roots(invocation, &arguments, program, words)?,
+                None => execute(invocation, spec.name, &arguments)?,
+            }
         }
         None if asks_help || rest.first().is_none_or(|word| word == "help") => {
             show(&help_on(rest))?;
@@ -116,9 +130,15 @@ fn with_defaults(
     typed: &[String],
 ) -> Result<Vec<String>> {
     let mut words = Vec::new();
-    if STANDS_IN_FOR.contains(&spec.name) {
+    // `run` must set a root up as the user's own `init` would.
+    let command = if spec.takes_command_line() {
+        "init"
+    } else {
+        spec.name
+    };
+    if STANDS_IN_FOR.contains(&command) {
         for name in [
-            &format!("TF_CLI_ARGS_{}", spec.name.replace(' ', "_")),
+            &format!("TF_CLI_ARGS_{}", command.replace(' ', "_")),
             "TF_CLI_ARGS",
         ] {
             let unbalanced = || {

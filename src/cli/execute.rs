@@ -1,5 +1,7 @@
 //! From a command's name and flags to its function.
 
+use std::ffi::{OsStr, OsString};
+
 use super::flags::Arguments;
 use super::{completions, help, options};
 use crate::command::{self, Exit, Invocation};
@@ -55,6 +57,22 @@ pub fn execute(invocation: &Invocation, name: &str, arguments: &Arguments) -> Re
         )?),
         _ => show(&help::version()),
     }
+}
+
+/// `run`, with the program and the words that followed `--`.
+pub fn execute_in_roots(
+    invocation: &Invocation,
+    arguments: &Arguments,
+    program: &OsStr,
+    words: &[OsString],
+) -> Result<Exit> {
+    let mut request = options::request(arguments, &arguments.operands, &invocation.environment)?;
+    request.selection.is_recursive = !arguments.is_off("recursive");
+    let line = command::run::CommandLine {
+        program: program.to_owned(),
+        arguments: words.to_vec(),
+    };
+    command::run::run(invocation, request, &line, &options::output(arguments))
 }
 
 pub fn show(text: &str) -> Result<Exit> {

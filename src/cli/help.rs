@@ -89,3 +89,8 @@ pub fn unknown_command(words: &[String]) -> Diagnostic {
             .hint("`tfinit -help` lists the commands; plan, apply and the rest are the engine's"),
     }
 }
+
+pub fn missing_command_line() -> Diagnostic {
+    Diagnostic::error("No command to run", "`run` needs a command after `--`.")
+        .hint("tfinit run -- terraform validate")
+}

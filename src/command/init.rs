@@ -11,7 +11,7 @@ use crate::model::secret_url::SecretUrl;
 use crate::plan::modules::{ModulePolicy, ModuleRequest};
 use crate::plan::settings::Settings;
 use crate::plan::{Planner, from_module};
-use crate::workspace::{Attempt, RootCommand, RootJob, StampUse, Status};
+use crate::workspace::{Attempt, RootCommand, RootJob, RootReport, StampUse, Status, Workspace};
 
 #[derive(Default)]
 pub struct Options {
@@ -39,6 +39,16 @@ pub fn run(
         Exit::Success if has_detailed_exit_code && run.has(Status::Done) => Exit::HasSteps,
         exit => exit,
     })
+}
+
+/// Initialises the roots that need it, for a command that then works in them.
+pub(super) fn prepare(
+    invocation: &Invocation,
+    workspace: &Workspace,
+    output: &Output,
+) -> Result<Vec<Arc<RootReport>>> {
+    let command = Init::new(workspace.settings.clone(), Options::default());
+    Ok(run_reported(invocation, workspace, command, output, Subject::Preparation)?.roots)
 }
 
 struct Init {

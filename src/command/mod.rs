@@ -13,6 +13,7 @@ pub mod providers_lock;
 pub mod providers_mirror;
 mod reporting;
 pub mod roots;
+pub mod run;
 pub mod stand_in;
 mod unused_upgrades;
 

@@ -25,6 +25,8 @@ pub(super) enum Subject {
     Init,
     DryRun,
     PartOfInit,
+    /// The init that `run` begins with.
+    Preparation,
 }
 
 pub(super) fn run_reported<C: RootCommand>(
@@ -60,7 +62,10 @@ fn run_as_json<C: RootCommand>(
     let mut report = JsonReport::new(tense, workspace.settings.engines.default_flavor())
         .of_one_root(workspace.selection.is_one_folder());
     let run = run_with_notices(workspace, command, &mut |event| report.event(&event))?;
-    report.finish(&run.roots)?;
+    match subject {
+        Subject::Preparation => report.finish_without_summary(&run.roots)?,
+        _ => report.finish(&run.roots)?,
+    }
     Ok(run)
 }
 
@@ -82,7 +87,10 @@ fn run_as_text<C: RootCommand>(
     if subject == Subject::DryRun {
         print_data(list_steps(&run.roots))?;
     }
-    report.finish(&run.roots, start.elapsed(), subject == Subject::Init);
+    match subject {
+        Subject::Preparation => report.finish_without_summary(&run.roots),
+        _ => report.finish(&run.roots, start.elapsed(), subject == Subject::Init),
+    }
     Ok(run)
 }
 

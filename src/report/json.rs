@@ -1,7 +1,7 @@
 //! `-json`: the engines' line format, with the root added to each message that has one.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
@@ -30,14 +30,14 @@ pub struct JsonReport {
     closing: Option<Message>,
 }
 
-struct Message {
-    level: &'static str,
+pub(super) struct Message {
+    pub level: &'static str,
     text: String,
-    fields: Value,
+    pub fields: Value,
 }
 
 impl Message {
-    fn info(text: String, fields: Value) -> Self {
+    pub fn info(text: String, fields: Value) -> Self {
         Self {
             level: "info",
             text,
@@ -49,7 +49,7 @@ impl Message {
         Self::info(text, json!({ "type": "init_output", "message_code": code }))
     }
 
-    fn render(mut self, speaker: Flavor) -> String {
+    pub fn render(mut self, speaker: Flavor) -> String {
         self.fields["@level"] = json!(self.level);
         self.fields["@message"] = json!(self.text);
         self.fields["@module"] = json!(format!("{}.ui", speaker.dialect().command));
@@ -113,20 +113,24 @@ impl JsonReport {
         }
     }
 
-    pub fn finish(mut self, roots: &[Arc<RootReport>]) -> Result<(), OutputError> {
+    pub fn finish(self, roots: &[Arc<RootReport>]) -> Result<(), OutputError> {
+        self.end(roots, true)
+    }
+
+    /// For a run that goes on, and has a summary of its own.
+    pub fn finish_without_summary(self, roots: &[Arc<RootReport>]) -> Result<(), OutputError> {
+        self.end(roots, false)
+    }
+
+    fn end(mut self, roots: &[Arc<RootReport>], has_summary: bool) -> Result<(), OutputError> {
         self.start(&Engine::assumed(self.fallback, None));
-        let counts = Counts::of(roots, self.tense);
-        let moves = summary::moves(roots).into_iter().map(|(moved, roots)| {
-            json!({ "name": moved.name, "from": moved.from, "to": moved.to, "roots": roots })
-        });
-        let fields = json!({
-            "type": "log",
-            "roots": { "done": counts.done, "unchanged": counts.unchanged, "failed": counts.failed },
-            "engines": summary::engines(roots),
-            "moves": Vec::from_iter(moves),
-            "seconds": self.start.elapsed().as_secs_f64(),
-        });
-        self.print([Message::info(counts.to_string(), fields)]);
+        if has_summary {
+            let counts = Counts::of(roots, self.tense);
+            let mut fields = summary_fields(roots, self.start.elapsed());
+            fields["type"] = json!("log");
+            fields["roots"] = json!({ "done": counts.done, "unchanged": counts.unchanged, "failed": counts.failed });
+            self.print([Message::info(counts.to_string(), fields)]);
+        }
         let closing = Vec::from_iter(self.closing.take());
         self.print_unless_quiet(closing);
         annotations::print(&causes::gather(roots, &[]));
@@ -166,6 +170,18 @@ impl JsonReport {
             self.failure.get_or_insert(error);
         }
     }
+}
+
+/// The members that every summary has.
+pub(super) fn summary_fields(roots: &[Arc<RootReport>], elapsed: Duration) -> Value {
+    let moves = summary::moves(roots).into_iter().map(|(moved, roots)| {
+        json!({ "name": moved.name, "from": moved.from, "to": moved.to, "roots": roots })
+    });
+    json!({
+        "engines": summary::engines(roots),
+        "moves": Vec::from_iter(moves),
+        "seconds": elapsed.as_secs_f64(),
+    })
 }
 
 fn of_root(root: &RootReport, tense: Tense) -> Vec<Message> {

@@ -6,6 +6,7 @@ mod changes;
 pub mod diagnostics;
 pub mod explain;
 pub mod graph;
+pub mod jobs;
 pub mod json;
 mod output;
 mod progress;

@@ -46,7 +46,7 @@ pub(super) fn annotated_checkout() -> Option<PathBuf> {
 
 #[derive(Debug, thiserror::Error)]
 #[error("Cannot write to stdout: {0}.")]
-pub struct OutputError(io::Error);
+pub struct OutputError(#[from] io::Error);
 
 impl Diagnose for OutputError {
     fn diagnostic(&self) -> Diagnostic {

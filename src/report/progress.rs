@@ -28,10 +28,9 @@ fn style(template: &str) -> ProgressStyle {
 impl Bars {
     pub fn start() -> Self {
         let all = MultiProgress::new();
-        let roots = all.add(
-            ProgressBar::no_length()
-                .with_style(style("{spinner} [{bar:24}] {pos}/{len} roots, {elapsed}")),
-        );
+        let roots = all.add(ProgressBar::no_length().with_style(style(
+            "{spinner} [{bar:24}] {pos}/{len} roots, {elapsed} {wide_msg}",
+        )));
         let (downloads, started) = crossbeam_channel::unbounded::<(String, Weak<Progress>)>();
         let (lines, spinner) = (all.clone(), roots.clone());
         let animate = move || {

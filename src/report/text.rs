@@ -148,6 +148,14 @@ impl TextReport {
         }
     }
 
+    /// For a run that goes on, and has a summary of its own.
+    pub fn finish_without_summary(self, roots: &[Arc<RootReport>]) {
+        self.end_progress();
+        if diagnostics::print_all(roots, &self.notices, self.color) {
+            print_message("\n");
+        }
+    }
+
     /// With `is_init`, a single root that went well ends in the engine's own words, which scripts look for.
     pub fn finish(self, roots: &[Arc<RootReport>], elapsed: Duration, is_init: bool) {
         self.end_progress();

@@ -11,6 +11,7 @@ mod error;
 mod event;
 mod folder_walk;
 mod freshness;
+pub mod jobs;
 mod links;
 mod project_file;
 mod run;

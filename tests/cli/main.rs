@@ -34,6 +34,7 @@ mod providers;
 mod registries;
 mod remote_cache;
 mod roots;
+mod run;
 mod s3;
 mod scale;
 mod secrets;

@@ -103,7 +103,7 @@ impl Children {
 
     /// Makes the child the leader of a process group that has no access to the terminal.
     #[cfg(unix)]
-    fn detach(&self, command: &mut Command) {
+    pub(super) fn detach(&self, command: &mut Command) {
         use std::os::unix::process::CommandExt;
 
         if !self.has_terminal() {
@@ -118,7 +118,7 @@ impl Children {
     }
 
     #[cfg(windows)]
-    fn detach(&self, command: &mut Command) {
+    pub(super) fn detach(&self, command: &mut Command) {
         /// The child gets a hidden console of its own.
         const CREATE_NO_WINDOW: u32 = 0x0800_0000;
         std::os::windows::process::CommandExt::creation_flags(command, CREATE_NO_WINDOW);

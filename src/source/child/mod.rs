@@ -1,8 +1,12 @@
-//! Runs git and its kin so that they neither hang for ever nor outlive tfinit.
+//! Runs git and its kin so that they neither hang for ever nor outlive tfinit, and the user's own commands,
+//! which may do both.
 
+mod capture;
 mod children;
 mod error;
 mod guardian;
+mod interruption;
+mod job;
 mod output;
 mod pipes;
 mod private_folder;
@@ -11,5 +15,7 @@ pub mod time_limits;
 
 pub use self::children::Children;
 pub use self::error::ChildError;
+pub use self::interruption::{Interruption, StopSignal};
+pub use self::job::{Ended, Job, Streams};
 pub use self::output::Output;
 pub use self::private_folder::sweep_private_folders;

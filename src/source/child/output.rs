@@ -11,7 +11,7 @@ const KEPT_ERROR_BYTES: usize = 16 << 10;
 const KEPT_ERROR_LINES: usize = 8;
 const MOST_OUTPUT_BYTES: usize = 256 << 20;
 /// A child may leave a daemon behind that holds its output open.
-const LONGEST_AFTERMATH: Duration = Duration::from_secs(2);
+pub(super) const LONGEST_AFTERMATH: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(100);
 
 pub struct Output {

@@ -161,6 +161,11 @@ impl Running {
         });
     }
 
+    /// Signals the whole process group, as terminals and CI systems do.
+    pub fn signal(&self, signal: Signal) {
+        kill_process_group(Pid::from_child(&self.child), signal).unwrap();
+    }
+
     /// `kill -9`, of tfinit alone.
     pub fn kill(self) -> Run {
         kill_process(Pid::from_child(&self.child), Signal::KILL).unwrap();
@@ -169,7 +174,7 @@ impl Running {
 
     /// Ctrl-C, which a terminal sends to the whole process group.
     pub fn interrupt(self) -> Run {
-        kill_process_group(Pid::from_child(&self.child), Signal::INT).unwrap();
+        self.signal(Signal::INT);
         self.wait()
     }
 
