@@ -267,6 +267,12 @@ const GRAPH: &[Flag] = &[
     switch_off("recursive", "Take each DIR as one root"),
 ];
 
+/// For the commands that take every root below each DIR unless they are told otherwise.
+const ACROSS_ROOTS: &[Flag] = &[
+    switch_off("recursive", "Take each DIR as one root"),
+    switch("json", "Print one JSON document on stdout"),
+];
+
 const PRUNE: &[Flag] = &[
     value(
         "max-age",
@@ -375,6 +381,18 @@ pub const COMMANDS: &[CommandSpec] = &[
         "[DIR...]",
         "Draw roots, modules and providers",
         &[GRAPH, NARROWING, RESOLVING],
+    ),
+    command(
+        "outdated",
+        "[ADDRESS...] [DIR...]",
+        "List the versions in use, beside the newest that are allowed and that there are",
+        &[ACROSS_ROOTS, NARROWING, RESOLVING],
+    ),
+    command(
+        "why",
+        "ADDRESS [DIR...]",
+        "Show the calls by which roots use a provider, a module package or a folder",
+        &[ACROSS_ROOTS, NARROWING, RESOLVING],
     ),
     command("cache dir", "", "Print the cache's folder", &[]),
     command(

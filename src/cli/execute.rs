@@ -11,6 +11,11 @@ use crate::report::print_data;
 pub fn execute(invocation: &Invocation, name: &str, arguments: &Arguments) -> Result<Exit> {
     let operands = &arguments.operands[..];
     let request = |folders| options::request(arguments, folders, &invocation.environment);
+    let across_roots = |folders: &[String]| -> Result<_> {
+        let mut request = options::request(arguments, folders, &invocation.environment)?;
+        request.selection.is_recursive = !arguments.is_off("recursive");
+        Ok(request)
+    };
     let output = options::output(arguments);
     match name {
         "init" => command::init::run(
@@ -33,10 +38,23 @@ pub fn execute(invocation: &Invocation, name: &str, arguments: &Arguments) -> Re
             options::selection(arguments, operands)?,
             arguments.is_on("json"),
         ),
-        "graph" => {
-            let mut request = request(operands)?;
-            request.selection.is_recursive = !arguments.is_off("recursive");
-            command::graph::run(invocation, request, &options::graph(arguments)?)
+        "graph" => command::graph::run(
+            invocation,
+            across_roots(operands)?,
+            &options::graph(arguments)?,
+        ),
+        "outdated" => {
+            let (folders, addresses) = options::folders_and_addresses(arguments);
+            command::outdated::run(
+                invocation,
+                across_roots(&folders)?,
+                &addresses,
+                output.is_json,
+            )
+        }
+        "why" => {
+            let (address, folders) = options::why(arguments)?;
+            command::why::run(invocation, across_roots(folders)?, address, output.is_json)
         }
         "cache dir" => command::cache::dir(invocation),
         "cache info" => command::cache::info(invocation, arguments.is_on("json")),

@@ -319,6 +319,24 @@ pub fn graph(arguments: &Arguments) -> Result<graph::Options> {
     })
 }
 
+/// An operand that is a folder is one to search. Any other names a provider or a module package.
+pub fn folders_and_addresses(arguments: &Arguments) -> (Vec<String>, Vec<String>) {
+    let operands = arguments.operands.iter().cloned();
+    operands.partition(|operand| Path::new(operand).is_dir())
+}
+
+/// The address, and the folders to search.
+pub fn why(arguments: &Arguments) -> Result<(&str, &[String])> {
+    match arguments.operands.split_first() {
+        Some((address, folders)) if !address.is_empty() => Ok((address, folders)),
+        _ => Err(Diagnostic::error(
+            "No address",
+            "`why` needs a provider, a module package or a folder.",
+        )
+        .hint("tfinit why hashicorp/aws")),
+    }
+}
+
 pub fn prune_rule(arguments: &Arguments) -> Result<PruneRule> {
     const DEFAULT_AGE: Duration = Duration::from_secs(30 * 86_400);
     let max_age = arguments.parsed("max-age", duration)?;

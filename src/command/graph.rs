@@ -1,9 +1,8 @@
 //! `tfinit graph`. It plans as init would, through the store, and changes no root.
 
-use std::time::Duration;
-
 use super::exit::Exit;
 use super::invocation::{Invocation, RunRequest};
+use super::reading::run_quietly;
 use crate::apply::{self, Applier};
 use crate::model::diagnostic::Result;
 use crate::plan::Planner;
@@ -11,8 +10,7 @@ use crate::plan::modules::{ModulePolicy, ModuleRequest};
 use crate::plan::settings::BackendAccess;
 use crate::report::graph::{self, Dependencies, Format, Graph};
 use crate::report::print_data;
-use crate::report::text::{Detail, TextReport};
-use crate::workspace::{Attempt, RootCommand, RootJob, Run, Status, Workspace};
+use crate::workspace::{Attempt, RootCommand, RootJob, Status};
 
 pub struct Options {
     pub format: Format,
@@ -43,17 +41,6 @@ pub fn run(invocation: &Invocation, mut request: RunRequest, options: &Options) 
     };
     print_data(graph::render(&graph, options.format))?;
     Ok(exit)
-}
-
-fn run_quietly<C: RootCommand>(
-    invocation: &Invocation,
-    workspace: &Workspace,
-    command: C,
-) -> Result<Run<C::Output>> {
-    let mut report = TextReport::new(Detail::Quiet, invocation.color, true);
-    let run = workspace.run(command, &mut |event| report.event(event))?;
-    report.finish(&run.roots, Duration::ZERO, false);
-    Ok(run)
 }
 
 /// It needs no provider's package.

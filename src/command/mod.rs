@@ -9,13 +9,16 @@ pub mod get;
 pub mod graph;
 pub mod init;
 mod invocation;
+pub mod outdated;
 pub mod providers_lock;
 pub mod providers_mirror;
+mod reading;
 mod reporting;
 pub mod roots;
 pub mod run;
 pub mod stand_in;
 mod unused_upgrades;
+pub mod why;
 
 pub use self::exit::Exit;
 pub use self::invocation::{Invocation, RunRequest};

@@ -13,6 +13,7 @@ mod file_expressions;
 pub mod file_names;
 mod files;
 mod grammar;
+pub mod lines;
 pub mod load;
 pub mod module;
 pub mod project;

@@ -80,7 +80,7 @@ impl ModuleVersion {
         Self::new(self.number(0), self.number(1), self.number(2))
     }
 
-    fn order(&self, other: &Self) -> Ordering {
+    pub fn order(&self, other: &Self) -> Ordering {
         /// Numeric identifiers come before others, as in SemVer.
         fn identifiers(prerelease: &str) -> impl Iterator<Item = Result<u64, &str>> {
             prerelease

@@ -15,6 +15,7 @@ pub mod reader;
 mod root;
 mod root_plan;
 pub mod settings;
+pub mod usage;
 mod warning;
 
 pub use self::planner::Planner;

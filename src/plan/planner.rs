@@ -127,6 +127,20 @@ impl Planner {
         inputs.ok_or_else(|| self.plan.problems.clone())
     }
 
+    /// `None` unless the whole module tree is known.
+    pub(super) fn needs(&self) -> Option<&Needs> {
+        let (_, needs) = self.opened.as_ref()?.tree.as_ref()?;
+        Some(needs)
+    }
+
+    /// The provider lock file as it was found, unless it is damaged.
+    pub(super) fn lock_file(&self) -> Result<&LockFile, Problems> {
+        let opened = self.opened.as_ref();
+        let problems = opened.map_or(&self.plan.problems, |opened| &opened.lock_file_problems);
+        problems.clone().into_result()?;
+        Ok(&self.plan.lock_file.found)
+    }
+
     pub fn finish(mut self) -> RootPlan {
         self.plan.reads = self.reader.take_reads();
         self.plan

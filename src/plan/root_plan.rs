@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::backend::BackendPlan;
 use super::engine::OwnEvidence;
-use super::modules::{ModuleInstallation, PlannedModule, package_name};
+use super::modules::{ModuleInstallation, PlannedModule};
 use super::problem::Problems;
 use super::providers::PlannedProvider;
 use super::reader::Reads;
 use super::root::Root;
 use super::warning::Warning;
 use crate::format::lock_file::LockFile;
+use crate::model::package_name::PackageName;
 use crate::model::provider::ProviderAddress;
 use crate::model::provider_version::ProviderVersion;
 use crate::source::engine::Engine;
@@ -87,7 +88,7 @@ impl RootPlan {
             .modules
             .iter()
             .filter_map(|module| module.call.as_ref());
-        let packages = calls.filter_map(|(_, source)| package_name(source));
+        let packages = calls.filter_map(|(_, source)| Some(PackageName::of(source)?.to_string()));
         providers.chain(packages).collect()
     }
 }

@@ -13,6 +13,7 @@ mod progress;
 mod summary;
 pub mod text;
 pub mod trace;
+pub mod usage;
 mod wording;
 
 pub use self::changes::{Tense, list_steps};

@@ -42,3 +42,4 @@ mod stand_in;
 mod states;
 mod support;
 mod untrusted;
+mod usage;

@@ -5,6 +5,7 @@ use crate::format::manifest::ModuleRecord;
 use crate::model::engine::Dialect;
 use crate::model::module_source::ModuleSource;
 use crate::model::module_version::ModuleConstraints;
+use crate::model::package_name::PackageName;
 use crate::model::secret_url::SecretUrl;
 
 pub(super) struct Wanted {
@@ -57,20 +58,7 @@ impl Wanted {
 
     /// Whether `-upgrade=ADDRESS` means this call's package, whatever its ref and subdirectory.
     pub fn is_named_by(&self, address: &str, dialect: &Dialect) -> bool {
-        let named = ModuleSource::parse(address, &dialect.registry()).ok();
-        let named = named.and_then(|named| package_name(&named));
-        named.is_some() && named == package_name(&self.source)
-    }
-}
-
-pub(in crate::plan) fn package_name(source: &ModuleSource) -> Option<String> {
-    match source {
-        ModuleSource::Local(_) => None,
-        ModuleSource::Registry { package, .. } => Some(package.to_string().to_lowercase()),
-        ModuleSource::Remote(remote) => {
-            let whole = remote.package.normal_form();
-            let without_query = whole.expose().split('?').next()?;
-            Some(without_query.trim_end_matches(".git").to_owned())
-        }
+        let meant = PackageName::meant_by(&SecretUrl::new(address), &dialect.registry());
+        PackageName::of(&self.source).is_some_and(|own| meant.contains(&own))
     }
 }

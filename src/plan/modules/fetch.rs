@@ -56,7 +56,7 @@ pub(in crate::plan) async fn fetch(
     }
 }
 
-async fn route(inputs: &Inputs, key: &str) -> Route {
+pub(in crate::plan) async fn route(inputs: &Inputs, key: &str) -> Route {
     let root = &inputs.reader.root;
     let clone_folder = root.on_disk(&inputs.data_dir().module(key));
     let git = modules::clone_settings(&inputs.cx, root.path.clone(), clone_folder).await;

@@ -14,9 +14,8 @@ mod test_files;
 mod tree;
 mod walk;
 
-pub(super) use self::call::package_name;
 pub use self::error::ModuleError;
-pub(super) use self::fetch::fetch;
+pub(super) use self::fetch::{fetch, route};
 pub use self::planned::{ModuleInstallation, PlannedModule, UnfollowedCall};
 pub use self::request::{Integrity, ModulePolicy, ModuleRequest, PlacedPackage};
 pub(super) use self::root_module::RootModule;

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use crate::config::module::Module;
 use crate::format::manifest::Manifest;
+use crate::model::diagnostic::Place;
 use crate::model::module_source::ModuleSource;
-use crate::model::module_version::ModuleVersion;
+use crate::model::module_version::{ModuleConstraints, ModuleVersion};
 use crate::model::secret_url::SecretUrl;
 use crate::query::modules::ModuleContent;
 
@@ -17,6 +18,10 @@ pub struct PlannedModule {
     /// The caller's key, and the source that it gave. `None` for the root.
     pub call: Option<(String, ModuleSource)>,
     pub version: Option<ModuleVersion>,
+    /// The call's `version`.
+    pub constraints: Option<ModuleConstraints>,
+    /// Where a test calls it. Other calls are in their callers' summaries.
+    pub test_place: Option<Place>,
     pub dir: String,
     /// Whether it lies in the repository, as opposed to a package.
     pub is_in_repository: bool,

@@ -117,6 +117,8 @@ impl<'w> Walk<'w> {
                 key: frame.key.clone(),
                 call,
                 version,
+                constraints: None,
+                test_place: None,
                 dir: scope.dir.clone(),
                 is_in_repository: frame.package_dir.is_none(),
                 module: scope.module.clone(),
@@ -214,6 +216,9 @@ impl<'w> Walk<'w> {
             .try_test_module(root, module)
             .await
             .unwrap_or_else(Branch::failed);
+        if let Some(planned) = branch.modules.first_mut() {
+            planned.test_place = Some(module.place.clone());
+        }
         branch.problems = branch.problems.at(|| module.place.clone());
         branch
     }
@@ -320,6 +325,9 @@ impl<'w> Walk<'w> {
             self.enter(child, Some((parent.key.clone(), wanted.source)), version)
                 .await,
         );
+        if let Some(planned) = own.modules.first_mut() {
+            planned.constraints = wanted.constraints;
+        }
         own
     }
 }

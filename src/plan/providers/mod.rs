@@ -7,6 +7,7 @@ mod mirror;
 mod mismatch;
 mod need;
 mod obtain;
+pub(super) mod offered;
 mod planned;
 mod platforms;
 mod plugin_cache;

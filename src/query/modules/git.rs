@@ -23,6 +23,10 @@ impl CloneSettings {
     pub(super) fn fingerprint(&self) -> Option<Digest> {
         self.0.as_ref().ok().map(GitSettings::fingerprint)
     }
+
+    pub(super) fn remote(&self, source: &GitSource) -> Result<Remote, QueryError> {
+        Ok(self.0.clone()?.remote(source))
+    }
 }
 
 impl Hash for CloneSettings {
@@ -94,7 +98,7 @@ pub(super) async fn fetch(
     settings: &CloneSettings,
 ) -> Result<ModuleContent, QueryError> {
     let source = GitSource::parse(url)?;
-    let remote = settings.0.clone()?.remote(&source);
+    let remote = settings.remote(&source)?;
     if let Some(commit) = source.pinned() {
         return cx.ask(check_out(&remote, commit)).await;
     }
@@ -114,9 +118,9 @@ pub(super) async fn fetch(
 }
 
 #[derive(Hash)]
-struct ListRefs {
-    remote: Remote,
-    query: RefsQuery,
+pub(super) struct ListRefs {
+    pub remote: Remote,
+    pub query: RefsQuery,
 }
 
 impl Query<Means> for ListRefs {

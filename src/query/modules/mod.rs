@@ -12,8 +12,10 @@ mod package;
 mod pin;
 mod registry;
 pub mod subdir;
+mod tags;
 
 pub use self::address::{Route, fetch, is_immutable};
 pub use self::git::clone_settings;
 pub use self::package::{ModuleContent, StoredPackage};
-pub use self::registry::SelectModule;
+pub use self::registry::{ModuleVersions, SelectModule};
+pub use self::tags::version_tags;

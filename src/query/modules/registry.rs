@@ -97,9 +97,9 @@ impl SelectModule {
 }
 
 #[derive(Hash)]
-struct ModuleVersions {
-    registry: RegistryHost,
-    package: RegistryPackage,
+pub struct ModuleVersions {
+    pub registry: RegistryHost,
+    pub package: RegistryPackage,
 }
 
 impl Query<Means> for ModuleVersions {

@@ -50,6 +50,12 @@ impl Refs {
         Self(commits)
     }
 
+    /// Each tag's name and commit.
+    pub fn tags(&self) -> impl Iterator<Item = (&str, &str)> {
+        let refs = self.0.iter();
+        refs.filter_map(|(name, commit)| Some((name.strip_prefix("refs/tags/")?, commit.as_str())))
+    }
+
     pub fn resolve(&self, source: &GitSource) -> Result<Revision, GitError> {
         let written = source.reference.as_deref().unwrap_or("HEAD");
         let listed = full_names(source)
