@@ -50,12 +50,21 @@ async fn confirm(cx: &Context, plan: &RootPlan) -> Result<Option<FileLock>, File
     Ok(plan.reads.still_hold(&plan.root.path).then_some(lock))
 }
 
-/// For a command that only reads the plan. `None` if the root must be planned again.
-pub async fn confirm_only(cx: &Context, plan: &RootPlan) -> Option<Applied> {
+/// Does `work` under the root's lock. `None` if the root must be planned again.
+pub(super) async fn when_confirmed(
+    cx: &Context,
+    plan: &RootPlan,
+    work: impl FnOnce() -> Applied,
+) -> Option<Applied> {
     match confirm(cx, plan).await {
-        Ok(lock) => lock.map(|_| Applied::default()),
+        Ok(lock) => lock.map(|_lock| work()),
         Err(error) => Some(error.into()),
     }
+}
+
+/// For a command that only reads the plan. `None` if the root must be planned again.
+pub async fn confirm_only(cx: &Context, plan: &RootPlan) -> Option<Applied> {
+    when_confirmed(cx, plan, Applied::default).await
 }
 
 impl Applier {
@@ -73,16 +82,15 @@ impl Applier {
 
     /// What `apply` would do. The steps enter the run's graph, and none is taken.
     pub async fn preview(&self, cx: &Context, plan: &RootPlan) -> Option<Applied> {
-        let _lock = match confirm(cx, plan).await {
-            Ok(lock) => lock?,
-            Err(error) => return Some(error.into()),
+        let show = || {
+            let steps = Difference::between(plan, &self.settings).steps;
+            cx.show_steps(&steps, |step| step.describe(&plan.root));
+            Applied {
+                changes: steps.node_weights().flat_map(Step::changes).collect(),
+                errors: Vec::new(),
+            }
         };
-        let steps = Difference::between(plan, &self.settings).steps;
-        cx.show_steps(&steps, |step| step.describe(&plan.root));
-        Some(Applied {
-            changes: steps.node_weights().flat_map(Step::changes).collect(),
-            errors: Vec::new(),
-        })
+        when_confirmed(cx, plan, show).await
     }
 
     /// `None` if the root must be planned again. `unsynced` is what its last stamp had.

@@ -36,7 +36,7 @@ pub(super) struct Outputs {
 }
 
 /// Drops the record of a package, and those of the local calls that lead into its folder.
-fn unlist(manifest: &mut Manifest, key: &str, dir: &str) {
+pub(super) fn unlist(manifest: &mut Manifest, key: &str, dir: &str) {
     if manifest.0.remove(key).is_some() {
         manifest
             .0

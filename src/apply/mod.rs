@@ -4,10 +4,12 @@
 
 mod applier;
 mod change;
+pub mod clean;
 mod difference;
 mod error;
 pub mod from_module;
 mod hand_over;
+pub mod leftovers;
 pub mod mirror_index;
 mod modules;
 mod providers;

@@ -273,7 +273,16 @@ const ACROSS_ROOTS: &[Flag] = &[
     switch("json", "Print one JSON document on stdout"),
 ];
 
+const CLEAN: &[Flag] = &[
+    switch("all", "Remove every module and provider, used or not"),
+    switch("dry-run", "List what would be removed, and remove nothing"),
+];
+
 const PRUNE: &[Flag] = &[
+    switch(
+        "dry-run",
+        "Say how much would be removed, and remove nothing",
+    ),
     value(
         "max-age",
         "AGE",
@@ -393,6 +402,12 @@ pub const COMMANDS: &[CommandSpec] = &[
         "ADDRESS [DIR...]",
         "Show the calls by which roots use a provider, a module package or a folder",
         &[ACROSS_ROOTS, NARROWING, RESOLVING],
+    ),
+    command(
+        "clean",
+        "[DIR...]",
+        "Remove the provider versions and module folders that roots no longer use",
+        &[CLEAN, ACROSS_ROOTS, NARROWING, RESOLVING],
     ),
     command("cache dir", "", "Print the cache's folder", &[]),
     command(

@@ -56,12 +56,20 @@ pub fn execute(invocation: &Invocation, name: &str, arguments: &Arguments) -> Re
             let (address, folders) = options::why(arguments)?;
             command::why::run(invocation, across_roots(folders)?, address, output.is_json)
         }
+        "clean" => command::clean::run(
+            invocation,
+            across_roots(operands)?,
+            &options::clean(arguments),
+        ),
         "cache dir" => command::cache::dir(invocation),
         "cache info" => command::cache::info(invocation, arguments.is_on("json")),
         "cache key" => {
             command::cache_key::run(invocation, options::selection(arguments, operands)?)
         }
         "cache verify" => command::cache::verify(invocation),
+        "cache prune" if arguments.is_on("dry-run") => {
+            command::cache::preview_prune(invocation, options::prune_rule(arguments)?)
+        }
         "cache prune" => command::cache::prune(invocation, options::prune_rule(arguments)?),
         "cache clean" => command::cache::clean(invocation),
         "bench" => bench(arguments),

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::flags::{Arguments, invalid};
 use super::quantities::{duration, number, size};
-use crate::command::{Output, RunRequest, bench, graph, init};
+use crate::command::{Output, RunRequest, bench, clean, graph, init};
 use crate::config::cli_config::{Origin, is_mirror_url};
 use crate::config::environment::Environment;
 use crate::config::root_values::ValueSource;
@@ -334,6 +334,14 @@ pub fn why(arguments: &Arguments) -> Result<(&str, &[String])> {
             "`why` needs a provider, a module package or a folder.",
         )
         .hint("tfinit why hashicorp/aws")),
+    }
+}
+
+pub fn clean(arguments: &Arguments) -> clean::Options {
+    clean::Options {
+        removes_all: arguments.is_on("all"),
+        is_dry_run: arguments.is_on("dry-run"),
+        is_json: arguments.is_on("json"),
     }
 }
 

@@ -32,6 +32,12 @@ pub fn prune(invocation: &Invocation, rule: PruneRule) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
+pub fn preview_prune(invocation: &Invocation, rule: PruneRule) -> Result<Exit> {
+    let selected = invocation.cache()?.measure_prunable(rule);
+    print_message(&format!("Would remove {}\n", describe(selected)));
+    Ok(Exit::Success)
+}
+
 pub fn clean(invocation: &Invocation) -> Result<Exit> {
     prune(
         invocation,

@@ -5,6 +5,7 @@
 pub mod backend;
 pub mod engine;
 pub mod from_module;
+mod in_use;
 mod inputs;
 mod lock_file;
 pub mod modules;
@@ -18,7 +19,9 @@ pub mod settings;
 pub mod usage;
 mod warning;
 
+pub use self::in_use::InUse;
 pub use self::planner::Planner;
 pub use self::problem::{Problems, RootError};
 pub use self::root::Root;
 pub use self::root_plan::RootPlan;
+pub use self::warning::Warning;

@@ -3,6 +3,7 @@
 mod annotations;
 mod causes;
 mod changes;
+pub mod cleaned;
 pub mod diagnostics;
 pub mod explain;
 pub mod graph;

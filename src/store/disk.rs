@@ -101,7 +101,12 @@ pub fn remove(path: &Path) -> Result<(), FileError> {
     })
 }
 
-/// Like `remove`, for a temporary folder into which another program may have put read-only folders.
+/// It fails if the folder holds anything.
+pub fn remove_empty_folder(path: &Path) -> Result<(), FileError> {
+    change("remove", path, || fs::remove_dir(path))
+}
+
+/// Like `remove`, for a folder into which another program may have put read-only folders.
 pub fn remove_with_read_only_folders(path: &Path) -> Result<(), FileError> {
     match remove(path) {
         Err(FileError::Io { cause, .. }) if cause.kind() == ErrorKind::PermissionDenied => {}

@@ -153,6 +153,11 @@ impl Cache {
         Ok(Tally::of(&selected))
     }
 
+    /// What `prune` would remove now. It waits for no run.
+    pub fn measure_prunable(&self, rule: PruneRule) -> Tally {
+        Tally::of(&rule.select(self.entries()))
+    }
+
     fn entries(&self) -> Vec<CacheEntry> {
         let mut entries = Vec::new();
         for bucket in Bucket::ALL {

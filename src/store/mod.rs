@@ -17,9 +17,11 @@ pub mod placement;
 mod run_folder;
 mod scratch;
 mod session;
+pub mod space;
 pub mod stream;
 
 pub use self::cache::Cache;
 pub use self::layout::Bucket;
 pub use self::run_folder::{Purpose, RunFolder};
 pub use self::scratch::Scratch;
+pub use self::session::STAGING_PREFIX;

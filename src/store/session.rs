@@ -15,7 +15,7 @@ use crate::model::digest::Digest;
 use crate::model::file_error::FileError;
 
 /// A staged path is named `.tfinit-CACHE-RUN-NUMBER`.
-const STAGING_PREFIX: &str = ".tfinit-";
+pub const STAGING_PREFIX: &str = ".tfinit-";
 /// Whether a run with another cache is alive cannot be known, so its leftovers are kept this long.
 const FOREIGN_STAGING_AGE: Duration = Duration::from_secs(6 * 3600);
 

@@ -19,4 +19,5 @@ pub(super) use self::fetch::{fetch, route};
 pub use self::planned::{ModuleInstallation, PlannedModule, UnfollowedCall};
 pub use self::request::{Integrity, ModulePolicy, ModuleRequest, PlacedPackage};
 pub(super) use self::root_module::RootModule;
+pub(super) use self::test_files::test_folder;
 pub(super) use self::tree::plan;

@@ -11,6 +11,11 @@ use crate::store::observation::Names;
 
 const DEFAULT_FOLDER: &str = "tests";
 
+pub(in crate::plan) fn test_folder(inputs: &Inputs) -> String {
+    let named = inputs.flags().test_directory.as_deref();
+    slash_path::clean(named.unwrap_or(DEFAULT_FOLDER))
+}
+
 /// `own_names` are those in the root's own folder.
 pub(super) fn read(
     inputs: &Inputs,
@@ -21,13 +26,7 @@ pub(super) fn read(
     let own = file_names::test_files(own_names, dialect, false);
     let mut paths: Vec<_> = own.into_iter().map(str::to_owned).collect();
 
-    let folder = slash_path::clean(
-        inputs
-            .flags()
-            .test_directory
-            .as_deref()
-            .unwrap_or(DEFAULT_FOLDER),
-    );
+    let folder = test_folder(inputs);
     match inputs.reader.list(&folder, Names::Configuration)? {
         None if folder != DEFAULT_FOLDER => warnings.push(Warning::NoTestDirectory(folder)),
         Some(names) if folder != "." => {

@@ -35,6 +35,10 @@ impl DataDir {
         self.join("modules/modules.json")
     }
 
+    pub fn providers(&self) -> String {
+        self.join("providers")
+    }
+
     pub fn provider(&self, target: &Target) -> String {
         let Target {
             address,
