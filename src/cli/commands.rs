@@ -381,6 +381,10 @@ pub const COMMANDS: &[CommandSpec] = &[
             NARROWING,
             &[
                 switch("json", "Print one array, for a CI matrix"),
+                switch(
+                    "explain",
+                    "Say why each is a root, and which change reaches it",
+                ),
                 switch("recursive", ""),
             ],
         ],

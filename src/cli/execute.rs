@@ -36,7 +36,10 @@ pub fn execute(invocation: &Invocation, name: &str, arguments: &Arguments) -> Re
         "roots" => command::roots::run(
             invocation,
             options::selection(arguments, operands)?,
-            arguments.is_on("json"),
+            &command::roots::Options {
+                is_json: arguments.is_on("json"),
+                explains: arguments.is_on("explain"),
+            },
         ),
         "graph" => command::graph::run(
             invocation,

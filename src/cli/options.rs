@@ -224,6 +224,7 @@ pub fn selection(arguments: &Arguments, folders: &[String]) -> Result<Selection>
             Some("") => ProjectFile::None,
             Some(path) => ProjectFile::Named(path.into()),
         },
+        takes_lone_lock_files: false,
         changed_since: arguments.value("changed-since").map(str::to_owned),
         shard: arguments.parsed("shard", |text| {
             Shard::parse(text).ok_or_else(|| "it must be I/N, with I from 1 to N".to_owned())

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use super::exit::Exit;
 use super::invocation::{Invocation, RunRequest};
+use super::reporting::show_notice;
 use crate::apply::Applied;
 use crate::model::diagnostic::Result;
 use crate::model::digest::Digest;
@@ -17,9 +18,10 @@ use crate::workspace::selection::Selection;
 use crate::workspace::{Attempt, RootCommand, RootJob};
 
 /// It needs no network, and leaves errors in roots for init to report.
-pub fn run(invocation: &Invocation, selection: Selection) -> Result<Exit> {
+pub fn run(invocation: &Invocation, mut selection: Selection) -> Result<Exit> {
+    selection.takes_lone_lock_files = true;
     let workspace = invocation.workspace(RunRequest::listing(selection))?;
-    let run = workspace.run(ListDownloads, &mut drop)?;
+    let run = workspace.run(ListDownloads, &mut |event| show_notice(invocation, event))?;
     let mut downloads: BTreeSet<_> = run.outputs.into_iter().flatten().collect();
     let project = workspace.settings.project.digest();
     downloads.extend(project.map(|digest| format!("project file {digest}")));

@@ -12,11 +12,14 @@ use crate::workspace::{Attempt, RootCommand, RootJob};
 
 pub fn run(
     invocation: &Invocation,
-    request: RunRequest,
-    lock: LockRequest,
+    mut request: RunRequest,
+    mut lock: LockRequest,
     output: &Output,
 ) -> Result<Exit> {
+    request.selection.takes_lone_lock_files = true;
     let workspace = invocation.workspace(request)?;
+    let of_project = &workspace.settings.project.platforms;
+    lock.platforms.extend_from_slice(of_project);
     let command = Lock {
         modules: ModuleRequest::for_their_providers(workspace.selection.is_recursive),
         request: lock,

@@ -9,7 +9,7 @@ use crate::model::diagnostic::Result;
 use crate::model::file_error::IoContext;
 use crate::report::json::JsonReport;
 use crate::report::text::{Detail, TextReport};
-use crate::report::{Tense, explain, list_steps, print_data, print_message, trace};
+use crate::report::{Tense, diagnostics, explain, list_steps, print_data, print_message, trace};
 use crate::workspace::{Event, RootCommand, Run, Workspace};
 
 #[derive(Default)]
@@ -104,4 +104,11 @@ fn run_with_notices<C: RootCommand>(
         on_event(Event::Notice(warning));
     }
     Ok(run)
+}
+
+/// For a listing, which has no report.
+pub(super) fn show_notice(invocation: &Invocation, event: Event) {
+    if let Event::Notice(notice) = event {
+        diagnostics::print_all(&[], &[notice], invocation.color);
+    }
 }

@@ -1,10 +1,21 @@
-//! Guesses which platform a mistyped name means.
+//! The platforms that providers are built for, and which of them a mistyped name means.
 
-const SYSTEMS: [&str; 7] = [
-    "linux", "darwin", "windows", "freebsd", "openbsd", "netbsd", "solaris",
+/// Go's names, as providers are Go programs.
+pub const SYSTEMS: [&str; 10] = [
+    "linux",
+    "darwin",
+    "windows",
+    "freebsd",
+    "openbsd",
+    "netbsd",
+    "dragonfly",
+    "solaris",
+    "illumos",
+    "aix",
 ];
-const PROCESSORS: [&str; 8] = [
-    "amd64", "arm64", "386", "arm", "ppc64le", "s390x", "riscv64", "loong64",
+pub const PROCESSORS: [&str; 13] = [
+    "amd64", "arm64", "386", "arm", "ppc64", "ppc64le", "s390x", "riscv64", "loong64", "mips",
+    "mipsle", "mips64", "mips64le",
 ];
 /// What other tools call them.
 const ALIASES: [(&str, &str); 9] = [
@@ -53,7 +64,7 @@ mod tests {
             assert_eq!(meant_by(typed).as_deref(), Some("linux_amd64"), "{typed}");
         }
         assert_eq!(meant_by("macos_aarch64").as_deref(), Some("darwin_arm64"));
-        for typed in ["linux_arm64", "plan9_mips", "linux"] {
+        for typed in ["linux_arm64", "plan9_sparc", "linux"] {
             assert_eq!(meant_by(typed), None, "{typed}");
         }
     }

@@ -236,6 +236,9 @@ impl Planner {
 
     /// A lock file with the hashes of several platforms.
     pub async fn plan_platform_hashes(&mut self, request: &LockRequest) {
+        if self.plan.is_empty && request.allows_unneeded {
+            return self.plan_hashes_of_entries(request).await;
+        }
         let Some(Stage {
             inputs,
             needs,
@@ -252,6 +255,23 @@ impl Planner {
                     .extend(lock_file::moved(found, &wanted, inputs.engine.flavor));
                 plan.lock_file.wanted = Some(wanted);
             }
+            Err(problems) => plan.problems.append(problems),
+        }
+    }
+
+    /// For a lock file without configuration, as in a Terragrunt unit. Its entries say what is needed.
+    async fn plan_hashes_of_entries(&mut self, request: &LockRequest) {
+        let Some(opened) = &self.opened else {
+            return;
+        };
+        let plan = &mut self.plan;
+        plan.is_empty = false;
+        if !opened.lock_file_problems.is_empty() {
+            return plan.problems.append(opened.lock_file_problems.clone());
+        }
+        let found = &plan.lock_file.found;
+        match providers::lock_platforms_of_entries(&opened.inputs, found, request).await {
+            Ok(wanted) => plan.lock_file.wanted = found.differs_from(&wanted).then_some(wanted),
             Err(problems) => plan.problems.append(problems),
         }
     }
@@ -312,7 +332,16 @@ impl Stage<'_> {
             BTreeSet::new()
         };
         let plan = &mut *self.plan;
-        let wanted = lock_file::assemble(&plan.providers, &plan.lock_file.found, &kept);
+        let found = &plan.lock_file.found;
+        let mut wanted = lock_file::assemble(&plan.providers, found, &kept);
+        if let Some(platforms) = providers::ProjectPlatforms::new(inputs, found) {
+            let is_written = found.differs_from(&wanted);
+            let added = platforms
+                .add_to(&mut plan.providers, is_written, &mut plan.warnings)
+                .await;
+            added.inspect_err(|_| plan.backend.hand_over = None)?;
+            wanted = lock_file::assemble(&plan.providers, found, &kept);
+        }
         let decided = lock_file::decide(
             &plan.lock_file.found,
             wanted,

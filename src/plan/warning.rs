@@ -45,6 +45,10 @@ pub enum Warning {
     #[error("The source of {} vouches for no other platform than this one.", .0.join(", "))]
     IncompleteLockFile(Vec<String>),
     #[error(
+        "The project file asks for the hash of {0}, but no source has that package, or -offline was given."
+    )]
+    PlatformNotLocked(String),
+    #[error(
         "Backend settings were given, by -backend-config or the project file, but the root has no backend block."
     )]
     NoBackendBlock,
@@ -90,6 +94,8 @@ impl Diagnose for Warning {
             Self::IncompleteLockFile(_) => {
                 warning("Incomplete lock file information").hint("add others with `tfinit providers lock -platform=OS_ARCH`")
             }
+            Self::PlatformNotLocked(_) => of_lock_file("A platform is not locked")
+                .hint("run `tfinit providers lock` where the registry can be reached, or choose a version that is published for it"),
             Self::NoBackendBlock => warning("Missing backend configuration"),
             Self::BackendLeftToEngine(_) => warning("The backend was left to the engine"),
             Self::UnusedEntriesKept { .. } => warning("Unused lock entries were kept")

@@ -10,13 +10,15 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use rayon::prelude::*;
 
-use super::changed;
 use super::command::StampUse;
 use super::error::WorkspaceError;
+use super::explanation::{ListedRoot, ReachingChange, RootReason};
 use super::folder_walk::{self, Folder};
 use super::freshness::{self, Fresh, Verdict};
 use super::selection::Selection;
+use super::{changed, hints};
 use crate::apply::stamp::FolderFacts;
+use crate::model::diagnostic::Diagnostic;
 use crate::model::engine::Flavor;
 use crate::model::file_error::{FileError, IoContext};
 use crate::model::{file_name, slash_path};
@@ -37,12 +39,21 @@ pub(super) struct Candidate {
     below: String,
     /// It was named, or has a lock file.
     is_certain: bool,
+    /// A search found a lock file in it, and no configuration.
+    is_lone_lock_file: bool,
 }
 
 impl Candidate {
     fn is_below_modules(&self) -> bool {
         self.below.split('/').any(|part| part == "modules")
     }
+}
+
+pub(super) struct Chosen<T> {
+    pub roots: Vec<T>,
+    /// Under `-changed-since`, what reaches each root, by its path.
+    pub changes: HashMap<PathBuf, ReachingChange>,
+    pub hints: Vec<Diagnostic>,
 }
 
 /// By the folder's name.
@@ -84,6 +95,7 @@ impl Survey {
                     .collect()
             }
         };
+        candidates.retain(|folder| selection.takes_lone_lock_files || !folder.is_lone_lock_file);
         candidates.sort_by(|one, other| one.root.name.cmp(&other.root.name));
         if selection.folders.len() > 1 {
             let mut seen = HashSet::new();
@@ -102,20 +114,26 @@ impl Survey {
     }
 
     /// The roots, if they can be told without parsing and none of them needs work.
-    pub fn roots_if_all_fresh(&self) -> Option<Vec<(&Root, &Fresh)>> {
+    pub fn roots_if_all_fresh(&self) -> Option<Chosen<(&Root, &Fresh)>> {
         let facts = self.facts_from_stamps();
         if self.selection.changed_since.is_some() || !self.unknown(&facts).is_empty() {
             return None;
         }
         let mut roots = self.classify(&facts);
+        let found = roots.clone();
         roots.retain(|root| !self.is_excluded(root));
-        let roots = self.selection.share(roots).into_iter();
-        roots
+        let roots = self.share(roots).into_iter();
+        let roots = roots
             .map(|candidate| match &candidate.verdict {
                 Verdict::Fresh(fresh) => Some((&candidate.root, fresh)),
                 Verdict::InDoubt(_) | Verdict::Stale(_) => None,
             })
-            .collect()
+            .collect::<Option<_>>()?;
+        Some(Chosen {
+            roots,
+            changes: HashMap::new(),
+            hints: self.hints(&found),
+        })
     }
 
     /// Those that are selected whatever the other folders hold.
@@ -125,7 +143,7 @@ impl Survey {
             .filter(move |root| stands_alone && root.is_certain && !self.is_excluded(root))
     }
 
-    pub async fn roots(&self, cx: &Context) -> Result<Vec<&Candidate>, WorkspaceError> {
+    pub async fn roots(&self, cx: &Context) -> Result<Chosen<&Candidate>, WorkspaceError> {
         let unknown = self.unknown(&self.facts_from_stamps());
         let parsed = join_all(
             unknown
@@ -147,6 +165,7 @@ impl Survey {
             .copied()
             .filter(|root| !self.is_excluded(root))
             .collect();
+        let mut changes = HashMap::new();
         if let Some(reference) = &self.selection.changed_since {
             let readers = roots
                 .iter()
@@ -156,11 +175,88 @@ impl Survey {
                 .iter()
                 .map(|candidate| candidate.root.path.clone())
                 .collect();
-            let reached =
-                changed::reached(cx, readers, folders, &self.settings.flags, reference).await?;
-            roots.retain(|candidate| reached.contains(&candidate.root.path));
+            let question = changed::Question {
+                reference,
+                settings: &self.settings,
+                project_files: self.selection.project_file.places(&self.settings.project),
+                all_roots: folders,
+            };
+            changes = changed::reached(cx, readers, question).await?;
+            roots.retain(|candidate| changes.contains_key(&candidate.root.path));
         }
-        Ok(self.selection.share(roots))
+        Ok(Chosen {
+            roots: self.share(roots),
+            changes,
+            hints: self.hints(&all),
+        })
+    }
+
+    /// For the result of a search. Reasons may cost a parse that the choice did not need.
+    pub async fn list(
+        &self,
+        cx: &Context,
+        mut chosen: Chosen<&Candidate>,
+        gives_reasons: bool,
+    ) -> Vec<ListedRoot> {
+        let mut listed = Vec::new();
+        for candidate in chosen.roots {
+            let change = chosen.changes.remove(&candidate.root.path);
+            listed.push(async move {
+                let reasons = match gives_reasons {
+                    true => self.reasons(cx, candidate).await,
+                    false => Vec::new(),
+                };
+                ListedRoot {
+                    root: candidate.root.clone(),
+                    reasons,
+                    change,
+                }
+            });
+        }
+        join_all(listed).await
+    }
+
+    async fn reasons(&self, cx: &Context, found: &Candidate) -> Vec<RootReason> {
+        let has_backend = self.parse_facts(cx, &found.root).await.has_backend;
+        match (has_backend, found.is_certain) {
+            (true, true) => vec![RootReason::Backend, RootReason::LockFile],
+            (true, false) => vec![RootReason::Backend],
+            (false, true) => vec![RootReason::LockFile],
+            (false, false) => vec![RootReason::NotCalled],
+        }
+    }
+
+    /// Lone lock files are dealt out by themselves, so that a shard has the same roots in every command.
+    fn share<'a>(&self, sorted: Vec<&'a Candidate>) -> Vec<&'a Candidate> {
+        let (lone, roots) = sorted
+            .into_iter()
+            .partition(|folder| folder.is_lone_lock_file);
+        [self.selection.share(roots), self.selection.share(lone)].concat()
+    }
+
+    /// `found` are the roots before any was left out.
+    fn hints(&self, found: &[&Candidate]) -> Vec<Diagnostic> {
+        let mut hints = Vec::new();
+        for exclusion in &self.selection.exclusions {
+            let is_covered =
+                |folder: &Candidate| exclusion.covers(&folder.root.name, &folder.below);
+            if !self.candidates().any(is_covered) {
+                let names: Vec<_> = self
+                    .candidates()
+                    .map(|folder| folder.root.name.as_str())
+                    .collect();
+                hints.push(hints::unused_exclusion(exclusion, &names));
+            }
+        }
+        if found.is_empty() {
+            hints.extend(hints::for_no_roots(&self.selection.folders));
+        } else if found
+            .iter()
+            .all(|found| self.is_excluded_by_project(&found.root))
+        {
+            hints.push(hints::all_excluded_by_project());
+        }
+        hints
     }
 
     fn is_excluded(&self, candidate: &Candidate) -> bool {
@@ -288,6 +384,7 @@ fn search(
             root,
             below: folder.below,
             is_certain: folder.has_lock_file || !is_recursive,
+            is_lone_lock_file: !folder.has_configuration,
         }
     };
     if !is_recursive {
@@ -295,6 +392,7 @@ fn search(
             name: start.to_owned(),
             below: String::new(),
             has_lock_file: false,
+            has_configuration: true,
         })]);
     }
     // OpenTofu reads every file that Terraform does, and its own files make a root ask for it.

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use crate::config::file_names;
 use crate::format::lock_file;
-use crate::model::engine::Dialect;
+use crate::model::engine::{Dialect, Flavor};
 use crate::model::file_error::{FileError, IoContext};
 use crate::model::{file_name, slash_path};
 use crate::store::disk;
@@ -19,6 +19,8 @@ pub(super) struct Folder {
     pub name: String,
     pub below: String,
     pub has_lock_file: bool,
+    /// Without it, the folder has only its lock file.
+    pub has_configuration: bool,
 }
 
 /// One file of ignore rules, on top of those that it overrides.
@@ -65,7 +67,8 @@ fn rules_above(folder: &Path) -> Stack {
     stack
 }
 
-/// `real` is `start` with its links resolved. `visit` is called in parallel, once for each folder with configuration.
+/// `real` is `start` with its links resolved. `visit` is called in parallel, once for each folder with configuration
+/// or a lock file.
 pub(super) fn walk<T: Send>(
     start: &str,
     real: &Path,
@@ -105,6 +108,7 @@ impl<T: Send> Walk<'_, T> {
         let mut folders = Vec::new();
         let mut has_configuration = false;
         let mut has_lock_file = false;
+        let mut is_for_other_engine = false;
         for entry in entries {
             let entry = entry.context("read", &path)?;
             match file_name::to_text(&entry.file_name()).as_str() {
@@ -114,7 +118,13 @@ impl<T: Send> Walk<'_, T> {
                 folder if entry.file_type().is_ok_and(|kind| kind.is_dir()) => {
                     folders.push(slash_path::join(&below, folder))
                 }
-                file => has_configuration |= file_names::is_configuration(file, self.dialect),
+                file if file_names::is_configuration(file, self.dialect) => {
+                    has_configuration = true
+                }
+                file => {
+                    is_for_other_engine |=
+                        file_names::is_configuration(file, Flavor::OpenTofu.dialect())
+                }
             }
         }
         folders.retain(|folder| stack.is_none() || !is_ignored(&stack, &real(folder)));
@@ -123,11 +133,14 @@ impl<T: Send> Walk<'_, T> {
             .into_par_iter()
             .map(|folder| self.descend(folder, stack.clone()));
         let inner = inner.collect::<Result<Vec<_>, _>>()?;
-        let own = has_configuration.then(|| {
+        // The lock file of a root that only the other engine reads is not this engine's to change.
+        let has_lone_lock_file = has_lock_file && !is_for_other_engine;
+        let own = (has_configuration || has_lone_lock_file).then(|| {
             (self.visit)(Folder {
                 name,
                 below,
                 has_lock_file,
+                has_configuration,
             })
         });
         Ok(own.into_iter().chain(inner.into_iter().flatten()).collect())

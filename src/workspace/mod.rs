@@ -9,8 +9,10 @@ mod discovery;
 mod driver;
 mod error;
 mod event;
+mod explanation;
 mod folder_walk;
 mod freshness;
+mod hints;
 pub mod jobs;
 mod links;
 mod project_file;
@@ -20,5 +22,6 @@ mod shared_state;
 
 pub use self::command::{Attempt, RootCommand, RootJob, StampUse};
 pub use self::event::{Event, RootReport, Status};
+pub use self::explanation::{ListedRoot, ReachingChange, RootReason, Route};
 pub use self::project_file::ProjectFile;
 pub use self::run::{Activity, Run, Workspace};

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::config::project::{self, NAME, Project};
-use crate::model::diagnostic::{Diagnostic, Result};
+use crate::model::diagnostic::Result;
 use crate::model::file_error::{FileError, IoContext};
 use crate::model::{limits, slash_path};
 use crate::store::disk;
@@ -29,30 +29,43 @@ impl ProjectFile {
                 error.hint("name a project file with -config=FILE, or none with -config=")
             }),
             Self::Nearest => {
-                // A current folder that is gone has no project file, and the roots may have absolute names.
-                let here = Path::new(".").canonicalize().unwrap_or_default();
-                match nearest(&here) {
+                let here = current_folder();
+                match searched(&here).find(|path| path.symlink_metadata().is_ok()) {
                     Some(path) => read(&path, &slash_path::relative(&path, &here)),
                     None => Ok(Project::default()),
                 }
             }
         }
     }
+
+    /// The file that was loaded, and each place where one would have been taken first, as it may just have been deleted.
+    pub(super) fn places(&self, loaded: &Project) -> Vec<PathBuf> {
+        let mut places = Vec::new();
+        if matches!(self, Self::Nearest) {
+            let here = current_folder();
+            places.extend(searched(&here).take_while(|path| Some(path) != loaded.path.as_ref()));
+        }
+        places.extend(loaded.path.clone());
+        places
+    }
 }
 
-/// The search ends at the top of the git repository. Outside one, it passes over folders such as `/tmp`, where anyone
-/// could put a file that leads this user's states elsewhere.
-fn nearest(here: &Path) -> Option<PathBuf> {
+/// Empty if it is gone. The roots may still have absolute names.
+fn current_folder() -> PathBuf {
+    Path::new(".").canonicalize().unwrap_or_default()
+}
+
+/// Nearest first, up to the top of the git repository. Outside one, folders such as `/tmp` are passed over, since anyone
+/// could put a file there that leads this user's states elsewhere.
+fn searched(here: &Path) -> impl Iterator<Item = PathBuf> {
     let top = here.ancestors().find(|folder| folder.join(".git").exists());
-    let is_searched = |folder: &&Path| match top {
+    let is_searched = move |folder: &&Path| match top {
         Some(top) => folder.starts_with(top),
         None => *folder == here || !is_public(folder),
     };
-    let mut files = here
-        .ancestors()
+    here.ancestors()
         .filter(is_searched)
-        .map(|folder| folder.join(NAME));
-    files.find(|path| path.symlink_metadata().is_ok())
+        .map(|folder| folder.join(NAME))
 }
 
 #[cfg(unix)]
@@ -68,8 +81,8 @@ fn is_public(folder: &Path) -> bool {
     folder.parent().is_none()
 }
 
-fn read(path: &Path, label: &str) -> Result<Project, Diagnostic> {
-    let missing = || FileError::new("read", path, io::ErrorKind::NotFound.into());
+fn read(path: &Path, label: &str) -> Result<Project> {
+    let missing = || FileError::new("read", path, io::Error::other("there is no such file"));
     let (bytes, _) = disk::read(path, limits::CONFIG_FILE)?.ok_or_else(missing)?;
     // If the file is a link, patterns start from where the link lies.
     let folder = Path::new(".").join(path.parent().unwrap_or(path));

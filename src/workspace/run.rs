@@ -9,17 +9,18 @@ use futures_util::future::join_all;
 
 use super::command::{RootCommand, StampUse};
 use super::data_folders::DataFolders;
-use super::discovery::{Candidate, Survey};
+use super::discovery::{Candidate, Chosen, Survey};
 use super::driver::{Driven, Driver};
 use super::error::WorkspaceError;
 use super::event::{Event, RootReport, Status};
+use super::explanation::ListedRoot;
 use super::freshness::Verdict;
+use super::hints;
 use super::selection::Selection;
 use super::shared_state;
 use crate::config::environment::Environment;
 use crate::model::redact;
 use crate::model::task_kind::Kind;
-use crate::plan::Root;
 use crate::plan::reader::SharedReads;
 use crate::plan::settings::Settings;
 use crate::query::{Context, Means, MeansSetup, Transfer};
@@ -73,16 +74,20 @@ impl<T> Run<T> {
 
 impl Workspace {
     /// The selected roots, sorted by name. None is planned unless the selection depends on it.
-    pub fn roots(&self) -> Result<Vec<Root>, WorkspaceError> {
+    pub fn roots(
+        &self,
+        gives_reasons: bool,
+        on_event: &mut dyn FnMut(Event),
+    ) -> Result<Vec<ListedRoot>, WorkspaceError> {
         let survey = self.survey(StampUse::Ignore)?;
-        let list = |cx: Context, _| async move {
-            let roots = survey.roots(&cx).await?;
-            Ok(roots
-                .into_iter()
-                .map(|candidate| candidate.root.clone())
-                .collect())
+        let list = |cx: Context, events: Sender<Event>| async move {
+            let mut chosen = survey.roots(&cx).await?;
+            for hint in std::mem::take(&mut chosen.hints) {
+                let _ = events.send(Event::Notice(hint));
+            }
+            Ok(survey.list(&cx, chosen, gives_reasons).await)
         };
-        Ok(self.schedule(list, &mut drop)?.0)
+        Ok(self.schedule(list, on_event)?.0)
     }
 
     pub fn run<C: RootCommand>(
@@ -92,7 +97,11 @@ impl Workspace {
     ) -> Result<Run<C::Output>, WorkspaceError> {
         let survey = self.survey(command.stamp_use())?;
         let outcome = match survey.roots_if_all_fresh() {
-            Some(roots) => {
+            Some(Chosen { roots, hints, .. }) => {
+                hints
+                    .into_iter()
+                    .map(Event::Notice)
+                    .for_each(&mut *on_event);
                 on_event(Event::RootsFound(roots.len()));
                 let driven: Vec<_> = roots
                     .into_iter()
@@ -128,7 +137,12 @@ impl Workspace {
             on_event(Event::Notice(problem.clone()));
         }
         let (driven, activity) = outcome?;
-        for warning in shared_state::warnings(&driven, &self.settings) {
+        let empty = driven
+            .iter()
+            .filter(|driven| driven.report.status == Status::Empty && !self.selection.is_recursive);
+        let hints =
+            empty.filter_map(|driven| hints::for_empty(&driven.root, &self.settings.project));
+        for warning in hints.chain(shared_state::warnings(&driven, &self.settings)) {
             on_event(Event::Notice(warning));
         }
         Ok(Run::new(driven, activity))
@@ -251,7 +265,10 @@ async fn drive_all<C: RootCommand>(
         // These need not wait until every folder has been parsed.
         survey.certain_roots().for_each(&mut start);
     }
-    let roots = survey.roots(&cx).await?;
+    let Chosen { roots, hints, .. } = survey.roots(&cx).await?;
+    for hint in hints {
+        driver.emit(Event::Notice(hint));
+    }
     data_folders.require_apart(roots.iter().copied())?;
     driver.emit(Event::RootsFound(roots.len()));
     roots.into_iter().for_each(start);

@@ -14,6 +14,8 @@ pub struct Selection {
     pub changed_since: Option<String>,
     pub shard: Option<Shard>,
     pub project_file: ProjectFile,
+    /// A search also takes folders that have a lock file and no configuration, as Terragrunt units do.
+    pub takes_lone_lock_files: bool,
 }
 
 impl Selection {
@@ -27,15 +29,9 @@ impl Selection {
         self.changed_since.is_some() || self.shard.is_some()
     }
 
-    /// `name` is relative to the current folder, and `below` to the folder that was searched. Either may match.
     pub(super) fn excludes(&self, name: &str, below: &str) -> bool {
-        let is_match = |path: &str| {
-            self.exclusions
-                .iter()
-                .any(|exclusion| exclusion.0.is_match(path))
-        };
-        let is_at_or_below_match = |path| slash_path::with_parents(path).any(is_match);
-        is_at_or_below_match(name) || (!below.is_empty() && is_at_or_below_match(below))
+        let mut exclusions = self.exclusions.iter();
+        exclusions.any(|exclusion| exclusion.covers(name, below))
     }
 
     /// Deals sorted roots out in turn, so that shards differ by one root at most and every runner agrees.
@@ -59,6 +55,17 @@ impl Exclusion {
             .literal_separator(true)
             .build()?;
         Ok(Self(glob.compile_matcher()))
+    }
+
+    pub(super) fn pattern(&self) -> &str {
+        self.0.glob().glob()
+    }
+
+    /// `name` is relative to the current folder, and `below` to the folder that was searched. Either may match.
+    pub(super) fn covers(&self, name: &str, below: &str) -> bool {
+        let is_at_or_below_match =
+            |path| slash_path::with_parents(path).any(|path| self.0.is_match(path));
+        is_at_or_below_match(name) || (!below.is_empty() && is_at_or_below_match(below))
     }
 }
 

@@ -13,5 +13,5 @@ mod template;
 mod tests;
 
 pub use self::engine_name::EngineName;
-pub use self::file::{NAME, Project};
+pub use self::file::{ChangeRules, NAME, Project};
 pub use self::parse::parse;

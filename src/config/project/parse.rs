@@ -11,8 +11,8 @@ use super::patterns::{Pattern, Patterns};
 use super::table::{CHANGES, CHECK, ROOTS, TOP, Table};
 use super::template::Template;
 use crate::model::diagnostic::Place;
+use crate::model::platform_names::{self, PROCESSORS, SYSTEMS};
 use crate::model::provider::Platform;
-use crate::model::spelling::closest;
 
 /// `path` is absolute, with the links in its folder resolved. `label` names the file in messages.
 pub fn parse(source: &[u8], path: &Path, label: &str) -> Result<Project, ProjectError> {
@@ -72,43 +72,15 @@ fn read(source: &[u8], path: &Path) -> Result<Project, Located> {
     })
 }
 
-/// Go's names, as providers are Go programs.
-pub(super) const SYSTEMS: [&str; 10] = [
-    "linux",
-    "darwin",
-    "windows",
-    "freebsd",
-    "openbsd",
-    "netbsd",
-    "dragonfly",
-    "solaris",
-    "illumos",
-    "aix",
-];
-
-pub(super) const PROCESSORS: [&str; 13] = [
-    "amd64", "arm64", "386", "arm", "ppc64", "ppc64le", "s390x", "riscv64", "loong64", "mips",
-    "mipsle", "mips64", "mips64le",
-];
-
 /// A slip here would otherwise show only once some lock file is written.
 fn platform(typed: &str) -> Result<Platform, ProjectFault> {
     let is_known = |platform: &Platform| {
         SYSTEMS.contains(&platform.os.as_str()) && PROCESSORS.contains(&platform.arch.as_str())
     };
-    Platform::parse(typed).filter(is_known).ok_or_else(|| {
-        let known: Vec<_> = SYSTEMS
-            .iter()
-            .flat_map(|os| PROCESSORS.map(|arch| format!("{os}_{arch}")))
-            .collect();
-        let in_go_terms = typed
-            .to_lowercase()
-            .replace("x86_64", "amd64")
-            .replace("aarch64", "arm64")
-            .replace("macos", "darwin");
-        ProjectFault::Platform {
+    Platform::parse(typed)
+        .filter(is_known)
+        .ok_or_else(|| ProjectFault::Platform {
             typed: typed.to_owned(),
-            closest: closest(&in_go_terms, known.iter().map(String::as_str)).map(str::to_owned),
-        }
-    })
+            closest: platform_names::meant_by(typed),
+        })
 }

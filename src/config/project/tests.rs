@@ -4,9 +4,9 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::error::{Advice, ProjectFault};
-use super::parse::{PROCESSORS, SYSTEMS};
 use super::table::{CHANGES, CHECK, Layout, ROOTS, TOP};
 use super::{Project, parse};
+use crate::model::platform_names::{PROCESSORS, SYSTEMS};
 
 const FILE: &str = "/repo/tfinit.toml";
 

@@ -58,7 +58,7 @@ impl Obtained {
 }
 
 /// Where lock files are commonly made, most likely first.
-const COMMON_PLATFORMS: [&str; 5] = [
+pub(super) const COMMON_PLATFORMS: [&str; 5] = [
     "darwin_arm64",
     "linux_amd64",
     "darwin_amd64",

@@ -57,6 +57,23 @@ pub(in crate::plan) async fn lock_platforms(
     Ok(wanted)
 }
 
+/// Every entry keeps its version and its note of the constraints.
+pub(in crate::plan) async fn lock_platforms_of_entries(
+    inputs: &Inputs,
+    found: &LockFile,
+    request: &LockRequest,
+) -> Result<LockFile, Problems> {
+    let addresses = found.0.keys().cloned();
+    let needs: Needs = addresses
+        .map(|address| (address, Need::default()))
+        .collect();
+    let mut wanted = lock_platforms(inputs, &needs, found, request, &mut Vec::new()).await?;
+    for (entry, earlier) in wanted.0.values_mut().zip(found.0.values()) {
+        entry.constraints = earlier.constraints.clone();
+    }
+    Ok(wanted)
+}
+
 fn named_providers(
     inputs: &Inputs,
     needs: &Needs,

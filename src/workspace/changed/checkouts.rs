@@ -1,6 +1,6 @@
 //! Asks git what has changed, in each checkout that a root reads from.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::reach::Reach;
@@ -13,14 +13,19 @@ use crate::source::child::Children;
 use crate::source::git::local_command;
 use crate::store::package::native_path;
 use crate::workspace::error::WorkspaceError;
+use crate::workspace::explanation::{ReachingChange, Route};
+
+/// Whether a change at this absolute path reaches no root.
+type IsIgnored<'a> = &'a (dyn Fn(&Path) -> bool + Sync);
 
 pub(super) struct Checkouts<'a> {
     children: &'a Children,
     reference: &'a str,
     root_folders: HashSet<PathBuf>,
+    is_ignored: IsIgnored<'a>,
     current_folder: PathBuf,
     /// By the nearest folder with a `.git`.
-    changes: HashMap<PathBuf, Changes>,
+    changes: BTreeMap<PathBuf, Changes>,
     /// Checkouts that git could not compare.
     failed: HashSet<PathBuf>,
 }
@@ -29,41 +34,63 @@ pub(super) struct Checkouts<'a> {
 struct Changes {
     /// Absolute. Renames count on both sides.
     paths: BTreeSet<PathBuf>,
-    /// Those paths, and the folders for which they count.
-    touched: HashSet<PathBuf>,
+    /// Those paths and the folders for which they count, each with the first path that does.
+    touched: HashMap<PathBuf, PathBuf>,
 }
 
 impl<'a> Checkouts<'a> {
-    pub fn new(children: &'a Children, reference: &'a str, root_folders: HashSet<PathBuf>) -> Self {
+    pub fn new(
+        children: &'a Children,
+        reference: &'a str,
+        root_folders: HashSet<PathBuf>,
+        is_ignored: IsIgnored<'a>,
+    ) -> Self {
         let current_folder = Path::new(".").canonicalize().unwrap_or_default();
         Self {
             children,
             reference,
             root_folders,
+            is_ignored,
             current_folder,
-            changes: HashMap::new(),
+            changes: BTreeMap::new(),
             failed: HashSet::new(),
         }
     }
 
-    /// Whether anything has changed in a root's own checkout. It is an error if git cannot tell.
-    pub fn has_changes_around(&mut self, root: &Path) -> Result<bool, WorkspaceError> {
+    /// The first change in a root's own checkout. It is an error if git cannot tell.
+    pub fn any_change_around(&mut self, root: &Path) -> Result<Option<PathBuf>, WorkspaceError> {
         // Without a `.git`, variables may name the repository. If they do not, git says what is wrong.
         let changes = self.changes_in(checkout_of(root).unwrap_or(root))?;
-        Ok(!changes.paths.is_empty())
+        Ok(changes.paths.first().cloned())
     }
 
-    pub fn touches(&mut self, reach: &Reach) -> bool {
+    /// Those of the checkouts that have been asked so far.
+    pub fn known_changes(&self) -> impl Iterator<Item = &Path> {
+        let paths = self.changes.values().flat_map(|changes| &changes.paths);
+        paths.map(PathBuf::as_path)
+    }
+
+    pub fn change_at(&mut self, reach: &Reach) -> Option<ReachingChange> {
         let (Reach::Path(path) | Reach::NamesStarting(path, _)) = reach;
         if let Some(checkout) = checkout_of(path) {
             // The folders above a checkout are searched for pin files, and a file that is not there needs no history.
             let is_unknown = self.failed.contains(checkout) || self.changes_in(checkout).is_err();
             if is_unknown {
                 self.failed.insert(checkout.to_owned());
-                return path.symlink_metadata().is_ok();
+                return path.symlink_metadata().is_ok().then(|| ReachingChange {
+                    path: path.clone(),
+                    route: Route::NotCompared,
+                });
             }
         }
-        self.changes.values().any(|changes| changes.touches(reach))
+        let path = self
+            .changes
+            .values()
+            .find_map(|changes| changes.at(reach))?;
+        Some(ReachingChange {
+            path: path.clone(),
+            route: Route::Read,
+        })
     }
 
     fn changes_in(&mut self, checkout: &Path) -> Result<&Changes, WorkspaceError> {
@@ -125,6 +152,7 @@ impl<'a> Checkouts<'a> {
         Ok(paths
             .filter(|path| is_content(path))
             .map(|path| top.join(path))
+            .filter(|path| !(self.is_ignored)(path))
             .collect())
     }
 
@@ -151,7 +179,7 @@ fn checkout_of(path: &Path) -> Option<&Path> {
 
 impl Changes {
     fn new(paths: BTreeSet<PathBuf>, root_folders: &HashSet<PathBuf>) -> Self {
-        let mut touched = HashSet::new();
+        let mut touched = HashMap::new();
         for path in &paths {
             // A nested root's own configuration is no concern of a root above it, unless that one calls it.
             let is_of_a_root = is_configuration(path)
@@ -159,24 +187,29 @@ impl Changes {
                     .parent()
                     .is_some_and(|folder| root_folders.contains(folder));
             let height = if is_of_a_root { 2 } else { usize::MAX };
-            touched.extend(path.ancestors().take(height).map(Path::to_owned));
+            for above in path.ancestors().take(height) {
+                touched
+                    .entry(above.to_owned())
+                    .or_insert_with(|| path.clone());
+            }
         }
         Self { paths, touched }
     }
 
-    fn touches(&self, reach: &Reach) -> bool {
+    fn at(&self, reach: &Reach) -> Option<&PathBuf> {
         // A changed link or submodule changes everything below it.
-        let is_below_change =
-            |path: &Path| path.ancestors().any(|above| self.paths.contains(above));
+        let change_above = |path: &Path| path.ancestors().find_map(|above| self.paths.get(above));
         match reach {
-            Reach::Path(path) => self.touched.contains(path) || is_below_change(path),
+            Reach::Path(path) => self.touched.get(path).or_else(|| change_above(path)),
             Reach::NamesStarting(folder, start) => {
-                let mut names = self
-                    .paths
-                    .iter()
-                    .filter_map(|path| path.strip_prefix(folder).ok()?.iter().next());
-                is_below_change(folder)
-                    || names.any(|name| name.as_encoded_bytes().starts_with(start.as_bytes()))
+                let starts_so = |path: &&PathBuf| {
+                    let name = path
+                        .strip_prefix(folder)
+                        .ok()
+                        .and_then(|rest| rest.iter().next());
+                    name.is_some_and(|name| name.as_encoded_bytes().starts_with(start.as_bytes()))
+                };
+                change_above(folder).or_else(|| self.paths.iter().find(starts_so))
             }
         }
     }

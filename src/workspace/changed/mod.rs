@@ -4,58 +4,126 @@ mod checkouts;
 mod mentions;
 mod reach;
 
-use std::collections::HashSet;
-use std::path::PathBuf;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use futures_util::future::join_all;
 
 use self::checkouts::Checkouts;
-use self::reach::{ReachFinder, Start};
+use self::reach::{Reach, ReachFinder, Start};
 use super::error::WorkspaceError;
+use super::explanation::{ReachingChange, Route};
+use super::links;
+use crate::config::project::ChangeRules;
 use crate::plan::Planner;
-use crate::plan::engine::Inquiry;
+use crate::plan::engine::{Inquiry, PinFile};
 use crate::plan::modules::{ModulePolicy, ModuleRequest};
 use crate::plan::reader::Reader;
-use crate::plan::settings::RootFlags;
+use crate::plan::settings::Settings;
 use crate::query::Context;
 use crate::scheduler::Pool;
 
-/// Gives the folders of those `roots` that are reached. `all_roots` has those that are not selected too.
+pub(super) struct Question<'a> {
+    pub reference: &'a str,
+    pub settings: &'a Settings,
+    /// Where a project file lies, or would have been read from.
+    pub project_files: Vec<PathBuf>,
+    /// With those that are not selected.
+    pub all_roots: HashSet<PathBuf>,
+}
+
+/// Gives the folders of those `roots` that are reached, each with a change that reaches it.
 pub(super) async fn reached(
     cx: &Context,
     roots: Vec<Reader>,
-    all_roots: HashSet<PathBuf>,
-    flags: &RootFlags,
-    reference: &str,
-) -> Result<HashSet<PathBuf>, WorkspaceError> {
-    let starts = join_all(roots.into_iter().map(|reader| start_of(cx, reader, flags))).await;
+    question: Question<'_>,
+) -> Result<HashMap<PathBuf, ReachingChange>, WorkspaceError> {
+    let settings = question.settings;
+    let starts = join_all(
+        roots
+            .into_iter()
+            .map(|reader| start_of(cx, reader, settings)),
+    )
+    .await;
     cx.move_to(Pool::Io).await;
-    let mut checkouts = Checkouts::new(&cx.means().children, reference, all_roots);
+    let rules = &settings.project.changes;
+    let project_files = with_links(&question.project_files);
+    let is_ignored = |path: &Path| is_ignored(path, rules, &project_files);
+    let mut checkouts = Checkouts::new(
+        &cx.means().children,
+        question.reference,
+        question.all_roots,
+        &is_ignored,
+    );
     let mut finder = ReachFinder::default();
-    let mut reached = HashSet::new();
+    let mut changes = Vec::new();
     for (root, start) in starts {
-        let has_changes = checkouts.has_changes_around(&root)?;
-        let is_reached = match start {
+        let any_change = checkouts.any_change_around(&root)?;
+        let change = match start {
             Some(start) => finder
                 .reach(&root, start)
                 .iter()
-                .any(|reach| checkouts.touches(reach)),
-            None => has_changes,
+                .find_map(|reach| checkouts.change_at(reach)),
+            None => any_change.map(|path| ReachingChange {
+                path,
+                route: Route::InDoubt,
+            }),
         };
-        if is_reached {
-            reached.insert(root);
-        }
+        changes.push((root, change));
     }
+    let for_all = change_for_all(&mut checkouts, rules, &project_files);
     cx.move_to(Pool::Cpu).await;
-    Ok(reached)
+
+    let reached = changes
+        .into_iter()
+        .filter_map(|(root, change)| Some((root, for_all.clone().or(change)?)));
+    Ok(reached.collect())
 }
 
-async fn start_of(cx: &Context, reader: Reader, flags: &RootFlags) -> (PathBuf, Option<Start>) {
+/// Each path's end, and every link on the way there.
+fn with_links(paths: &[PathBuf]) -> Vec<PathBuf> {
+    let ways = paths.iter().map(|path| links::follow(path));
+    ways.flat_map(|way| way.links.into_iter().chain([way.end]))
+        .collect()
+}
+
+/// No rule hides a project file or a pin file, and `all` wins over `ignore`.
+fn is_ignored(path: &Path, rules: &ChangeRules, project_files: &[PathBuf]) -> bool {
+    rules.ignore.covers(path)
+        && !rules.all.covers(path)
+        && !project_files.iter().any(|file| file == path)
+        && !PinFile::names().any(|name| path.ends_with(name))
+}
+
+/// A change that reaches every root. The roots' checkouts must have been asked by now.
+fn change_for_all(
+    checkouts: &mut Checkouts<'_>,
+    rules: &ChangeRules,
+    project_files: &[PathBuf],
+) -> Option<ReachingChange> {
+    let mut files = project_files.iter().cloned().map(Reach::Path);
+    if let Some(change) = files.find_map(|file| checkouts.change_at(&file)) {
+        let route = match change.route {
+            Route::Read => Route::ProjectFile,
+            other => other,
+        };
+        return Some(ReachingChange { route, ..change });
+    }
+    let path = checkouts
+        .known_changes()
+        .find(|path| rules.all.covers(path))?;
+    Some(ReachingChange {
+        path: path.to_owned(),
+        route: Route::All,
+    })
+}
+
+async fn start_of(cx: &Context, reader: Reader, settings: &Settings) -> (PathBuf, Option<Start>) {
     let mut planner = Planner::open(cx, reader, Inquiry::FlavorOnly).await;
     planner
         .plan_modules(&ModuleRequest::new(ModulePolicy::RepositoryOnly))
         .await;
     let plan = planner.finish();
-    let start = Start::of(&plan, flags);
+    let start = Start::of(&plan, &settings.flags_of(&plan.root));
     (plan.root.path, start)
 }
