@@ -8,8 +8,8 @@ use super::error::ApplyError;
 use super::staging::{Staged, Staging};
 use super::stamp::{self, Stamp, Unsynced};
 use super::step::{NewFile, Step};
-use super::{hand_over, modules, providers, root_lock};
-use crate::format::lock_file;
+use super::{hand_over, modules, placed_modules, providers, root_lock};
+use crate::format::{lock_file, module_lock};
 use crate::model::file_error::FileError;
 use crate::model::slash_path;
 use crate::plan::backend::HandOver;
@@ -133,6 +133,7 @@ impl Applier {
             staged,
             outputs: &difference.outputs,
             unsynced: unsynced.of_this_boot(),
+            has_recorded_modules: false,
         };
         let mut changes = Vec::new();
         let describe = |step: &Step<'_>| step.describe(&plan.root);
@@ -151,7 +152,10 @@ impl Applier {
         for provider in &plan.providers {
             cache.sweep(&plan.root.on_disk(&slash_path::join(&provider.dir, "..")));
         }
-        let _ = disk::remove_unfinished(&plan.root.on_disk(lock_file::NAME));
+        let placed_modules = self.settings.data_dir.placed_modules();
+        for path in [lock_file::NAME, module_lock::NAME, &placed_modules] {
+            let _ = disk::remove_unfinished(&plan.root.on_disk(path));
+        }
     }
 }
 
@@ -163,6 +167,7 @@ struct StepTaker<'a> {
     staged: Staged,
     outputs: &'a Outputs,
     unsynced: Unsynced,
+    has_recorded_modules: bool,
 }
 
 impl StepTaker<'_> {
@@ -171,9 +176,11 @@ impl StepTaker<'_> {
         let settings = &self.applier.settings;
         let cache = &self.cx.means().cache;
         match step {
-            Step::UnlistModules(file)
-            | Step::WriteManifest(file, _)
-            | Step::WritePluginDirs(file) => {
+            Step::WriteManifest(file, _) => {
+                self.record_placed_modules()?;
+                write(root, file, Access::Umask, Durability::Derived)?;
+            }
+            Step::UnlistModules(file) | Step::WritePluginDirs(file) => {
                 write(root, file, Access::Umask, Durability::Derived)?;
             }
             Step::PlaceModule { key, dir, content } => {
@@ -199,9 +206,13 @@ impl StepTaker<'_> {
             Step::CreateWorkspaceFolder(folder) => disk::create_folders(&root.on_disk(folder))?,
             Step::SelectWorkspace(file) => write(root, file, Access::Umask, Durability::Synced)?,
             Step::SaveBackend(file, _) => write(root, file, Access::Owner, Durability::Synced)?,
-            Step::WriteLock(file) => write(root, file, Access::Everyone, Durability::Synced)?,
+            Step::WriteLock(file) | Step::WriteModuleLock(file, _) => {
+                write(root, file, Access::Everyone, Durability::Synced)?
+            }
             Step::HandOver(purpose) => self.hand_over(*purpose)?,
             Step::WriteStamp => {
+                // A folder may have held its package already. Without the record, it is compared again next time.
+                let _ = self.record_placed_modules();
                 let unsynced = std::mem::take(&mut self.unsynced);
                 if let Some(stamp) = Stamp::of(self.plan, settings, self.outputs, unsynced) {
                     stamp.save(&root.on_disk(&settings.data_dir.stamp()));
@@ -209,6 +220,13 @@ impl StepTaker<'_> {
             }
         }
         Ok(())
+    }
+
+    fn record_placed_modules(&mut self) -> Result<(), FileError> {
+        match std::mem::replace(&mut self.has_recorded_modules, true) {
+            true => Ok(()),
+            false => placed_modules::record(self.plan, &self.applier.settings.data_dir),
+        }
     }
 
     /// If the engine fails, the lock file goes back to what it was, as after any other failure.

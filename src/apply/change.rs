@@ -1,5 +1,6 @@
 //! What a step did to a root, or would do.
 
+use crate::format::module_lock::EntryChange;
 use crate::model::module_version::ModuleVersion;
 use crate::model::provider::ProviderAddress;
 use crate::model::provider_version::ProviderVersion;
@@ -18,6 +19,7 @@ pub enum Change {
         to: Option<ModuleVersion>,
     },
     Manifest,
+    ModuleLock(Vec<EntryChange>),
     PluginDirs,
     Provider {
         address: ProviderAddress,

@@ -7,8 +7,8 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use super::change::Change;
 use super::step::{NewFile, Step};
 use super::{modules, providers};
-use crate::format::lock_file;
 use crate::format::manifest::{Manifest, go_string};
+use crate::format::{lock_file, module_lock};
 use crate::model::digest::Digest;
 use crate::model::{limits, slash_path};
 use crate::plan::RootPlan;
@@ -57,6 +57,7 @@ impl<'p> Difference<'p> {
         if let Some(installation) = &plan.installation {
             difference.modules(installation);
         }
+        difference.module_lock();
         if let Some(folders) = &plan.plugin_dirs {
             difference.plugin_dirs(folders);
         }
@@ -169,6 +170,14 @@ impl<'p> Difference<'p> {
         self.then((meanwhile != *earlier).then(|| Step::UnlistModules(file(meanwhile.render()))));
         self.then(folder_steps);
         self.then([write]);
+    }
+
+    fn module_lock(&mut self) {
+        let lock = &self.plan.module_lock;
+        if let Some(wanted) = &lock.wanted {
+            let file = self.lacking(module_lock::NAME.to_owned(), wanted.render());
+            self.then(file.map(|file| Step::WriteModuleLock(file, lock.changes())));
+        }
     }
 
     fn plugin_dirs(&mut self, folders: &[String]) {

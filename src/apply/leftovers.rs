@@ -103,7 +103,9 @@ impl DataFolder<'_> {
         let manifest = Some(names.manifest()).filter(|_| !is_link(&names.modules()));
         let links = [names.modules(), names.providers()];
         let links: Vec<_> = links.into_iter().filter(is_link).collect();
-        let files = [names.stamp()].into_iter().chain(manifest);
+        let files = [names.stamp(), names.placed_modules()]
+            .into_iter()
+            .chain(manifest);
         files.filter(|path| self.exists(path)).chain(links)
     }
 

@@ -12,6 +12,7 @@ mod hand_over;
 pub mod leftovers;
 pub mod mirror_index;
 mod modules;
+mod placed_modules;
 mod providers;
 mod root_lock;
 mod staging;

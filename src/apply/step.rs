@@ -1,6 +1,7 @@
 //! One change towards a root's plan.
 
 use super::change::Change;
+use crate::format::module_lock::EntryChange;
 use crate::format::saved_backend::SavedBackend;
 use crate::model::task_kind::Kind;
 use crate::plan::Root;
@@ -22,6 +23,7 @@ pub(super) enum Step<'p> {
         dir: String,
     },
     WriteManifest(NewFile, Vec<Change>),
+    WriteModuleLock(NewFile, Vec<EntryChange>),
     WritePluginDirs(NewFile),
     RemovePluginDirs {
         path: String,
@@ -53,6 +55,7 @@ impl Step<'_> {
             Self::PlaceModule { dir, .. } => (Kind::Place, root.label(dir)),
             Self::RemoveModule { dir } => (Kind::Place, format!("nothing in {}", root.label(dir))),
             Self::WriteManifest(..) => (Kind::WriteManifest, own),
+            Self::WriteModuleLock(..) => (Kind::WriteLock, format!("of the modules of {own}")),
             Self::WritePluginDirs(NewFile { path, .. }) | Self::RemovePluginDirs { path } => {
                 (Kind::Place, root.label(path))
             }
@@ -76,6 +79,7 @@ impl Step<'_> {
             Self::WriteManifest(_, modules) => {
                 return modules.iter().cloned().chain([Change::Manifest]).collect();
             }
+            Self::WriteModuleLock(_, entries) => Change::ModuleLock(entries.clone()),
             Self::WritePluginDirs(_) | Self::RemovePluginDirs { .. } => Change::PluginDirs,
             Self::PlaceProvider(provider, package) => Change::Provider {
                 address: provider.target.address.clone(),

@@ -232,6 +232,15 @@ const LOCK: &[Flag] = &[
     switch("enable-plugin-cache", ""),
 ];
 
+const MODULES_LOCK: &[Flag] = &[
+    Flag {
+        name: "upgrade",
+        takes: Takes::SwitchOrValue("ADDRESS"),
+        about: "Choose afresh: all, or that module package; repeatable",
+    },
+    switch_off("recursive", "Take each DIR as one root"),
+];
+
 const BENCH: &[Flag] = &[
     value("runs", "N", "Repeats of each scenario (3)"),
     value(
@@ -350,6 +359,12 @@ pub const COMMANDS: &[CommandSpec] = &[
             RESOLVING,
             REPORTING,
         ],
+    ),
+    command(
+        "modules lock",
+        "[DIR...]",
+        "Pin every remote module in .tfinit.lock.hcl",
+        &[MODULES_LOCK, NARROWING, RESOLVING, REPORTING],
     ),
     command(
         "providers lock",

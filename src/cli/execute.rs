@@ -25,6 +25,11 @@ pub fn execute(invocation: &Invocation, name: &str, arguments: &Arguments) -> Re
             &output,
         ),
         "get" => command::get::run(invocation, request(operands)?, &output),
+        "modules lock" => {
+            let mut request = request(operands)?;
+            request.selection.is_recursive = !arguments.is_off("recursive");
+            command::modules_lock::run(invocation, request, &output)
+        }
         "providers lock" => {
             let (lock, folders) = options::lock(arguments)?;
             command::providers_lock::run(invocation, request(&folders)?, lock, &output)

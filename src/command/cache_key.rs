@@ -73,6 +73,14 @@ fn downloads(plan: &RootPlan) -> BTreeSet<String> {
     let mut downloads: BTreeSet<_> = locked
         .map(|(address, entry)| format!("{address} locked at {}", entry.version))
         .collect();
+    for entry in plan
+        .module_lock
+        .found
+        .iter()
+        .flat_map(|lock| lock.0.values())
+    {
+        downloads.insert(format!("{} locked at {entry}", entry.source));
+    }
     for planned in &plan.modules {
         let required = planned.module.requirements.iter();
         downloads.extend(

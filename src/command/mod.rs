@@ -10,6 +10,7 @@ pub mod get;
 pub mod graph;
 pub mod init;
 mod invocation;
+pub mod modules_lock;
 pub mod outdated;
 pub mod providers_lock;
 pub mod providers_mirror;

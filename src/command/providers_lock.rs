@@ -49,6 +49,7 @@ impl RootCommand for Lock {
         let mut plan = planner.finish();
         // The modules were read from the store only for the providers that they need.
         plan.installation = None;
+        plan.module_lock.wanted = None;
         let applied = self
             .applier
             .apply(&job.cx, &plan, Staging::default(), &job.unsynced)

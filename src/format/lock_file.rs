@@ -134,7 +134,7 @@ impl LockFile {
     }
 }
 
-fn quoted(text: &str) -> String {
+pub(super) fn quoted(text: &str) -> String {
     let mut escaped = String::new();
     for character in text.chars() {
         match character {

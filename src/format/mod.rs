@@ -5,6 +5,7 @@ pub mod hcl1;
 pub mod json;
 pub mod lock_file;
 pub mod manifest;
+pub mod module_lock;
 pub mod netrc;
 pub mod outline;
 pub mod record;

@@ -1,5 +1,6 @@
 //! The values that every other layer speaks in. Nothing here touches the disk or the network.
 
+pub mod content_id;
 pub mod diagnostic;
 pub mod digest;
 pub mod engine;

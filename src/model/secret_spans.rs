@@ -19,6 +19,48 @@ const PUBLIC_PARAMETERS: [&str; 8] = [
     "terraform-get",
 ];
 
+/// Whether a parameter is masked only because it is unknown. It may then say what to fetch.
+pub fn masks_more_than_credentials(address: &str) -> bool {
+    const PARTS: [&str; 11] = [
+        "token",
+        "sig",
+        "secret",
+        "password",
+        "credential",
+        "auth",
+        "sshkey",
+        "access_key",
+        "aws_",
+        "x-amz-",
+        "x-goog-",
+    ];
+    /// The short ones are those of Azure's shared access signatures.
+    const NAMES: [&str; 12] = [
+        "apikey",
+        "api_key",
+        "awsaccesskeyid",
+        "expires",
+        "key-pair-id",
+        "policy",
+        "se",
+        "sp",
+        "spr",
+        "sr",
+        "st",
+        "sv",
+    ];
+    let query = address.split_once('?').map_or("", |(_, query)| query);
+    let mut names = query
+        .split('&')
+        .filter_map(|pair| Some(pair.split_once('=')?.0));
+    names.any(|name| {
+        let lower = name.to_ascii_lowercase();
+        let is_credential =
+            NAMES.contains(&&*lower) || PARTS.iter().any(|part| lower.contains(part));
+        !is_credential && !PUBLIC_PARAMETERS.contains(&name)
+    })
+}
+
 /// Byte ranges of an address. They may overlap.
 #[derive(Default)]
 pub struct SecretSpans {

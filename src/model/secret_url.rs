@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use super::redact;
+use super::{redact, secret_spans};
 
 /// It prints and serialises masked, so the whole text can leave only through [`Self::expose`].
 ///
@@ -24,6 +24,11 @@ impl SecretUrl {
 
     pub fn has_secret(&self) -> bool {
         self.to_string() != self.0
+    }
+
+    /// Whether two addresses that are masked alike may name different things, as with `?v=1` and `?v=2`.
+    pub fn masks_more_than_credentials(&self) -> bool {
+        secret_spans::masks_more_than_credentials(&self.0)
     }
 
     /// Removes this address's own secrets, raw or percent-encoded, from what a child printed.

@@ -9,7 +9,7 @@ use super::backend::{self, BackendRequest};
 use super::engine::{self, Inquiry, OwnEvidence};
 use super::inputs::Inputs;
 use super::lock_file;
-use super::modules::{self, ModuleRequest, RootModule};
+use super::modules::{self, ModuleRequest, MovedTag, RootModule};
 use super::problem::{Problems, RootError};
 use super::providers::{self, LockRequest, MirrorRequest, Need, NeededBy, Needs};
 use super::reader::{ParsedFolder, Reader};
@@ -179,6 +179,7 @@ impl Planner {
         opened.inputs.backend_host = backend::host_behind_alias(&opened.inputs, &root.scope);
         let tree = modules::plan(&opened.inputs, &root, request).await;
         plan.modules = tree.modules;
+        plan.module_lock = tree.lock;
         plan.warnings.extend(tree.warnings);
         plan.upgraded.extend(tree.upgraded);
         if tree.problems.is_empty() {
@@ -186,6 +187,15 @@ impl Planner {
             opened.tree = Some((root.scope, tree.needs));
         }
         plan.problems.append(tree.problems);
+    }
+
+    /// Asks the sources of the locked modules, which init never does. It needs the modules to be planned.
+    #[allow(dead_code)]
+    pub async fn moved_tags(&self) -> (Vec<MovedTag>, Problems) {
+        match &self.opened {
+            Some(opened) => modules::moved_tags(&opened.inputs, &self.plan.module_lock).await,
+            None => Default::default(),
+        }
     }
 
     /// The stage's inputs, if all that a stage about providers builds on is sound.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::backend::BackendPlan;
 use super::engine::OwnEvidence;
-use super::modules::{ModuleInstallation, PlannedModule};
+use super::modules::{ModuleInstallation, ModuleLockPlan, PlannedModule};
 use super::problem::Problems;
 use super::providers::PlannedProvider;
 use super::reader::Reads;
@@ -30,6 +30,7 @@ pub struct RootPlan {
     pub modules: Vec<PlannedModule>,
     /// `None` if the installed modules and their manifest are to be left alone.
     pub installation: Option<ModuleInstallation>,
+    pub module_lock: ModuleLockPlan,
     /// The version of each provider, for commands that install none.
     pub selected: BTreeMap<ProviderAddress, ProviderVersion>,
     pub providers: Vec<PlannedProvider>,
@@ -65,6 +66,7 @@ impl RootPlan {
             is_empty: false,
             modules: Vec::new(),
             installation: None,
+            module_lock: ModuleLockPlan::default(),
             selected: BTreeMap::new(),
             providers: Vec::new(),
             plugin_dirs: None,

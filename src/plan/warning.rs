@@ -42,6 +42,9 @@ pub enum Warning {
     },
     #[error("Its hashes would have changed, but -lockfile=readonly was given.")]
     LockFileNotUpdated,
+    /// With why it could not be fetched.
+    #[error("{0}")]
+    LockedAsInstalled(String),
     #[error("The source of {} vouches for no other platform than this one.", .0.join(", "))]
     IncompleteLockFile(Vec<String>),
     #[error(
@@ -70,6 +73,7 @@ impl Warning {
                 | Self::EntryTakenOver { .. }
                 | Self::LockFileMoved { .. }
                 | Self::IncompleteLockFile(_)
+                | Self::LockedAsInstalled(_)
         )
     }
 }
@@ -96,6 +100,8 @@ impl Diagnose for Warning {
             }
             Self::PlatformNotLocked(_) => of_lock_file("A platform is not locked")
                 .hint("run `tfinit providers lock` where the registry can be reached, or choose a version that is published for it"),
+            Self::LockedAsInstalled(_) => warning("A module was locked as it is installed, but could not be fetched")
+                .hint("if other checkouts cannot get it either, move it with `tfinit init -upgrade=ADDRESS`"),
             Self::NoBackendBlock => warning("Missing backend configuration"),
             Self::BackendLeftToEngine(_) => warning("The backend was left to the engine"),
             Self::UnusedEntriesKept { .. } => warning("Unused lock entries were kept")

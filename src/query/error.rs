@@ -7,6 +7,7 @@ use crate::model::limits::LimitExceeded;
 use crate::model::module_source::RegistryPackage;
 use crate::model::module_version::{ModuleConstraints, ModuleVersion};
 use crate::model::package_hash::PackageHash;
+use crate::model::secret_url::SecretUrl;
 use crate::scheduler::SchedulerError;
 use crate::source::archive::SingleCompressedFile;
 use crate::source::checksums::ChecksumError;
@@ -127,6 +128,17 @@ pub enum ModuleFetchError {
         constraints: ModuleConstraints,
         newest: Option<Box<ModuleVersion>>,
     },
+    #[error("The module lock has {locked}, but the source now leads to {found}.")]
+    NotAsLocked { locked: String, found: String },
+    #[error(
+        "The module lock has commit {locked}, which {url} does not have. The source now leads to {}.",
+        now.as_ref().map_or("no commit".to_owned(), |now| format!("commit {now}"))
+    )]
+    LockedCommitGone {
+        url: SecretUrl,
+        locked: String,
+        now: Option<String>,
+    },
 }
 
 impl Diagnose for ModuleFetchError {
@@ -153,6 +165,14 @@ impl Diagnose for ModuleFetchError {
             Self::NoSubdirectory(_) => (
                 "Invalid subdirectory",
                 "check the part of the source after //",
+            ),
+            Self::NotAsLocked { .. } => (
+                "The module is not the locked one",
+                "do not use the package until its publisher has said why it changed",
+            ),
+            Self::LockedCommitGone { .. } => (
+                "The locked commit cannot be had",
+                "ask the repository's owner to restore it, or review the new commit before you move the lock",
             ),
             Self::NoMatchingVersion { .. } => (
                 "No matching module version",

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use crate::apply::Change;
-use crate::format::lock_file;
+use crate::format::{lock_file, module_lock};
 use crate::model::redact;
 use crate::plan::backend::has_remote_workspaces;
 use crate::workspace::RootReport;
@@ -101,6 +101,7 @@ fn done(change: &Change) -> String {
             key, source, dir, ..
         } => format!("{key} in {dir} ({source})"),
         Change::Manifest => "Rewrote the module manifest".to_owned(),
+        Change::ModuleLock(_) => format!("Wrote {}", module_lock::NAME),
         Change::PluginDirs => "Saved where providers come from".to_owned(),
         Change::Provider {
             address,
@@ -139,6 +140,10 @@ fn planned(change: &Change) -> String {
             versions.unwrap_or_else(|| source.to_string())
         ),
         Change::Manifest => "write the module manifest".to_owned(),
+        Change::ModuleLock(entries) => {
+            let entries: Vec<_> = entries.iter().map(ToString::to_string).collect();
+            format!("write {}, to {}", module_lock::NAME, entries.join(", "))
+        }
         Change::PluginDirs => "save where providers come from".to_owned(),
         Change::Provider { .. } => format!("place provider {}", versions.unwrap_or_default()),
         Change::WorkspaceFolder(folder) => format!("create {folder}"),

@@ -194,7 +194,7 @@ impl TextReport {
 /// Among many roots, the other changes are only counted.
 fn has_line_of_its_own(change: &Change) -> bool {
     match change {
-        Change::Module { .. } | Change::LockFile => false,
+        Change::Module { .. } | Change::ModuleLock(_) | Change::LockFile => false,
         Change::Backend(kind) => has_remote_workspaces(kind),
         _ => true,
     }
@@ -210,6 +210,8 @@ fn tally(changes: &[Change]) -> String {
         (providers > 0).then(|| counted(providers, "provider")),
         (count(|change| matches!(change, Change::Backend(_))) > 0).then(|| "backend".to_owned()),
         (count(|change| matches!(change, Change::LockFile)) > 0).then(|| "lock file".to_owned()),
+        (count(|change| matches!(change, Change::ModuleLock(_))) > 0)
+            .then(|| "module lock".to_owned()),
     ];
     let parts: Vec<_> = parts.into_iter().flatten().collect();
     if parts.is_empty() {

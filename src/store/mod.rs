@@ -7,6 +7,7 @@ mod entry_name;
 pub mod error;
 #[cfg(feature = "internals")]
 mod faults;
+pub mod folder_identity;
 mod in_use;
 mod layout;
 pub mod lock;

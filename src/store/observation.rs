@@ -104,6 +104,8 @@ pub enum Seen {
     NullDevice,
     /// As `File`, with a salt in the digest.
     Salted(Option<Stat>, Salt, Digest),
+    /// A folder in which nothing has been added, removed or replaced, even by something equal.
+    Untouched(Stat),
 }
 
 pub type Salt = [u8; 16];
@@ -201,7 +203,8 @@ impl<'a> Base<'a> {
             (
                 Seen::File(Some(stat), _)
                 | Seen::Listing(Some(stat), ..)
-                | Seen::Salted(Some(stat), ..),
+                | Seen::Salted(Some(stat), ..)
+                | Seen::Untouched(stat),
                 Ok(found),
             ) => {
                 let (modified, changed) = (
@@ -241,6 +244,7 @@ impl Seen {
             | Self::File(..)
             | Self::Salted(..)
             | Self::Sealed(_)
+            | Self::Untouched(_)
             | Self::NullDevice => Aspect::Content,
             Self::Folder | Self::NoFolder => Aspect::IsFolder,
             Self::Listing(_, names, _) => Aspect::Names(*names),
@@ -280,6 +284,7 @@ impl Seen {
             Self::File(Some(stat), _)
             | Self::Listing(Some(stat), ..)
             | Self::Salted(Some(stat), ..)
+            | Self::Untouched(stat)
                 if stat == Stat::of(&metadata) =>
             {
                 Recheck::Same

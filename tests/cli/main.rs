@@ -25,6 +25,7 @@ mod histories;
 mod incremental;
 mod limits;
 mod messages;
+mod module_lock;
 mod module_sources;
 mod network;
 mod output;

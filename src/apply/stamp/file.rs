@@ -18,7 +18,7 @@ use crate::plan::settings::{DataDir, Settings};
 use crate::plan::{Root, RootPlan};
 use crate::store::disk::{self, Access, Durability};
 use crate::store::lock::FileLock;
-use crate::store::observation::Observation;
+use crate::store::observation::{Observation, Seen, Stat};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Stamp {
@@ -70,7 +70,9 @@ impl Stamp {
         });
         let salt = rand::random();
         let read = plan.reads.lasting(&outputs.replaced).into_iter();
-        let observations = read.chain(outputs.observations.iter().cloned());
+        let observations = read
+            .chain(outputs.observations.iter().cloned())
+            .chain(locked_modules_folder(plan, &settings.data_dir));
         let observations = observations.map(|Observation { path, seen }| Observation {
             path,
             seen: seen.with_salt(salt),
@@ -136,6 +138,19 @@ impl Stamp {
             );
         }
     }
+}
+
+/// The engine may replace a locked module by another commit whose configuration means the same to init.
+fn locked_modules_folder(plan: &RootPlan, data_dir: &DataDir) -> Option<Observation> {
+    if plan.module_lock.calls.is_empty() {
+        return None;
+    }
+    let path = data_dir.modules();
+    let metadata = plan.root.on_disk(&path).metadata().ok()?;
+    Some(Observation::new(
+        &path,
+        Seen::Untouched(Stat::of(&metadata)),
+    ))
 }
 
 pub(in crate::apply) fn remove(root: &Root, data_dir: &DataDir) -> Result<(), FileError> {

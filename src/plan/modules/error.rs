@@ -1,6 +1,7 @@
 //! What can be wrong with a module or a call.
 
 use crate::format::manifest::ManifestError;
+use crate::format::module_lock::{EntryChange, ModuleLockError};
 use crate::model::diagnostic::{Diagnose, Diagnostic};
 use crate::model::module_source::AddressError;
 use crate::model::module_version::{ModuleConstraints, ModuleVersion};
@@ -20,6 +21,15 @@ pub enum ModuleError {
     RemoteTestModule,
     #[error(transparent)]
     InvalidManifest(ManifestError),
+    #[error(transparent)]
+    InvalidLock(ModuleLockError),
+    #[error(
+        "It would have to {}, but -lockfile=readonly was given.",
+        .0.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
+    )]
+    LockIsReadOnly(Vec<EntryChange>),
+    #[error("The module lock has {0}, and something else is installed.")]
+    NotInstalledAsLocked(String),
     #[error("It is not installed, or was installed from another source or version.")]
     NotInstalled,
     #[error("The call asks for a version, and the manifest does not say which one is installed.")]
@@ -74,7 +84,12 @@ impl Diagnose for ModuleError {
                 "Invalid module manifest",
                 "delete it, and run again to install the modules afresh",
             ),
-            Self::NotInstalled => (
+            Self::InvalidLock(cause) => return cause.diagnostic(),
+            Self::LockIsReadOnly(_) => (
+                "The module lock is read-only",
+                "run `tfinit modules lock`, and commit the file",
+            ),
+            Self::NotInstalled | Self::NotInstalledAsLocked(_) => (
                 "Module not installed",
                 "run `tfinit init` without -get=false",
             ),

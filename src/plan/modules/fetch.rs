@@ -35,16 +35,7 @@ pub(in crate::plan) async fn fetch(
             })
         }
         ModuleSource::Registry { package, subdir } => {
-            let registry = inputs.registry(&package.host);
-            let select = SelectModule {
-                package: RegistryPackage {
-                    host: registry.host.clone(),
-                    path: package.path.clone(),
-                },
-                registry,
-                constraints: constraints.clone(),
-                route: route(inputs, key).await,
-            };
+            let select = select(inputs, package, constraints, route(inputs, key).await);
             let (version, located) = inputs.cx.ask(select).await?;
             let subdir = slash_path::join(&located.subdir, subdir);
             Ok(Fetched {
@@ -53,6 +44,24 @@ pub(in crate::plan) async fn fetch(
                 version: Some(version),
             })
         }
+    }
+}
+
+pub(super) fn select(
+    inputs: &Inputs,
+    package: &RegistryPackage,
+    constraints: &ModuleConstraints,
+    route: Route,
+) -> SelectModule {
+    let registry = inputs.registry(&package.host);
+    SelectModule {
+        package: RegistryPackage {
+            host: registry.host.clone(),
+            path: package.path.clone(),
+        },
+        registry,
+        constraints: constraints.clone(),
+        route,
     }
 }
 

@@ -8,14 +8,16 @@ use walkdir::WalkDir;
 
 use super::call::Wanted;
 use super::fetch::fetch;
+use super::fetch_locked::as_locked;
 use super::request::Integrity;
 use crate::format::manifest::ModuleRecord;
+use crate::format::module_lock::LockedModule;
 use crate::model::module_source::ModuleSource;
 use crate::model::module_version::ModuleConstraints;
 use crate::model::slash_path;
 use crate::plan::inputs::Inputs;
 use crate::plan::problem::Problems;
-use crate::query::modules::{self, ModuleContent, StoredPackage};
+use crate::query::modules::{self, AtHand, ModuleContent, StoredPackage};
 
 /// The regular files of an installed copy.
 #[derive(Default)]
@@ -57,6 +59,7 @@ pub(super) async fn replacement(
     integrity: &Integrity,
     wanted: &Wanted,
     record: &ModuleRecord,
+    locked: Option<&LockedModule>,
 ) -> Result<Option<ModuleContent>, Problems> {
     let census = || {
         Census::take(
@@ -81,15 +84,18 @@ pub(super) async fn replacement(
             {
                 return Ok(Some(content));
             }
-            fetch_as_recorded(inputs, wanted, record).await.map(Some)
+            fetch_as_recorded(inputs, wanted, record, locked)
+                .await
+                .map(Some)
         }
         Integrity::Unknown => {
             let census = census();
-            if census.empty.is_empty() || (census.has_content && !is_fixed(wanted, record)) {
+            let may_have_moved = locked.is_none() && !is_fixed(wanted, record);
+            if census.empty.is_empty() || (census.has_content && may_have_moved) {
                 return Ok(None);
             }
             // Empty files are common, so a source that cannot be reached is no reason to fail.
-            let content = fetch_as_recorded(inputs, wanted, record).await.ok();
+            let content = fetch_as_recorded(inputs, wanted, record, locked).await.ok();
             Ok(content.filter(|content| census.lacks_part_of(content)))
         }
     }
@@ -106,7 +112,13 @@ async fn fetch_as_recorded(
     inputs: &Inputs,
     wanted: &Wanted,
     record: &ModuleRecord,
+    locked: Option<&LockedModule>,
 ) -> Result<ModuleContent, Problems> {
+    if let Some(entry) = locked {
+        return Ok(as_locked(inputs, wanted, entry, AtHand::Nothing)
+            .await?
+            .content);
+    }
     let exactly = record
         .version
         .as_ref()

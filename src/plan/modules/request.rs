@@ -12,6 +12,8 @@ pub struct ModuleRequest {
     pub integrity: Integrity,
     /// What the root's local sources start from. Only `-from-module` makes it anything but `.`.
     pub base: String,
+    /// Whether a root with remote calls gets a module lock even if the project file does not ask for one.
+    pub creates_lock: bool,
 }
 
 impl ModuleRequest {
@@ -20,6 +22,7 @@ impl ModuleRequest {
             policy,
             integrity: Integrity::Trusted,
             base: ".".to_owned(),
+            creates_lock: false,
         }
     }
 

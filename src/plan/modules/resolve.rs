@@ -3,15 +3,20 @@
 use super::call::Wanted;
 use super::decide::{Decision, Situation, Trust, decide};
 use super::error::ModuleError;
-use super::fetch::fetch;
+use super::fetch::{Fetched, fetch};
+use super::follow_lock::{CallState, Followed, Locking, Outcome};
 use super::frame::Frame;
+use super::lock::LockedCall;
 use super::repair;
 use super::request::{ModulePolicy, ModuleRequest};
 use crate::format::manifest::{Manifest, ModuleRecord};
+use crate::format::module_lock::LockedModule;
 use crate::model::module_source::ModuleSource;
 use crate::model::slash_path;
 use crate::plan::inputs::Inputs;
 use crate::plan::problem::Problems;
+use crate::plan::settings::Upgrade;
+use crate::plan::warning::Warning;
 use crate::query::modules::ModuleContent;
 
 /// It shares a folder with the packages, so no key may have its name.
@@ -24,6 +29,8 @@ pub(super) struct Resolver<'a> {
     pub earlier: &'a Manifest,
     /// Where the data folder is a link, a package's local calls are recorded under its real path.
     pub real_modules_dir: String,
+    /// `None` if the root has no module lock, and gets none.
+    pub locking: Option<Locking>,
 }
 
 pub(super) struct Resolution {
@@ -33,6 +40,8 @@ pub(super) struct Resolution {
     /// Which records count below this call. The others leave the manifest.
     pub trust: Trust,
     pub upgraded: Vec<String>,
+    pub locked: Option<LockedCall>,
+    pub warning: Option<Warning>,
 }
 
 /// What becomes of the folder that has the call's key as its name.
@@ -61,8 +70,23 @@ impl Resolver<'_> {
             trust: parent.trust,
             is_named_for_upgrade: !upgraded.is_empty(),
         };
-        let ((record, folder), trust) = match decide(wanted, situation)? {
-            Decision::Keep(record) => (self.keep(wanted, record).await?, Trust::All),
+        let decision = decide(wanted, situation)?;
+        match (
+            self.locking.as_ref().filter(|_| !wanted.is_local()),
+            &decision,
+        ) {
+            (Some(locking), _) if installs => {
+                return self
+                    .resolve_locked(locking, wanted, situation, decision, upgraded)
+                    .await;
+            }
+            (Some(locking), Decision::Keep(record)) => {
+                locking.require_installed(self.inputs, wanted, record)?;
+            }
+            _ => {}
+        }
+        let ((record, folder), trust) = match decision {
+            Decision::Keep(record) => (self.keep(wanted, record, None).await?, Trust::All),
             Decision::Resolve(_) if self.request.policy == ModulePolicy::UseInstalled => {
                 return Err(ModuleError::NotInstalled.into());
             }
@@ -77,6 +101,56 @@ impl Resolver<'_> {
             folder,
             trust,
             upgraded,
+            locked: None,
+            warning: None,
+        })
+    }
+
+    /// `decision` is what would hold without the lock.
+    async fn resolve_locked(
+        &self,
+        locking: &Locking,
+        wanted: &Wanted,
+        situation: Situation<'_>,
+        decision: Decision<'_>,
+        upgraded: Vec<String>,
+    ) -> Result<Resolution, Problems> {
+        let is_usable = |record: &&ModuleRecord| situation.has_folder && wanted.is_met_by(record);
+        let call = CallState {
+            wanted,
+            record: situation.record.filter(is_usable),
+            would_be_kept: matches!(decision, Decision::Keep(_)),
+            is_upgraded: situation.is_named_for_upgrade
+                || self.inputs.options().upgrade == Upgrade::Everything,
+        };
+        let Followed {
+            outcome,
+            entry,
+            warning,
+        } = locking.follow(self.inputs, call).await?;
+        let ((record, folder), trust) = match (outcome, decision) {
+            (Outcome::Keep(record), _) => {
+                (self.keep(wanted, record, entry.as_ref()).await?, Trust::All)
+            }
+            (Outcome::Install(fetched), Decision::Keep(_)) => {
+                (self.install(wanted, fetched)?, Trust::RemoteOnly)
+            }
+            (Outcome::Install(fetched), Decision::Resolve(trust)) => {
+                (self.install(wanted, fetched)?, trust)
+            }
+        };
+        Ok(Resolution {
+            key: wanted.key.clone(),
+            record,
+            folder,
+            trust,
+            upgraded,
+            locked: entry.map(|entry| LockedCall {
+                source: wanted.source.clone(),
+                constraints: wanted.constraints.clone().unwrap_or_default(),
+                entry,
+            }),
+            warning,
         })
     }
 
@@ -104,19 +178,28 @@ impl Resolver<'_> {
         &self,
         wanted: &Wanted,
         record: &ModuleRecord,
+        locked: Option<&LockedModule>,
     ) -> Result<(ModuleRecord, FolderChange), Problems> {
-        let folder = match repair::replacement(self.inputs, &self.request.integrity, wanted, record)
-            .await?
-        {
-            Some(content) => self.fill(&wanted.key, content)?,
-            None => FolderChange::None,
-        };
+        let integrity = &self.request.integrity;
+        let folder =
+            match repair::replacement(self.inputs, integrity, wanted, record, locked).await? {
+                Some(content) => self.fill(&wanted.key, content)?,
+                None => FolderChange::None,
+            };
         Ok((record.clone(), folder))
     }
 
     async fn package(&self, wanted: &Wanted) -> Result<(ModuleRecord, FolderChange), Problems> {
         let constraints = wanted.constraints.clone().unwrap_or_default();
         let fetched = fetch(self.inputs, &wanted.key, &wanted.source, &constraints).await?;
+        self.install(wanted, fetched)
+    }
+
+    fn install(
+        &self,
+        wanted: &Wanted,
+        fetched: Fetched,
+    ) -> Result<(ModuleRecord, FolderChange), Problems> {
         let folder = self.fill(&wanted.key, fetched.content)?;
         let dir = slash_path::join(&self.inputs.data_dir().module(&wanted.key), &fetched.subdir);
         if !self.inputs.reader.peek_is_folder(&dir) {

@@ -1,13 +1,15 @@
 //! A root's whole module tree, and what follows from it: the manifest, and the providers that it needs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use futures_util::future::{join, join_all};
 
 use super::decide::Trust;
 use super::error::ModuleError;
+use super::follow_lock::Locking;
 use super::frame::Frame;
+use super::lock::{self, ModuleLockPlan};
 use super::planned::{ModuleInstallation, PlannedModule};
 use super::request::{ModulePolicy, ModuleRequest};
 use super::resolve::{FolderChange, Resolution, Resolver};
@@ -17,6 +19,7 @@ use crate::config::Files;
 use crate::config::scope::ModuleScope;
 use crate::config::test_file::TestFile;
 use crate::format::manifest::{Manifest, ModuleRecord};
+use crate::format::module_lock::ModuleLock;
 use crate::model::diagnostic::Place;
 use crate::model::secret_url::SecretUrl;
 use crate::plan::inputs::Inputs;
@@ -30,6 +33,7 @@ pub(in crate::plan) struct Tree {
     pub modules: Vec<PlannedModule>,
     pub needs: Needs,
     pub installation: Option<ModuleInstallation>,
+    pub lock: ModuleLockPlan,
     pub upgraded: Vec<String>,
     pub warnings: Vec<Warning>,
     pub problems: Problems,
@@ -56,12 +60,20 @@ async fn try_plan(
         ModulePolicy::RepositoryOnly => Manifest::default(),
         _ => read_manifest(inputs)?,
     };
+    let found_lock = match request.policy {
+        ModulePolicy::RepositoryOnly => lock::read(inputs).unwrap_or_default(),
+        _ => lock::read(inputs)?,
+    };
+    let gets_lock = request.creates_lock || inputs.reader.settings.project.locks_modules;
+    let is_locked =
+        request.policy != ModulePolicy::RepositoryOnly && (found_lock.is_some() || gets_lock);
     let real_modules_dir = inputs.reader.resolve_links(&inputs.data_dir().modules())?;
     let resolver = Resolver {
         inputs,
         request,
         earlier: &earlier,
         real_modules_dir,
+        locking: is_locked.then(|| Locking::new(inputs, found_lock.as_ref())),
     };
 
     let installs = request.policy == ModulePolicy::Install;
@@ -91,6 +103,7 @@ async fn try_plan(
         .iter()
         .flat_map(|resolution| resolution.upgraded.clone())
         .collect();
+    let lock = plan_lock(inputs, found_lock, &mut whole, installs);
     // Without any call, the engines neither write nor remove the manifest.
     let has_calls = !whole.resolutions.is_empty();
     let installation = (installs && has_calls).then(|| installation(earlier, whole.resolutions));
@@ -98,10 +111,33 @@ async fn try_plan(
         modules: whole.modules,
         needs,
         installation,
+        lock,
         upgraded,
         warnings: whole.warnings,
         problems: whole.problems,
     })
+}
+
+/// Only a whole tree that may be installed can change the lock.
+fn plan_lock(
+    inputs: &Inputs,
+    found: Option<ModuleLock>,
+    whole: &mut Branch,
+    installs: bool,
+) -> ModuleLockPlan {
+    let mut calls = BTreeMap::new();
+    for resolution in &mut whole.resolutions {
+        let call = resolution.locked.take();
+        calls.extend(call.map(|call| (resolution.key.clone(), call)));
+        whole.warnings.extend(resolution.warning.take());
+    }
+    let mut lock = ModuleLockPlan::decide(found, calls);
+    if !installs || !whole.problems.is_empty() {
+        lock.wanted = None;
+    } else if inputs.flags().keeps_lock_file {
+        whole.problems = lock.refuse_changes();
+    }
+    lock
 }
 
 async fn walk_all(walk: &Walk<'_>, root: &Frame<'_>, tests: &[TestFile]) -> Branch {

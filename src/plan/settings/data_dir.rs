@@ -60,6 +60,10 @@ impl DataDir {
         self.join("environment")
     }
 
+    pub fn placed_modules(&self) -> String {
+        self.join("tfinit.modules")
+    }
+
     pub fn stamp(&self) -> String {
         self.join("tfinit.stamp")
     }

@@ -2,7 +2,8 @@
 
 use super::archive::{self, Archive, Transport};
 use super::bucket::BucketFolder;
-use super::git::{self, CloneSettings};
+use super::commit::{self, CommitChoice};
+use super::git::CloneSettings;
 use super::indirection::{self, Follow};
 use super::mercurial::MercurialClone;
 use super::package::{FetchPackage, ModuleContent, Pinning};
@@ -47,21 +48,40 @@ pub(super) async fn fetch_location(
     route: &Route,
     version: Option<Pinning>,
 ) -> Result<ModuleContent, QueryError> {
+    let (whole, subdirs) = follow(cx, address, route, version, CommitChoice::AsWritten).await?;
+    narrow(cx, whole, &subdirs).await
+}
+
+/// The package at the end of all replies, and the folder that each reply named.
+pub(super) async fn follow(
+    cx: &Context,
+    address: &PackageAddress,
+    route: &Route,
+    version: Option<Pinning>,
+    commit: CommitChoice<'_>,
+) -> Result<(ModuleContent, Vec<String>), QueryError> {
     let behind_replies = version
         .as_ref()
         .map(|version| Pin::LocationOf(version.pin.key()).into());
-    let mut visited = visit(cx, address, route, version).await?;
+    let mut visited = visit(cx, address, route, version, commit).await?;
     let mut subdirs = Vec::new();
-    let mut content = loop {
+    loop {
         match visited {
-            Visit::Package(content) => break content,
+            Visit::Package(content) => return Ok((content, subdirs)),
             Visit::Elsewhere(source) => {
                 subdirs.push(source.subdir);
                 limits::REDIRECTS.check(subdirs.len() as u64, &address.url)?;
-                visited = visit(cx, &source.package, route, behind_replies.clone()).await?;
+                visited = visit(cx, &source.package, route, behind_replies.clone(), commit).await?;
             }
         }
-    };
+    }
+}
+
+pub(super) async fn narrow(
+    cx: &Context,
+    mut content: ModuleContent,
+    subdirs: &[String],
+) -> Result<ModuleContent, QueryError> {
     for subdir in subdirs.iter().rev() {
         content = indirection::narrow(cx, content, subdir).await?;
     }
@@ -73,10 +93,15 @@ async fn visit(
     address: &PackageAddress,
     route: &Route,
     pinning: Option<Pinning>,
+    commit: CommitChoice<'_>,
 ) -> Result<Visit, QueryError> {
     let url = &address.url;
     let transport = match &address.getter {
-        Getter::Git => return git::fetch(cx, url, &route.git).await.map(Visit::Package),
+        Getter::Git => {
+            return commit::fetch(cx, url, &route.git, commit)
+                .await
+                .map(Visit::Package);
+        }
         Getter::Mercurial => {
             let source = MercurialClone(url.clone());
             return cx

@@ -144,12 +144,12 @@ impl Query<Means> for ListRefs {
 }
 
 #[derive(Hash)]
-struct Checkout {
+pub(super) struct Checkout {
     remote: Remote,
     revision: Revision,
 }
 
-fn check_out(remote: &Remote, revision: Revision) -> FetchPackage<Checkout> {
+pub(super) fn check_out(remote: &Remote, revision: Revision) -> FetchPackage<Checkout> {
     let pin = revision.lasting_id().map(|id| Pin::Checkout {
         remote: remote.fingerprint(),
         id: id.to_owned(),

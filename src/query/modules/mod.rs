@@ -5,8 +5,11 @@
 mod address;
 mod archive;
 mod bucket;
+mod commit;
 mod git;
+mod identified;
 mod indirection;
+mod locked;
 mod mercurial;
 mod package;
 mod pin;
@@ -15,7 +18,10 @@ pub mod subdir;
 mod tags;
 
 pub use self::address::{Route, fetch, is_immutable};
+pub use self::commit::TagTarget;
 pub use self::git::clone_settings;
+pub use self::identified::{PackageOrigin, Traced, hash_of, trace_newest};
+pub use self::locked::{AtHand, LockedPackage};
 pub use self::package::{ModuleContent, StoredPackage};
 pub use self::registry::{ModuleVersions, SelectModule};
 pub use self::tags::version_tags;

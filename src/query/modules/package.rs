@@ -50,6 +50,13 @@ impl ModuleContent {
         }
     }
 
+    pub fn pin(&self) -> Option<&Pin> {
+        match self {
+            Self::Stored { pin, .. } => pin.as_ref(),
+            Self::Linked(_) => None,
+        }
+    }
+
     pub fn package(&self) -> Option<&Arc<Package>> {
         match self {
             Self::Stored { package, .. } => Some(package),

@@ -9,8 +9,10 @@ use flate2::bufread::GzDecoder;
 use flate2::write::GzEncoder;
 use serde::{Deserialize, Serialize};
 
+use crate::model::content_id::ContentId;
 use crate::model::digest::Digest;
 use crate::model::limits;
+use crate::model::package_hash::PackageHash;
 use crate::query::means::Means;
 use crate::scheduler::{Action, Memory};
 use crate::source::archive::tar::{self, TarLinks};
@@ -51,6 +53,11 @@ pub enum Pin {
         package: Digest,
         folder: String,
     },
+    /// Files with this `h1:`, which a module lock names. They are not from git.
+    Files {
+        origin: String,
+        hash: PackageHash,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -66,6 +73,21 @@ impl Action for Pin {
 }
 
 impl Pin {
+    pub fn may_be_from_git(&self) -> bool {
+        matches!(
+            self,
+            Self::BareCommit { .. } | Self::Checkout { .. } | Self::Part { .. }
+        )
+    }
+
+    /// The commit, if the package is all of one and the pin has its full id.
+    pub fn commit(&self) -> Option<ContentId> {
+        match self {
+            Self::Checkout { id, .. } => ContentId::parse_commit(id),
+            _ => None,
+        }
+    }
+
     pub(super) fn restore(&self, memory: &Memory) -> Option<Arc<Package>> {
         memory.package(memory.load(self)?.package)
     }

@@ -21,7 +21,7 @@ use crate::source::module_registry;
 use crate::source::remote_cache::RemoteCache;
 
 /// The newest version that fits, with its package.
-#[derive(Hash)]
+#[derive(Clone, Hash)]
 pub struct SelectModule {
     pub registry: RegistryHost,
     pub package: RegistryPackage,
@@ -56,41 +56,53 @@ impl Query<Means> for SelectModule {
         {
             return Ok((version.clone(), located));
         }
+        let version = self.newest_listed(cx).await?;
+        match cx.ask(self.version(&version)).await? {
+            Some(located) => Ok((version, located)),
+            None => Err(self.none_fits(&[])),
+        }
+    }
+}
+
+impl SelectModule {
+    /// The choice alone, without its package.
+    pub(super) async fn newest_listed(&self, cx: &Context) -> Result<ModuleVersion, QueryError> {
         let listed = cx
             .ask(ModuleVersions {
                 registry: self.registry.clone(),
                 package: self.package.clone(),
             })
             .await?;
-        if let Some(version) = self.newest(&listed)
-            && let Some(located) = cx.ask(self.version(version)).await?
-        {
-            return Ok((version.clone(), located));
-        }
-        let newest = ModuleConstraints::default().newest(&listed, false);
+        let newest = self.newest(&listed).cloned();
+        newest.ok_or_else(|| self.none_fits(&listed))
+    }
+
+    fn none_fits(&self, listed: &[ModuleVersion]) -> QueryError {
+        let newest = ModuleConstraints::default().newest(listed, false);
         let error = ModuleFetchError::NoMatchingVersion {
             package: self.package.clone(),
             constraints: self.constraints.clone(),
             newest: newest.cloned().map(Box::new),
         };
-        Err(error.into())
+        error.into()
     }
-}
 
-impl SelectModule {
     fn newest<'a>(&self, listed: &'a [ModuleVersion]) -> Option<&'a ModuleVersion> {
         self.constraints
             .newest(listed, self.route.flavor.dialect().v_may_name_prerelease)
     }
 
-    fn version(&self, version: &ModuleVersion) -> ModuleRelease {
-        let locate = Locate {
+    pub fn locate(&self, version: &ModuleVersion) -> Locate {
+        Locate {
             registry: self.registry.clone(),
             package: self.package.clone(),
             version: version.clone(),
-        };
+        }
+    }
+
+    fn version(&self, version: &ModuleVersion) -> ModuleRelease {
         ModuleRelease {
-            locate,
+            locate: self.locate(version),
             route: self.route.clone(),
         }
     }
@@ -125,10 +137,25 @@ impl Query<Means> for ModuleVersions {
 
 /// Where the registry says that a version lies. The address may be signed, and expire.
 #[derive(Clone, Hash)]
-struct Locate {
+pub struct Locate {
     registry: RegistryHost,
-    package: RegistryPackage,
-    version: ModuleVersion,
+    pub(super) package: RegistryPackage,
+    pub(super) version: ModuleVersion,
+}
+
+impl Locate {
+    /// The version's package, if this machine remembers one. It makes no request.
+    pub(super) async fn recall(
+        &self,
+        cx: &Context,
+        route: &Route,
+    ) -> Result<Option<Located>, QueryError> {
+        let release = ModuleRelease {
+            locate: self.clone(),
+            route: route.clone(),
+        };
+        Ok(cx.recall(release).await?.flatten())
+    }
 }
 
 impl Query<Means> for Locate {

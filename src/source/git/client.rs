@@ -84,6 +84,11 @@ impl Git {
         }
     }
 
+    /// The full id of a revision, from the remote's history.
+    pub fn commit_of(&self, remote: &Remote, revision: &Revision) -> Result<String, GitError> {
+        Ok(self.find_in_history(remote, revision, None)?.commit)
+    }
+
     /// Callers that want the same remote at about the same time share one fetch.
     pub fn check_out(
         &self,

@@ -6,6 +6,7 @@
 mod address;
 mod batch;
 mod client;
+mod clone_head;
 mod command;
 mod config;
 mod error;
@@ -26,6 +27,7 @@ mod variables;
 
 pub use self::address::GitSource;
 pub use self::client::Git;
+pub use self::clone_head::head_of_clone;
 pub use self::command::local_command;
 pub use self::error::GitError;
 pub use self::refs::Refs;

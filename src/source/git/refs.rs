@@ -56,6 +56,12 @@ impl Refs {
         refs.filter_map(|(name, commit)| Some((name.strip_prefix("refs/tags/")?, commit.as_str())))
     }
 
+    pub fn is_tag(&self, source: &GitSource) -> bool {
+        let mut names = full_names(source).into_iter();
+        let listed = names.find(|name| self.0.contains_key(name));
+        listed.is_some_and(|name| name.starts_with("refs/tags/"))
+    }
+
     pub fn resolve(&self, source: &GitSource) -> Result<Revision, GitError> {
         let written = source.reference.as_deref().unwrap_or("HEAD");
         let listed = full_names(source)

@@ -1,6 +1,7 @@
 //! Writing, copying and comparing trees of files.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -76,7 +77,7 @@ pub fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
-/// Every file, link and folder below one folder, but for stamps, which hold times and inodes.
+/// Every file, link and folder below one folder, but for stamps and records of placed modules, which hold times and inodes.
 #[derive(Debug, PartialEq)]
 pub struct Tree(BTreeMap<PathBuf, String>);
 
@@ -108,7 +109,11 @@ impl Tree {
             .map(Result::unwrap);
         Self(
             entries
-                .filter(|entry| entry.file_name() != "tfinit.stamp")
+                .filter(|entry| {
+                    !["tfinit.stamp", "tfinit.modules"]
+                        .map(OsStr::new)
+                        .contains(&entry.file_name())
+                })
                 .map(describe)
                 .collect(),
         )
