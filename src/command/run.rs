@@ -98,7 +98,13 @@ impl CommandLine {
         Ok(RootRun {
             root: root.name.clone(),
             command,
-            is_engine: engine.is_some(),
+            is_engine: is_named_like_an_engine(program),
         })
     }
+}
+
+fn is_named_like_an_engine(program: &Path) -> bool {
+    let name = program.file_name().unwrap_or_default().to_string_lossy();
+    let without_version = name.trim_end_matches(|character: char| !character.is_alphabetic());
+    Flavor::of_command(without_version).is_some() || without_version == "terragrunt"
 }

@@ -15,7 +15,7 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 pub struct RootRun {
     pub root: String,
     pub command: Command,
-    /// The command is the root's engine.
+    /// The command is an engine, or leads straight to one.
     pub is_engine: bool,
 }
 

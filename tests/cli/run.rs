@@ -225,12 +225,14 @@ fn a_signal_reaches_the_jobs_once_starts_no_other_and_waits() {
         ("job", Signal::INT, "INT\n"),
         ("job", Signal::TERM, "TERM\n"),
         ("terraform", Signal::TERM, "INT\n"),
+        ("../../bin/terraform1.5.7", Signal::TERM, "INT\n"),
         // This shell dies of the signal, and leaves the job behind.
         ("sh -c 'job; exit'", Signal::TERM, "TERM\n"),
     ] {
         let repo = with_roots(&["a", "b", "c"]);
         install_job(&repo, PATIENT);
         repo.install_engine("terraform", "Terraform v1.15.0", "exec job");
+        files::write_script(&repo.outside("bin/terraform1.5.7"), "exec job");
         let mut running = repo.tfinit(&format!("run -jobs=2 -- {program}")).spawn();
         wait_until("both have begun", || {
             repo.exists("a/begun") && repo.exists("b/begun")
