@@ -37,7 +37,7 @@ pub fn run(arguments: Vec<OsString>) -> ExitCode {
     let mut wants_json = false;
     dispatch(&mut invocation, arguments, &mut wants_json).unwrap_or_else(|error| {
         if !wants_json || JsonReport::fail(&error).is_err() {
-            diagnostics::print_fatal(&error, invocation.color);
+            diagnostics::print(&error, invocation.color);
         }
         ExitCode::FAILURE
     })

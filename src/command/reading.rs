@@ -45,7 +45,7 @@ pub(super) fn failed_roots<T>(run: &Run<T>) -> Vec<&str> {
 }
 
 pub(super) fn tell(invocation: &Invocation, diagnostic: &Diagnostic) {
-    print_message(&diagnostics::render(diagnostic, &[], invocation.color));
+    diagnostics::print(diagnostic, invocation.color);
 }
 
 pub(super) fn tell_of_gaps(failed_roots: &[&str]) {

@@ -6,7 +6,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 
 use super::annotations;
 use super::causes::{self, Cause};
-use super::output::{is_quiet, print_error, print_message};
+use super::output::{is_quiet, print_error, print_message, print_progress};
 use crate::model::diagnostic::Diagnostic;
 use crate::workspace::RootReport;
 
@@ -31,10 +31,14 @@ pub fn print_all(roots: &[Arc<RootReport>], notices: &[Diagnostic], color: Color
     !causes.is_empty()
 }
 
-/// For an error that ends the whole run.
-pub fn print_fatal(error: &Diagnostic, color: Color) {
-    print_error(render(error, &[], color).trim_start());
-    annotations::print(&[Cause::new(error, &[])]);
+/// For a diagnostic that belongs to no root, such as an error that ends the whole run.
+pub fn print(diagnostic: &Diagnostic, color: Color) {
+    let text = render(diagnostic, &[], color);
+    match diagnostic.is_error() {
+        true => print_error(text.trim_start()),
+        false => print_progress(text.trim_start()),
+    }
+    annotations::print(&[Cause::new(diagnostic, &[])]);
 }
 
 /// A place is shown as it is in the first of `roots`.

@@ -310,3 +310,22 @@ fn a_backend_that_cannot_be_asked_fails_a_root_only_where_its_answer_is_needed()
         .fails("because TF_WORKSPACE selects it")
         .says("no credentials");
 }
+
+#[test]
+fn an_encrypted_state_goes_to_the_engine_for_an_unused_entry_only_if_the_backend_answers() {
+    let repo = Sandbox::stocked();
+    repo.install_engine("tofu", "OpenTofu v1.11.0", r#"[ -e "$HOME/logged-in" ]"#);
+    repo.write("backend.tf", backend("gcs", "bucket = \"b\""));
+    repo.write(
+        "keys.tf",
+        "terraform {\n  encryption {\n    state {}\n  }\n}\n",
+    );
+    repo.write("main.tf", hcl::provider("alpha", "1.0.0"));
+    repo.ok("init");
+    repo.remove("main.tf");
+    repo.ok("init").says("Unused lock entries were kept");
+    assert_eq!(engine_commands(&repo), ["workspace list"]);
+    repo.write("../home/logged-in", "");
+    repo.ok("init").says("read an encrypted state");
+    assert_eq!(engine_commands(&repo).last().unwrap(), "init");
+}
