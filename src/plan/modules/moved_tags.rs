@@ -50,7 +50,9 @@ async fn check(
         .tag_target(&inputs.cx, &route)
         .await
         .map_err(|error| {
-            Problems::from(error).about(format_args!("Module {key:?} from {}", call.source))
+            Problems::from(error)
+                .with_module(&call.source)
+                .about(format_args!("Module {key:?} from {}", call.source))
         })?;
     let now = match target {
         TagTarget::Commit(now) if now != locked => Some(now),
