@@ -282,6 +282,25 @@ const ACROSS_ROOTS: &[Flag] = &[
     switch("json", "Print one JSON document on stdout"),
 ];
 
+const CHECK: &[Flag] = &[
+    value(
+        "platform",
+        "OS_ARCH",
+        "A platform that must be locked, beside the project file's; repeatable",
+    ),
+    value(
+        "backend-config",
+        "NAME=VALUE|FILE",
+        "Add to the backend block, as for init; repeatable",
+    ),
+    switch_off("backend", "Check no backend, and no state address"),
+    value(
+        "plugin-dir",
+        "DIR",
+        "Take providers from this mirror and nowhere else; repeatable",
+    ),
+];
+
 const CLEAN: &[Flag] = &[
     switch("all", "Remove every module and provider, used or not"),
     switch("dry-run", "List what would be removed, and remove nothing"),
@@ -409,6 +428,12 @@ pub const COMMANDS: &[CommandSpec] = &[
         "[DIR...]",
         "Draw roots, modules and providers",
         &[GRAPH, NARROWING, RESOLVING],
+    ),
+    command(
+        "check",
+        "[DIR...]",
+        "Fail if init would fail or change a lock file, or if roots share a state",
+        &[CHECK, ACROSS_ROOTS, NARROWING, RESOLVING],
     ),
     command(
         "outdated",

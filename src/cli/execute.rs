@@ -51,6 +51,11 @@ pub fn execute(invocation: &Invocation, name: &str, arguments: &Arguments) -> Re
             across_roots(operands)?,
             &options::graph(arguments)?,
         ),
+        "check" => command::check::run(
+            invocation,
+            across_roots(operands)?,
+            options::check(arguments)?,
+        ),
         "outdated" => {
             let (folders, addresses) = options::folders_and_addresses(arguments);
             command::outdated::run(

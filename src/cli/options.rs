@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::flags::{Arguments, invalid};
 use super::quantities::{duration, number, size};
-use crate::command::{Output, RunRequest, bench, clean, graph, init};
+use crate::command::{Output, RunRequest, bench, check, clean, graph, init};
 use crate::config::cli_config::{Origin, is_mirror_url};
 use crate::config::environment::Environment;
 use crate::config::root_values::ValueSource;
@@ -240,7 +240,7 @@ pub fn output(arguments: &Arguments) -> Output {
     }
 }
 
-fn platforms(arguments: &Arguments) -> Result<Vec<Platform>> {
+fn typed_platforms(arguments: &Arguments) -> Result<Vec<Platform>> {
     let parse = |text| {
         Platform::parse(text).ok_or_else(|| {
             let error = invalid(
@@ -253,10 +253,11 @@ fn platforms(arguments: &Arguments) -> Result<Vec<Platform>> {
             }
         })
     };
-    let platforms: Vec<_> = arguments
-        .values("platform")
-        .map(parse)
-        .collect::<Result<_>>()?;
+    arguments.values("platform").map(parse).collect()
+}
+
+fn platforms(arguments: &Arguments) -> Result<Vec<Platform>> {
+    let platforms = typed_platforms(arguments)?;
     Ok(if platforms.is_empty() {
         vec![Platform::current()]
     } else {
@@ -336,6 +337,13 @@ pub fn why(arguments: &Arguments) -> Result<(&str, &[String])> {
         )
         .hint("tfinit why hashicorp/aws")),
     }
+}
+
+pub fn check(arguments: &Arguments) -> Result<check::Options> {
+    Ok(check::Options {
+        platforms: typed_platforms(arguments)?,
+        is_json: arguments.is_on("json"),
+    })
 }
 
 pub fn clean(arguments: &Arguments) -> clean::Options {

@@ -1,7 +1,5 @@
 //! What the commands that only read plans have in common.
 
-use std::time::Duration;
-
 use super::invocation::Invocation;
 use crate::apply;
 use crate::model::diagnostic::{Diagnostic, Result};
@@ -12,14 +10,18 @@ use crate::report::{diagnostics, print_message, usage};
 use crate::workspace::{Attempt, RootCommand, RootJob, Run, Status, Workspace};
 
 /// It shows progress and diagnostics only, as the command's output is data.
+pub(super) fn quiet_report(invocation: &Invocation) -> TextReport {
+    TextReport::new(Detail::Quiet, invocation.color, invocation.may_animate())
+}
+
 pub(super) fn run_quietly<C: RootCommand>(
     invocation: &Invocation,
     workspace: &Workspace,
     command: C,
 ) -> Result<Run<C::Output>> {
-    let mut report = TextReport::new(Detail::Quiet, invocation.color, true);
+    let mut report = quiet_report(invocation);
     let run = workspace.run(command, &mut |event| report.event(event))?;
-    report.finish(&run.roots, Duration::ZERO, false);
+    report.finish_without_summary(&run.roots);
     Ok(run)
 }
 

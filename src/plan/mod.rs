@@ -3,6 +3,7 @@
 //! `planner.rs` runs the stages, `root_plan.rs` is their result, and `reader/` is their only way to a root.
 
 pub mod backend;
+pub mod check;
 pub mod engine;
 pub mod from_module;
 mod in_use;

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::backend::{self, BackendRequest};
+use super::backend::{self, BackendRequest, KnownState};
 use super::engine::{self, Inquiry, OwnEvidence};
 use super::inputs::Inputs;
 use super::lock_file;
@@ -36,8 +36,10 @@ struct Opened {
     folder: ParsedFolder,
     /// Only a stage that needs the lock file reports what is wrong with it.
     lock_file_problems: Problems,
+    /// `None` until the root's own module has been found sound.
+    scope: Option<Arc<ModuleScope>>,
     /// `None` until the whole module tree is known.
-    tree: Option<(Arc<ModuleScope>, Needs)>,
+    needs: Option<Needs>,
 }
 
 impl Planner {
@@ -85,7 +87,8 @@ impl Planner {
             inputs,
             folder,
             lock_file_problems: lock_file.err().unwrap_or_default(),
-            tree: None,
+            scope: None,
+            needs: None,
         })
     }
 
@@ -129,8 +132,7 @@ impl Planner {
 
     /// `None` unless the whole module tree is known.
     pub(super) fn needs(&self) -> Option<&Needs> {
-        let (_, needs) = self.opened.as_ref()?.tree.as_ref()?;
-        Some(needs)
+        self.opened.as_ref()?.needs.as_ref()
     }
 
     /// The provider lock file as it was found, unless it is damaged.
@@ -139,6 +141,17 @@ impl Planner {
         let problems = opened.map_or(&self.plan.problems, |opened| &opened.lock_file_problems);
         problems.clone().into_result()?;
         Ok(&self.plan.lock_file.found)
+    }
+
+    /// It needs only the modules to be planned, and asks no backend.
+    pub fn known_state(&self) -> Option<KnownState> {
+        let opened = self.opened.as_ref()?;
+        let request = BackendRequest {
+            inputs: &opened.inputs,
+            scope: opened.scope.as_ref()?,
+            spare: &BTreeSet::new(),
+        };
+        backend::known_state(request, self.plan.backend.state.as_ref())
     }
 
     pub fn finish(mut self) -> RootPlan {
@@ -184,14 +197,14 @@ impl Planner {
         plan.upgraded.extend(tree.upgraded);
         if tree.problems.is_empty() {
             plan.installation = tree.installation;
-            opened.tree = Some((root.scope, tree.needs));
+            opened.needs = Some(tree.needs);
         }
+        opened.scope = Some(root.scope);
         plan.problems.append(tree.problems);
     }
 
     /// Asks the sources of the locked modules, which init never does. It needs the modules to be planned.
-    #[allow(dead_code)]
-    pub async fn moved_tags(&self) -> (Vec<MovedTag>, Problems) {
+    pub(super) async fn moved_tags(&self) -> (Vec<MovedTag>, Problems) {
         match &self.opened {
             Some(opened) => modules::moved_tags(&opened.inputs, &self.plan.module_lock).await,
             None => Default::default(),
@@ -204,7 +217,7 @@ impl Planner {
             .opened
             .as_ref()
             .filter(|_| self.plan.problems.is_empty())?;
-        let (scope, needs) = opened.tree.as_ref()?;
+        let (scope, needs) = opened.scope.as_ref().zip(opened.needs.as_ref())?;
         self.plan.problems.append(opened.lock_file_problems.clone());
         let plan = Some(&mut self.plan).filter(|plan| plan.problems.is_empty())?;
         Some(Stage {

@@ -55,6 +55,10 @@ pub enum Warning {
         "Backend settings were given, by -backend-config or the project file, but the root has no backend block."
     )]
     NoBackendBlock,
+    #[error(
+        "The backend has no {0:?}. init needs it, and is taken to get it from a flag or a variable."
+    )]
+    PartialBackend(&'static str),
     #[error("tfinit does not implement {0}.")]
     BackendLeftToEngine(String),
     #[error("The configuration no longer needs {}. Only the state can say whether that may leave the lock file, and the backend cannot be asked. {obstacle}", providers.join(", "))]
@@ -103,6 +107,8 @@ impl Diagnose for Warning {
             Self::LockedAsInstalled(_) => warning("A module was locked as it is installed, but could not be fetched")
                 .hint("if other checkouts cannot get it either, move it with `tfinit init -upgrade=ADDRESS`"),
             Self::NoBackendBlock => warning("Missing backend configuration"),
+            Self::PartialBackend(_) => warning("The backend's settings are partial")
+                .hint("to have them checked, give them by -backend-config or in tfinit.toml"),
             Self::BackendLeftToEngine(_) => warning("The backend was left to the engine"),
             Self::UnusedEntriesKept { .. } => warning("Unused lock entries were kept")
                 .hint("the next init that reaches the backend drops what the state does not need"),

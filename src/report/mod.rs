@@ -6,6 +6,7 @@ mod changes;
 pub mod cleaned;
 pub mod diagnostics;
 pub mod explain;
+pub mod findings;
 pub mod graph;
 pub mod jobs;
 pub mod json;

@@ -18,7 +18,7 @@ mod links;
 mod project_file;
 mod run;
 pub mod selection;
-mod shared_state;
+pub mod shared_state;
 
 pub use self::command::{Attempt, RootCommand, RootJob, StampUse};
 pub use self::event::{Event, RootReport, Status};

@@ -25,7 +25,7 @@ impl Selection {
     }
 
     /// Whether one root's being in depends on the others, or on its modules.
-    pub(super) fn needs_whole_picture(&self) -> bool {
+    pub fn needs_whole_picture(&self) -> bool {
         self.changed_since.is_some() || self.shard.is_some()
     }
 

@@ -33,10 +33,13 @@ pub(super) fn warnings<T>(driven: &[Driven<T>], settings: &Settings) -> Vec<Diag
         savers.any(|saver| shared.roots.iter().any(|root| root.name == saver.root.name))
     };
     let shared = shared_states(addresses, &settings.project).into_iter();
-    shared.filter(is_new).map(warning).collect()
+    shared
+        .filter(is_new)
+        .map(|shared| warning(&shared))
+        .collect()
 }
 
-fn warning(shared: SharedState<'_>) -> Diagnostic {
+pub fn warning(shared: &SharedState<'_>) -> Diagnostic {
     let named = shared.roots.iter().take(MOST_ROOTS_NAMED);
     let mut names: Vec<_> = named.map(|root| redact::printable(&root.name)).collect();
     let last = match shared.roots.len() - names.len() {

@@ -9,6 +9,7 @@ mod bench;
 mod busy_machine;
 mod cache;
 mod changes;
+mod check;
 mod clean;
 mod command_line;
 mod company_network;

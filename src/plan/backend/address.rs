@@ -90,6 +90,15 @@ impl StateAddress {
             parts,
         })
     }
+
+    /// Whether no part that tells states apart is left to a variable, which may differ from job to job.
+    pub(super) fn is_whole(&self) -> bool {
+        match (self.kind.as_str(), &self.parts[..]) {
+            (HTTP | "pg", [location, ..]) => !location.is_empty(),
+            (CLOUD, [_, organization, ..]) => !organization.is_empty(),
+            _ => true,
+        }
+    }
 }
 
 /// `path` is a setting's name, or `OBJECT.MEMBER`.

@@ -16,6 +16,7 @@ use crate::config::module::Site;
 use crate::format::saved_backend::SavedBackend;
 use crate::model::value::Value;
 use crate::plan::problem::Problems;
+use crate::plan::settings::BackendAccess;
 use crate::plan::warning::Warning;
 
 pub(super) struct Configured {
@@ -52,7 +53,7 @@ pub(super) async fn configure(request: BackendRequest<'_>, warnings: &mut Vec<Wa
     let saved = saved.filter(|_| !flags.reconfigures);
     if let Some((kind, site)) = &request.scope.module.backend {
         return match read_block(request, kind, *site, warnings)? {
-            Settled::Here(block) => configure_block(request, block, saved).await,
+            Settled::Here(block) => configure_block(request, block, saved, warnings).await,
             Settled::ByEngine(purpose) => Ok(Settled::ByEngine(purpose)),
         };
     }
@@ -109,20 +110,36 @@ fn read_block(
     }
 }
 
+fn with_flags(request: BackendRequest<'_>, block: &Active) -> Result<Active, Problems> {
+    let schema = request.schema(&block.kind);
+    let flags = &request.inputs.flags().backend_config;
+    let mut merged = block.settings.clone();
+    merged.extend(backend_block::overrides(flags, schema, request.scope)?);
+    Ok(Active {
+        kind: block.kind.clone(),
+        settings: convert(schema, merged)?,
+    })
+}
+
+/// The block with its flags, whatever backend is saved. `None` if there is none, or tfinit cannot evaluate it.
+pub(super) fn declared(request: BackendRequest<'_>) -> Option<Active> {
+    let (kind, site) = request.scope.module.backend.as_ref()?;
+    match read_block(request, kind, *site, &mut Vec::new()).ok()? {
+        Settled::Here(block) => with_flags(request, &block).ok(),
+        Settled::ByEngine(_) => None,
+    }
+}
+
 async fn configure_block(
     request: BackendRequest<'_>,
     block: Active,
     saved: Option<SavedBackend>,
+    warnings: &mut Vec<Warning>,
 ) -> Outcome {
     let inputs = request.inputs;
     let schema = request.schema(&block.kind);
     let flags = &inputs.flags().backend_config;
-    let mut merged = block.settings.clone();
-    merged.extend(backend_block::overrides(flags, schema, request.scope)?);
-    let active = Active {
-        kind: block.kind.clone(),
-        settings: convert(schema, merged)?,
-    };
+    let active = with_flags(request, &block)?;
 
     let earlier = saved.map(|saved| (request.activate(&saved), saved.hash));
     let earlier = earlier.as_ref().map(|(backend, hash)| Hashed {
@@ -164,7 +181,11 @@ async fn configure_block(
 
     let can_ask =
         || request.may_prompt() && inputs.engine.binary.is_some() && std::io::stdin().is_terminal();
-    match missing_setting(request, schema, &active) {
+    let mut missing = missing_setting(request, schema, &active);
+    if let Some(name) = missing.take_if(|name| may_come_later(request, &active, name)) {
+        warnings.push(Warning::PartialBackend(name));
+    }
+    match missing {
         Some(_) if can_ask() => Ok(Settled::ByEngine(HandOver::AskForSetting)),
         Some(name) => Err(BackendError::MissingSetting {
             kind: active.kind,
@@ -206,6 +227,15 @@ fn migrate(request: BackendRequest<'_>, involves_cloud: bool, difference: Differ
         involves_cloud,
     }
     .into())
+}
+
+/// A command that asks no backend may run where its settings are not known. Once it has been given some, it is taken
+/// to have all but those that a variable can supply.
+fn may_come_later(request: BackendRequest<'_>, active: &Active, name: &str) -> bool {
+    let schema = request.schema(&active.kind);
+    let is_required = schema.is_some_and(|schema| schema.missing(&active.settings).contains(&name));
+    request.access() == BackendAccess::Never
+        && (request.inputs.flags().backend_config.is_empty() || !is_required)
 }
 
 fn missing_setting(

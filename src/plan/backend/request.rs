@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::active::Active;
+use super::active::{Active, CLOUD};
 use super::error::BackendError;
 use crate::config::Files;
 use crate::config::backend::Schema;
@@ -39,6 +39,13 @@ impl BackendRequest<'_> {
 
     pub(super) fn access(&self) -> BackendAccess {
         self.inputs.options().backend_access
+    }
+
+    /// The line itself is left out, as it could hold a secret.
+    pub(super) fn block_place(&self) -> Option<Place> {
+        let (kind, site) = self.scope.module.backend.as_ref()?;
+        let block = if kind == CLOUD { CLOUD } else { "backend" };
+        Some(self.scope.locate(*site, &[block]).without_snippet())
     }
 
     pub(super) fn saved(&self) -> Result<Option<SavedBackend>, Problems> {

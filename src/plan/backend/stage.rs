@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::active::{Active, CLOUD, HTTP, LOCAL, has_remote_workspaces};
+use super::active::{Active, HTTP, LOCAL, has_remote_workspaces};
 use super::address::StateAddress;
 use super::configure::{Configured, configure};
 use super::error::BackendError;
@@ -57,13 +57,11 @@ fn require_engine(request: BackendRequest<'_>, purpose: HandOver) -> Result<(), 
     Ok(())
 }
 
-/// The line itself is left out, as it could hold a secret.
 fn at_block(request: BackendRequest<'_>, problems: Problems) -> Problems {
-    let Some((kind, site)) = &request.scope.module.backend else {
-        return problems;
-    };
-    let block = if kind == CLOUD { CLOUD } else { "backend" };
-    problems.at(|| request.scope.locate(*site, &[block]).without_snippet())
+    match request.block_place() {
+        Some(place) => problems.at(|| place.clone()),
+        None => problems,
+    }
 }
 
 async fn settle(
@@ -131,9 +129,10 @@ async fn read_state(
         )?));
     }
     match request.access() {
-        BackendAccess::Never => return Ok(State::NotAsked),
-        BackendAccess::WhenNeeded if request.spare.is_empty() => return Ok(State::NotAsked),
-        BackendAccess::WhenNeeded => {}
+        BackendAccess::Never | BackendAccess::WhenNeeded if request.spare.is_empty() => {
+            return Ok(State::NotAsked);
+        }
+        BackendAccess::Never | BackendAccess::WhenNeeded => {}
         BackendAccess::Always if request.scope.module.encrypts_state => {
             return Ok(State::Encrypted);
         }
@@ -142,7 +141,9 @@ async fn read_state(
             return pulled.map_err(|error| Problems::from(error).about(scratch::FOR_THE_CHECK));
         }
     }
-    let obstacle = if inputs.engine.binary.is_none() {
+    let obstacle = if request.access() == BackendAccess::Never {
+        "This command asks no backend.".to_owned()
+    } else if inputs.engine.binary.is_none() {
         "That takes the engine, which is not on PATH.".to_owned()
     } else if inputs.options().is_offline {
         "The network is off.".to_owned()

@@ -8,7 +8,6 @@ use crate::config::Files;
 use crate::format::module_lock::{EntryChange, LockedModule, ModuleLock, NAME};
 use crate::model::diagnostic::Place;
 use crate::model::module_source::ModuleSource;
-use crate::model::module_version::ModuleConstraints;
 use crate::plan::inputs::Inputs;
 use crate::plan::problem::Problems;
 
@@ -25,8 +24,6 @@ pub struct ModuleLockPlan {
 #[derive(Clone)]
 pub struct LockedCall {
     pub source: ModuleSource,
-    #[allow(dead_code)]
-    pub constraints: ModuleConstraints,
     pub entry: LockedModule,
 }
 

@@ -10,7 +10,6 @@ use crate::plan::problem::Problems;
 use crate::query::modules::TagTarget;
 
 /// A registry's version counts as a tag. A branch does not, as it is meant to move.
-#[allow(dead_code)]
 pub struct MovedTag {
     pub key: String,
     pub call: LockedCall,

@@ -147,7 +147,6 @@ impl Resolver<'_> {
             upgraded,
             locked: entry.map(|entry| LockedCall {
                 source: wanted.source.clone(),
-                constraints: wanted.constraints.clone().unwrap_or_default(),
                 entry,
             }),
             warning,

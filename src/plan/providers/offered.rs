@@ -1,12 +1,14 @@
-//! A provider's versions as a root sees them, for commands that only report them.
+//! A provider's versions and hashes as a root sees them, for commands that only report them.
 
 use super::need::Need;
-use super::{sources, takeover, version};
+use super::{obtain, sources, takeover, version};
 use crate::format::lock_file::LockFile;
+use crate::model::package_hash::PackageHash;
 use crate::model::provider::ProviderAddress;
 use crate::model::provider_version::{ProviderConstraints, ProviderVersion};
 use crate::plan::inputs::Inputs;
 use crate::plan::problem::Problems;
+use crate::source::provider_registry::Target;
 
 /// With the address of its entry, which may be the other engine's.
 pub(in crate::plan) fn locked(
@@ -33,4 +35,10 @@ pub(in crate::plan) async fn newest(
     };
     let sources = sources::allowed(inputs, address)?;
     version::select(inputs, &sources, address, &need, None).await
+}
+
+/// It is held to no lock entry, as the question is whether an entry has it.
+pub(in crate::plan) async fn h1(inputs: &Inputs, target: &Target) -> Result<PackageHash, Problems> {
+    let sources = sources::allowed(inputs, &target.address)?;
+    Ok(obtain::obtain(inputs, &sources, target, &[]).await?.h1)
 }

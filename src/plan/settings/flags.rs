@@ -86,6 +86,6 @@ pub enum BackendAccess {
     WhenNeeded,
     /// `-check-backend`.
     Always,
-    /// For a command that only draws a plan.
+    /// For a command that only reads the plan.
     Never,
 }
