@@ -1,9 +1,10 @@
 //! `tfinit graph`. It plans as init would, through the store, and changes no root.
 
 use super::exit::Exit;
+use super::init;
 use super::invocation::{Invocation, RunRequest};
 use super::reading::run_quietly;
-use crate::apply::{self, Applier};
+use crate::apply;
 use crate::model::diagnostic::Result;
 use crate::plan::Planner;
 use crate::plan::modules::{ModulePolicy, ModuleRequest};
@@ -24,7 +25,7 @@ pub fn run(invocation: &Invocation, mut request: RunRequest, options: &Options) 
         let run = run_quietly(
             invocation,
             &workspace,
-            ShowSteps(Applier::new(workspace.settings.clone())),
+            init::dry_run_of_every_root(&workspace),
         )?;
         (Graph::of_tasks(&run.activity.trace), Exit::of_run(&run))
     } else {
@@ -66,21 +67,5 @@ impl RootCommand for SelectVersions {
             dependencies.providers = std::mem::take(&mut plan.selected);
         }
         Attempt::of(plan, confirmed)
-    }
-}
-
-struct ShowSteps(Applier);
-
-impl RootCommand for ShowSteps {
-    type Output = ();
-
-    async fn attempt(&self, job: &RootJob, mut planner: Planner, (): &mut ()) -> Attempt {
-        planner
-            .plan_modules(&ModuleRequest::new(ModulePolicy::Install))
-            .await;
-        planner.plan_providers_and_backend().await;
-        let plan = planner.finish();
-        let applied = self.0.preview(&job.cx, &plan).await;
-        Attempt::of(plan, applied)
     }
 }

@@ -51,10 +51,23 @@ pub(super) fn prepare(
     Ok(run_reported(invocation, workspace, command, output, Subject::Preparation)?.roots)
 }
 
+/// A dry run that plans every root, however fresh its stamp is.
+pub(super) fn dry_run_of_every_root(workspace: &Workspace) -> impl RootCommand + use<> {
+    let options = Options {
+        is_dry_run: true,
+        ..Options::default()
+    };
+    Init {
+        ignores_stamps: true,
+        ..Init::new(workspace.settings.clone(), options)
+    }
+}
+
 struct Init {
     settings: Arc<Settings>,
     options: Options,
     applier: Applier,
+    ignores_stamps: bool,
 }
 
 /// Once `-from-module` has filled a root, what the copy's local sources start from.
@@ -66,6 +79,7 @@ impl Init {
             applier: Applier::new(settings.clone()),
             settings,
             options,
+            ignores_stamps: false,
         }
     }
 
@@ -118,7 +132,9 @@ impl RootCommand for Init {
     type Output = CopyBase;
 
     fn stamp_use(&self) -> StampUse {
-        if self.settings.options.overrides_stamps() || self.options.from_module.is_some() {
+        if self.ignores_stamps {
+            StampUse::Ignore
+        } else if self.settings.options.overrides_stamps() || self.options.from_module.is_some() {
             StampUse::ForIntegrity
         } else if self.options.is_dry_run {
             StampUse::Trust
