@@ -213,3 +213,15 @@ fn why_finds_providers_and_folders_also_in_tests_and_broken_roots() {
     repo.run("why modules/st").fails("No root uses");
     repo.run("why").fails("No address");
 }
+
+#[test]
+fn the_module_lock_holds_a_version_back_in_a_fresh_checkout() {
+    let repo = Sandbox::stocked();
+    repo.write("main.tf", registry_module("net", ">= 1.0"));
+    repo.ok("modules lock");
+    repo.release("1.1.0");
+    assert_eq!(
+        rows(&repo.ok("outdated -json")),
+        ["1.0.0 1.1.0 1.1.0 outdated . .tfinit.lock.hcl:8"]
+    );
+}

@@ -100,6 +100,11 @@ impl<'p> Call<'p> {
         })
     }
 
+    /// For a call that was not followed, its name stands in.
+    pub fn key(&self) -> &'p str {
+        self.called.map_or(self.name, |called| &called.key)
+    }
+
     /// The `ref` of a git source.
     pub fn reference(&self) -> Option<String> {
         match &*self.source {

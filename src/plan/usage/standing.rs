@@ -7,7 +7,7 @@ use super::dependency::{Dependency, Usage};
 use super::locate::{Location, Locator};
 use super::requirements::{self, Requirements};
 use super::subject::{Filter, Subject};
-use crate::format::lock_file;
+use crate::format::{lock_file, module_lock};
 use crate::model::module_source::{Getter, ModuleSource, PackageAddress, RegistryPackage};
 use crate::model::module_version::{ModuleConstraints, ModuleVersion};
 use crate::model::package_name::PackageName;
@@ -219,12 +219,16 @@ impl<'p> Assessor<'p> {
             return Ok(());
         };
         standing.currency = Currency::of(in_use.order(newest).is_lt());
-        if standing.currency == Currency::Behind && !constraints.admits(newest) {
-            standing.holders.push(Holder {
+        if standing.currency == Currency::Current {
+            return Ok(());
+        }
+        standing.holders.extend(match constraints.admits(newest) {
+            true => self.lock_entry(module_lock::NAME, call.key()),
+            false => Some(Holder {
                 at: self.locator.version(call),
                 constraint: Some(constraints.to_string()),
-            });
-        }
+            }),
+        });
         Ok(())
     }
 
@@ -235,8 +239,7 @@ impl<'p> Assessor<'p> {
         standing: &mut Standing,
     ) -> Result<(), QueryError> {
         let source = GitSource::parse(&address.url)?;
-        let key = call.called.map_or(call.name, |called| &called.key);
-        let route = modules::route(self.inputs, key).await;
+        let route = modules::route(self.inputs, call.key()).await;
         let tags = version_tags(&self.inputs.cx, &source, &route.git).await?;
         let reference = source.reference.unwrap_or_else(|| "HEAD".to_owned());
         let Some(in_use) = tags.meant_by(&reference) else {
