@@ -36,11 +36,16 @@ impl Sample {
     }
 
     pub fn init(&self, checkout: &Path, cache: &Path) {
+        self.init_with(&[], checkout, cache);
+    }
+
+    pub fn init_with(&self, flags: &[&str], checkout: &Path, cache: &Path) {
         // The user's own settings must not shape the figures.
         let is_kept =
             |name: &str| ["PATH", "SYSTEMROOT"].contains(&name.to_ascii_uppercase().as_str());
         let output = Command::new(env!("CARGO_BIN_EXE_tfinit"))
             .args(["init", "-recursive"])
+            .args(flags)
             .current_dir(checkout)
             .env_clear()
             .envs(std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_kept)))

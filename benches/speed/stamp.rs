@@ -12,6 +12,7 @@ pub fn bench(criterion: &mut Criterion) {
         roots: ROOTS,
         provider_bytes: 100_000,
         module_files: 10,
+        has_library: false,
     });
     let (checkout, cache) = (sample.checkout(), sample.empty_folder());
     sample.init(checkout.path(), cache.path());

@@ -13,6 +13,7 @@ use crate::format::{lock_file, module_lock};
 use crate::model::file_error::FileError;
 use crate::model::slash_path;
 use crate::plan::backend::HandOver;
+use crate::plan::modules::FolderContent;
 use crate::plan::settings::Settings;
 use crate::plan::{Root, RootPlan};
 use crate::query::Context;
@@ -186,12 +187,17 @@ impl StepTaker<'_> {
             Step::PlaceModule { key, dir, content } => {
                 modules::place(
                     cache,
-                    content,
+                    *content,
                     self.staged.remove(*key),
                     &root.on_disk(dir),
                     settings.flags.placement,
                 )?;
-                self.unsynced.note(key, content);
+                self.unsynced.note(key, *content);
+            }
+            Step::FillModule { key, dir, portion } => {
+                modules::fill(cache, portion, &root.on_disk(dir), settings.flags.placement)?;
+                placed_modules::renew(root, &settings.data_dir, key, portion.package.id)?;
+                self.unsynced.note(key, FolderContent::Copy(portion));
             }
             Step::RemoveModule { dir } => drop(modules::set_aside(cache, &root.on_disk(dir))?),
             Step::RemovePluginDirs { path } => disk::remove(&root.on_disk(path))?,

@@ -18,6 +18,8 @@ pub enum Change {
         from: Option<ModuleVersion>,
         to: Option<ModuleVersion>,
     },
+    /// The sparse copy with this key got more files.
+    ModuleFilled(String),
     Manifest,
     ModuleLock(Vec<EntryChange>),
     PluginDirs,

@@ -8,6 +8,7 @@ use super::change::Change;
 use super::step::{NewFile, Step};
 use super::{modules, providers};
 use crate::format::manifest::{Manifest, go_string};
+use crate::format::sparse_marker;
 use crate::format::{lock_file, module_lock};
 use crate::model::digest::Digest;
 use crate::model::{limits, slash_path};
@@ -109,16 +110,26 @@ impl<'p> Difference<'p> {
         let ModuleInstallation {
             earlier,
             manifest,
-            packages,
             vacated,
+            fillings,
+            ..
         } = installation;
         let root = &self.plan.root;
         let data_dir = &self.settings.data_dir;
         let is_new = |key: &str| earlier.0.get(key) != manifest.0.get(key);
+        // Only tfinit changes a marker, and it removes the stamp first. So a stamp need not watch them.
+        let marker = |key: &String| slash_path::join(&data_dir.module(key), sparse_marker::NAME);
+        self.outputs.replaced.extend(earlier.0.keys().map(marker));
+        self.then(fillings.iter().map(|(key, portion)| Step::FillModule {
+            key,
+            dir: data_dir.module(key),
+            portion,
+        }));
+
         let mut folder_steps = Vec::new();
         let mut placed = BTreeSet::new();
         let mut meanwhile = earlier.clone();
-        for (key, content) in packages {
+        for (key, content) in installation.contents() {
             let dir = data_dir.module(key);
             self.outputs.replaced.insert(dir.clone());
             if is_new(key)

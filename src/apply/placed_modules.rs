@@ -1,9 +1,10 @@
 //! Notes which package each module's folder has been given, for a module lock to go by.
 
+use crate::model::digest::Digest;
 use crate::model::file_error::FileError;
-use crate::plan::RootPlan;
 use crate::plan::modules::PlacedModules;
 use crate::plan::settings::DataDir;
+use crate::plan::{Root, RootPlan};
 use crate::store::disk::{self, Access, Durability};
 
 /// The plan's packages must be in place.
@@ -28,4 +29,17 @@ pub(super) fn record(plan: &RootPlan, data_dir: &DataDir) -> Result<(), FileErro
         true => Ok(()),
         false => disk::replace(&path, &placed.encode(), Access::Umask, Durability::Derived),
     }
+}
+
+/// For a sparse copy of `package` that has just been filled up.
+pub(super) fn renew(
+    root: &Root,
+    data_dir: &DataDir,
+    key: &str,
+    package: Digest,
+) -> Result<(), FileError> {
+    let path = root.on_disk(&data_dir.placed_modules());
+    let mut placed = PlacedModules::read(&path);
+    placed.renew(key, package, &root.on_disk(&data_dir.module(key)));
+    disk::replace(&path, &placed.encode(), Access::Umask, Durability::Derived)
 }

@@ -27,15 +27,13 @@ impl Staging {
         let root = &plan.root;
         let placement = settings.flags.placement;
         let mut staging = Self::default();
-        for (key, content) in plan
+        for (key, portion) in plan
             .installation
             .iter()
-            .flat_map(|installation| &installation.packages)
+            .flat_map(|installation| &installation.portions)
         {
             let dir = settings.data_dir.module(key);
-            let Some(package) = content.package().cloned() else {
-                continue;
-            };
+
             if modules::is_updated_in_place(&root.on_disk(&dir), placement) {
                 continue;
             }
@@ -45,13 +43,14 @@ impl Staging {
             }
             let folder = root.on_disk(&settings.data_dir.modules());
             let key = key.clone();
+            let portion = portion.clone();
             let copy = cx.spawn(
                 Kind::Copy,
                 root.label(&dir),
                 Pool::Bulk,
                 move |cx| async move {
                     let staged = cx.means().cache.staging(&folder)?;
-                    placement::place_module(&package, staged.path(), placement)?;
+                    placement::place_module(&portion, staged.path(), placement)?;
                     Ok((key, staged))
                 },
             );

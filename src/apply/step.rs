@@ -6,8 +6,9 @@ use crate::format::saved_backend::SavedBackend;
 use crate::model::task_kind::Kind;
 use crate::plan::Root;
 use crate::plan::backend::HandOver;
+use crate::plan::modules::FolderContent;
 use crate::plan::providers::{PlannedProvider, ProviderPackage};
-use crate::query::modules::ModuleContent;
+use crate::store::portion::Portion;
 
 /// Paths are relative to the root.
 pub(super) enum Step<'p> {
@@ -17,7 +18,13 @@ pub(super) enum Step<'p> {
     PlaceModule {
         key: &'p str,
         dir: String,
-        content: &'p ModuleContent,
+        content: FolderContent<'p>,
+    },
+    /// Gives a sparse copy what it lacks of `portion`.
+    FillModule {
+        key: &'p str,
+        dir: String,
+        portion: &'p Portion,
     },
     RemoveModule {
         dir: String,
@@ -53,6 +60,7 @@ impl Step<'_> {
                 format!("{own}, without the modules that change"),
             ),
             Self::PlaceModule { dir, .. } => (Kind::Place, root.label(dir)),
+            Self::FillModule { dir, .. } => (Kind::Place, format!("more of {}", root.label(dir))),
             Self::RemoveModule { dir } => (Kind::Place, format!("nothing in {}", root.label(dir))),
             Self::WriteManifest(..) => (Kind::WriteManifest, own),
             Self::WriteModuleLock(..) => (Kind::WriteLock, format!("of the modules of {own}")),
@@ -80,6 +88,7 @@ impl Step<'_> {
                 return modules.iter().cloned().chain([Change::Manifest]).collect();
             }
             Self::WriteModuleLock(_, entries) => Change::ModuleLock(entries.clone()),
+            Self::FillModule { key, .. } => Change::ModuleFilled((*key).to_owned()),
             Self::WritePluginDirs(_) | Self::RemovePluginDirs { .. } => Change::PluginDirs,
             Self::PlaceProvider(provider, package) => Change::Provider {
                 address: provider.target.address.clone(),

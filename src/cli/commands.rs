@@ -147,11 +147,17 @@ const REPORTING: &[Flag] = &[
     value("deprecation", "LEVEL", ""),
 ];
 
-const LINK: &[Flag] = &[value(
-    "link",
-    "copy|hardlink",
-    "How module files are placed; with hardlink, a write shows in every root",
-)];
+const LINK: &[Flag] = &[
+    value(
+        "link",
+        "copy|hardlink",
+        "How module files are placed; with hardlink, a write shows in every root",
+    ),
+    switch(
+        "sparse",
+        "Place only those files of a module's package that the engine can reach",
+    ),
+];
 const PLATFORM: &[Flag] = &[value(
     "platform",
     "OS_ARCH",
@@ -248,6 +254,7 @@ const BENCH: &[Flag] = &[
         "LIST",
         "Engines to run beside tfinit, by name or path, or none; the default is those on PATH",
     ),
+    switch("sparse", "Run tfinit with -sparse"),
     value("jobs", "N", "Processes that a peer runs at once (8)"),
     value("roots", "N", "Without DIR: roots to generate (20)"),
     value(
@@ -259,6 +266,10 @@ const BENCH: &[Flag] = &[
         "module-files",
         "N",
         "Without DIR: files in each module package (100)",
+    ),
+    switch(
+        "library",
+        "Without DIR: roots call folders of one git repository of 30 times as many files",
     ),
     value("rtt", "MS", "Without DIR: the registry's round trip (30)"),
     value(

@@ -104,6 +104,7 @@ fn root_flags(arguments: &Arguments, environment: &Environment) -> Result<RootFl
             .map(str::to_owned),
         values: values(arguments)?,
         placement: placement(arguments.value("link").or(environment.get("TFINIT_LINK")))?,
+        sparse: sparse(arguments, environment)?,
     })
 }
 
@@ -188,6 +189,21 @@ fn placement(setting: Option<&str>) -> Result<Placement> {
         None | Some("copy") => Ok(Placement::Copy),
         Some("hardlink") => Ok(Placement::Hardlink),
         Some(_) => Err(invalid("link", "it is copy or hardlink, as is TFINIT_LINK")),
+    }
+}
+
+fn sparse(arguments: &Arguments, environment: &Environment) -> Result<Option<bool>> {
+    if arguments.is_on("sparse") || arguments.is_off("sparse") {
+        return Ok(Some(arguments.is_on("sparse")));
+    }
+    let setting = environment
+        .get("TFINIT_SPARSE")
+        .map(str::to_ascii_lowercase);
+    match setting.as_deref() {
+        None => Ok(None),
+        Some("1" | "true" | "yes" | "on") => Ok(Some(true)),
+        Some("0" | "false" | "no" | "off") => Ok(Some(false)),
+        Some(_) => Err(invalid("sparse", "TFINIT_SPARSE is 1 or 0")),
     }
 }
 
@@ -377,6 +393,8 @@ pub fn bench(arguments: &Arguments) -> Result<bench::Options> {
         roots: count("roots", 1..=100_000)?.unwrap_or(defaults.roots),
         provider_mb: amount("provider-mb", 0, defaults.provider_mb)?,
         module_files: count("module-files", 1..=100_000)?.unwrap_or(defaults.module_files),
+        has_library: arguments.is_on("library"),
+        is_sparse: arguments.is_on("sparse"),
         rtt_ms: amount("rtt", 0, defaults.rtt_ms)?,
         mbit: amount("mbit", 0, defaults.mbit)?,
         runs: count("runs", 1..=1000)?.unwrap_or(defaults.runs),

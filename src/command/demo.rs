@@ -13,6 +13,7 @@ const SAMPLE: MonorepoOptions = MonorepoOptions {
     roots: 12,
     provider_bytes: 20_000_000,
     module_files: 20,
+    has_library: false,
 };
 
 /// Without a folder, the sample is written to a temporary one and removed afterwards.

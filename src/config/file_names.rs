@@ -76,6 +76,11 @@ pub fn variable_files<'a>(sorted_names: &[&'a str]) -> Vec<&'a str> {
         .collect()
 }
 
+/// Whether either engine could take a file of this name for a part of a module.
+pub fn may_be_configuration(name: &str) -> bool {
+    split(name, &[".tf", ".tofu"], "").is_some()
+}
+
 /// Whether either engine could read a file of this name without being told to.
 pub fn may_be_read(name: &str) -> bool {
     let bare = name

@@ -11,6 +11,7 @@ pub mod eval;
 pub mod expression;
 mod file_expressions;
 pub mod file_names;
+pub mod file_uses;
 mod files;
 mod grammar;
 pub mod lines;

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::error::ConfigError;
+use super::file_uses::FileUses;
 use super::files::Files;
 use super::grammar::block_labels;
 use crate::format::outline::{self, Block};
@@ -37,6 +38,7 @@ pub struct Module {
     pub backend: Option<(String, Site)>,
     pub encrypts_state: bool,
     pub imports: bool,
+    pub file_uses: FileUses,
     /// Relative to the module's folder. A summary with errors is partial, and never stored.
     pub diagnostics: Vec<Diagnostic>,
 }

@@ -11,6 +11,7 @@ use crate::model::provider_version::ProviderConstraints;
 
 #[derive(Default)]
 pub struct TestFile {
+    pub path: String,
     pub modules: Vec<TestModule>,
     /// By local name in the root.
     pub providers: Vec<(String, ProviderConstraints)>,
@@ -39,7 +40,10 @@ pub fn parse(path: &str, source: &[u8], dialect: &Dialect) -> Result<TestFile, C
     let mut reader = Reader {
         path,
         source,
-        file: TestFile::default(),
+        file: TestFile {
+            path: path.to_owned(),
+            ..TestFile::default()
+        },
         keys: HashSet::new(),
     };
     for block in &body.blocks {

@@ -10,5 +10,6 @@ pub mod netrc;
 pub mod outline;
 pub mod record;
 pub mod saved_backend;
+pub mod sparse_marker;
 pub mod state;
 pub mod syntax_error;

@@ -10,6 +10,8 @@ impl Format {
     pub const ACTION: Self = Self(b"tfinit action 1\n");
     pub const PACKAGE: Self = Self(b"tfinit package 1\n");
     pub const PLACED_MODULES: Self = Self(b"tfinit placed modules 1\n");
+    pub const PACK: Self = Self(b"tfinit pack 1\n");
+    pub const SPARSE_MARKER: Self = Self(b"tfinit sparse 1\n");
     pub const STAMP: Self = Self(b"tfinit stamp 2\n");
     /// Only ever read.
     pub const STAMP_1: Self = Self(b"tfinit stamp 1\n");

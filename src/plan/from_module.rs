@@ -9,7 +9,7 @@ use crate::model::module_source::ModuleSource;
 use crate::model::module_version::ModuleConstraints;
 use crate::model::secret_url::SecretUrl;
 use crate::model::slash_path;
-use crate::query::modules::{ModuleContent, subdir};
+use crate::query::modules::{ModuleContent, subdir, unpack};
 use crate::store::observation::Names;
 
 pub struct ModuleCopy {
@@ -37,7 +37,11 @@ pub async fn plan(planner: &Planner, source: &SecretUrl) -> Result<ModuleCopy, P
             (fetched.content, fetched.subdir)
         }
     };
-    let folder = subdir::confined(content.folder(), &inner)?;
+    let top = match &content {
+        ModuleContent::Stored { package, .. } => unpack(&inputs.cx, package).await?.folder,
+        ModuleContent::Linked(folder) => folder.clone(),
+    };
+    let folder = subdir::confined(&top, &inner)?;
     let base = match content {
         ModuleContent::Stored { .. } => ".".to_owned(),
         ModuleContent::Linked(_) => slash_path::relative(&folder, &root.path),

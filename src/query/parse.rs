@@ -1,6 +1,5 @@
 //! A folder's summary, by the content of its files.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -10,10 +9,10 @@ use super::means::{Context, Means};
 use crate::config::load::{self, Grammar};
 use crate::config::module::Module;
 use crate::model::digest::Digest;
+use crate::model::limits;
 use crate::model::task_kind::Kind;
-use crate::model::{file_name, limits};
 use crate::scheduler::{Action, Memory, OnDisk, Pool, Query, Remembered, Unkeyed};
-use crate::store::disk;
+use crate::store::location::Location;
 
 #[derive(Hash, Serialize)]
 pub struct Parse {
@@ -25,7 +24,7 @@ pub struct Parse {
     pub retry: u64,
     /// Where files with those digests lie. They are checked as they are read.
     #[serde(skip)]
-    pub folder: Unkeyed<PathBuf>,
+    pub folder: Unkeyed<Location>,
     #[serde(skip)]
     pub label: Unkeyed<String>,
 }
@@ -49,7 +48,7 @@ impl Summary {
 impl Action for Parse {
     type Record = Arc<Module>;
     /// tfinit's own code derives the answer, so another release of it may give another.
-    const NAME: &'static str = concat!("parse 3 by ", env!("CARGO_PKG_VERSION"));
+    const NAME: &'static str = concat!("parse 4 by ", env!("CARGO_PKG_VERSION"));
 }
 
 impl Query<Means> for Parse {
@@ -65,9 +64,8 @@ impl Query<Means> for Parse {
     async fn run(&self, _: &Context) -> Result<Summary, QueryError> {
         let mut contents = Vec::new();
         for (name, digest) in self.files.iter() {
-            let path = self.folder.join(file_name::to_path(name));
-            match disk::read(&path, limits::CONFIG_FILE)? {
-                Some((bytes, _)) if Digest::of(&bytes) == *digest => contents.push(bytes),
+            match self.folder.join(name).read(limits::CONFIG_FILE)? {
+                Some((bytes, (_, found))) if found == *digest => contents.push(bytes),
                 _ => return Err(QueryError::ChangedMeanwhile),
             }
         }

@@ -100,6 +100,7 @@ fn done(change: &Change) -> String {
         Change::Module {
             key, source, dir, ..
         } => format!("{key} in {dir} ({source})"),
+        Change::ModuleFilled(key) => format!("Filled up the sparse copy of {key}"),
         Change::Manifest => "Rewrote the module manifest".to_owned(),
         Change::ModuleLock(_) => format!("Wrote {}", module_lock::NAME),
         Change::PluginDirs => "Saved where providers come from".to_owned(),
@@ -139,6 +140,7 @@ fn planned(change: &Change) -> String {
             "place module {key}: {}",
             versions.unwrap_or_else(|| source.to_string())
         ),
+        Change::ModuleFilled(key) => format!("fill up the sparse copy of module {key}"),
         Change::Manifest => "write the module manifest".to_owned(),
         Change::ModuleLock(entries) => {
             let entries: Vec<_> = entries.iter().map(ToString::to_string).collect();

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::changes::{Tense, Versions};
 use super::wording::counted;
+use crate::plan::modules::CopyTally;
 use crate::workspace::{RootReport, Status};
 
 pub(super) struct Counts {
@@ -58,6 +59,22 @@ pub(super) fn describe_moves(roots: &[Arc<RootReport>]) -> String {
         .into_iter()
         .map(|(moved, roots)| format!("Moved {moved} in {}\n", counted(roots.len(), "root")))
         .collect()
+}
+
+/// A line that points to `-sparse`, if the run has copied much more than the engine can reach.
+pub(super) fn sparse_hint(roots: &[Arc<RootReport>]) -> String {
+    const LEAST_SPARED: usize = 2000;
+    let mut copied = CopyTally::default();
+    for root in roots.iter().filter(|root| root.status == Status::Done) {
+        copied += root.copied;
+    }
+    let CopyTally { all, needed } = copied;
+    if all - needed < LEAST_SPARED || all < needed * 4 {
+        return String::new();
+    }
+    format!(
+        "hint: the engine can reach {needed} of the {all} files and folders in these modules; -sparse places only those\n"
+    )
 }
 
 /// Each engine with its version, and how many roots followed it.

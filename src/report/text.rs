@@ -171,6 +171,7 @@ impl TextReport {
         };
         if tense == Tense::Done {
             text += &summary::describe_moves(roots);
+            text += &summary::sparse_hint(roots);
         }
         text += &summary::describe_engines(roots);
         if let ([only], Detail::Changes, true) = (roots, self.detail, is_init)
@@ -194,7 +195,10 @@ impl TextReport {
 /// Among many roots, the other changes are only counted.
 fn has_line_of_its_own(change: &Change) -> bool {
     match change {
-        Change::Module { .. } | Change::ModuleLock(_) | Change::LockFile => false,
+        Change::Module { .. }
+        | Change::ModuleLock(_)
+        | Change::ModuleFilled(_)
+        | Change::LockFile => false,
         Change::Backend(kind) => has_remote_workspaces(kind),
         _ => true,
     }
@@ -203,7 +207,7 @@ fn has_line_of_its_own(change: &Change) -> bool {
 fn tally(changes: &[Change]) -> String {
     let count =
         |is_wanted: fn(&Change) -> bool| changes.iter().filter(|change| is_wanted(change)).count();
-    let modules = count(|change| matches!(change, Change::Module { .. }));
+    let modules = count(|change| matches!(change, Change::Module { .. } | Change::ModuleFilled(_)));
     let providers = count(|change| matches!(change, Change::Provider { .. }));
     let parts = [
         (modules > 0).then(|| counted(modules, "module")),

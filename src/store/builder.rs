@@ -2,7 +2,7 @@
 //!
 //! Links are made last and every parent is made as a real folder, so no entry can be written through a link.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -13,7 +13,8 @@ use super::cache::Cache;
 use super::disk;
 use super::entry_name::{self, native_path, normalise};
 use super::error::{EntryFault, PackageError};
-use super::layout::{Bucket, FILES, INDEX};
+use super::layout::{Bucket, FILES, INDEX, PACK};
+use super::pack::PackLayout;
 use super::package::{Entry, FileFacts, Kind, Package, Verification};
 use super::scratch::Scratch;
 use super::stream::{self, Chunk};
@@ -30,11 +31,20 @@ pub struct PackageBuilder {
     folder: Scratch,
     files: PathBuf,
     entries: BTreeMap<Vec<u8>, Kind>,
+    /// `None` if each file is written to `files`.
+    pack: Option<GrowingPack>,
     limit: Limit,
     /// These two count everything offered, so an archive cannot evade a limit by repeating one name.
     bytes_offered: u64,
     entries_offered: u64,
     chunk: Chunk,
+}
+
+struct GrowingPack {
+    file: File,
+    path: PathBuf,
+    size: u64,
+    offsets: HashMap<Vec<u8>, u64>,
 }
 
 /// What to do with a link in a folder that is copied or adopted.
@@ -45,15 +55,34 @@ pub enum Links {
 }
 
 impl PackageBuilder {
+    /// For a package whose files lie loose, so that they can be linked to.
     pub fn new(cache: &Cache, limit: Limit) -> Result<Self, PackageError> {
+        let builder = Self::empty(cache, limit)?;
+        disk::create_folder(&builder.files)?;
+        Ok(builder)
+    }
+
+    /// For a package whose files are only ever copied.
+    pub fn packed(cache: &Cache, limit: Limit) -> Result<Self, PackageError> {
+        let mut builder = Self::empty(cache, limit)?;
+        let path = builder.folder.path().join(PACK);
+        builder.pack = Some(GrowingPack {
+            file: disk::create_file(&path, 0o600)?,
+            path,
+            size: 0,
+            offsets: HashMap::new(),
+        });
+        Ok(builder)
+    }
+
+    fn empty(cache: &Cache, limit: Limit) -> Result<Self, PackageError> {
         let folder = cache.scratch()?;
-        let files = folder.path().join(FILES);
         disk::create_folder(folder.path())?;
-        disk::create_folder(&files)?;
         Ok(Self {
+            files: folder.path().join(FILES),
             folder,
-            files,
             entries: BTreeMap::new(),
+            pack: None,
             limit,
             bytes_offered: 0,
             entries_offered: 0,
@@ -62,6 +91,19 @@ impl PackageBuilder {
     }
 
     /// The folder for a program that writes the files itself. `adopt` then takes them in.
+    ///
+    /// Nothing may have been added yet. Packing would write each file again, so the package stays loose.
+    pub fn work_tree(&mut self) -> Result<PathBuf, FileError> {
+        if let Some(GrowingPack { file, path, .. }) = self.pack.take() {
+            drop(file);
+            disk::remove(&path)?;
+            disk::create_folder(&self.files)?;
+        }
+        Ok(self.files.clone())
+    }
+
+    /// Where a loose package's files lie until it is published.
+    #[cfg(any(test, feature = "internals"))]
     pub fn files(&self) -> &Path {
         &self.files
     }
@@ -99,15 +141,30 @@ impl PackageBuilder {
         let path = self.files.join(native_path(&name));
         match self.entries.get(&name) {
             None if !name.is_empty() => {}
+            Some(Kind::File(_)) if self.pack.is_some() => {}
             Some(Kind::File(_)) => disk::remove(&path)?,
             _ => return Err(clash(&name, "file")),
         }
         let mut size = 0;
-        let digest = stream::write_and_hash(content, &path, &mut self.chunk, |length| {
+        let admit = |length| {
             size += length as u64;
             self.bytes_offered += length as u64;
             Ok(self.limit.check(self.bytes_offered, SUBJECT)?)
-        })?;
+        };
+        let digest = match &mut self.pack {
+            Some(pack) => {
+                let chunk = &mut self.chunk;
+                let digest =
+                    stream::write_and_hash(content, &mut pack.file, &pack.path, chunk, admit)?;
+                pack.offsets.insert(name.clone(), pack.size);
+                pack.size += size;
+                digest
+            }
+            None => {
+                let mut file = disk::create_file(&path, 0o600)?;
+                stream::write_and_hash(content, &mut file, &path, &mut self.chunk, admit)?
+            }
+        };
         let mode = usable_mode(mode);
         self.entries
             .insert(name, Kind::File(FileFacts { size, mode, digest }));
@@ -145,7 +202,23 @@ impl PackageBuilder {
         Ok(())
     }
 
-    /// Takes in the checkout in `files()`, less the folders and files named `bookkeeping`.
+    /// Copies in every entry of a stored package.
+    pub fn add_package(&mut self, package: &Package) -> Result<(), PackageError> {
+        for (position, Entry { name, kind }) in package.entries.iter().enumerate() {
+            match kind {
+                Kind::Folder => self.add_folder(name)?,
+                Kind::Link(target) => self.add_link(name, target)?,
+                Kind::File(facts) => {
+                    let file = package.open_file(position);
+                    let mut file = file.context("read the stored copy of", &native_path(name))?;
+                    self.add_file(name, facts.mode, &mut file)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes in the checkout in `work_tree()`, less the folders and files named `bookkeeping`.
     pub fn adopt(&mut self, bookkeeping: &str) -> Result<(), PackageError> {
         let mut unwanted = Vec::new();
         for found in walk(&self.files.clone(), Links::Keep) {
@@ -205,35 +278,36 @@ impl PackageBuilder {
             .into_iter()
             .map(|(name, kind)| Entry { name, kind })
             .collect();
-        for entry in &entries {
-            let path = self.files.join(entry.path());
-            match &entry.kind {
-                Kind::Folder => {}
-                Kind::File(facts) => facts.seal(&path)?,
-                Kind::Link(target) => disk::symlink(&native_path(target), &path)?,
-            }
-        }
-        let index = record::encode(Format::PACKAGE, &entries);
-        disk::write(&self.folder.path().join(INDEX), &index, 0o666)?;
         let id = Digest::of_value(&entries);
-        let target = cache.path_to_write(Bucket::Packages, id)?;
+        let layout = self
+            .pack
+            .map(|pack| pack.finish(&entries, id))
+            .transpose()?;
+        let (bucket, index) = match &layout {
+            Some(layout) => (
+                Bucket::Packs,
+                record::encode(Format::PACK, &(&entries, layout)),
+            ),
+            None => {
+                finish_loose(&self.files, &entries)?;
+                (Bucket::Packages, record::encode(Format::PACKAGE, &entries))
+            }
+        };
+        disk::write(&self.folder.path().join(INDEX), &index, 0o666)?;
+        let target = cache.path_to_write(bucket, id)?;
 
         // Other runs may be reading a stored package, so it is replaced only if it proves damaged
         // under this lock.
         let _lock = cache.lock(id, "another process to store the same package")?;
         if fs::symlink_metadata(&target).is_ok() {
-            if let Some(stored) = Package::load(cache, id, Verification::Content) {
+            if let Some(stored) = Package::load_from(cache, bucket, id, Verification::Content) {
                 return Ok(stored);
             }
             let damaged = cache.scratch()?;
             disk::rename(&target, damaged.path())?;
         }
         self.folder.rename_to(&target)?;
-        Ok(Package {
-            id,
-            files: target.join(FILES),
-            entries,
-        })
+        Ok(Package::in_folder(&target, id, entries, layout))
     }
 
     /// Checks a name, and makes the folders above it.
@@ -254,7 +328,10 @@ impl PackageBuilder {
             None => {
                 self.entries.insert(name.to_vec(), Kind::Folder);
                 limits::ENTRIES.check(self.entries.len() as u64, SUBJECT)?;
-                Ok(disk::create_folders(&self.files.join(native_path(name)))?)
+                if self.pack.is_none() {
+                    disk::create_folders(&self.files.join(native_path(name)))?;
+                }
+                Ok(())
             }
         }
     }
@@ -263,6 +340,30 @@ impl PackageBuilder {
         self.entries_offered += 1;
         Ok(limits::ENTRIES.check(self.entries_offered, SUBJECT)?)
     }
+}
+
+impl GrowingPack {
+    fn finish(self, entries: &[Entry], id: Digest) -> Result<PackLayout, FileError> {
+        drop(self.file);
+        let offset = |entry: &Entry| self.offsets.get(&entry.name).copied().unwrap_or(0);
+        let layout = PackLayout {
+            offsets: entries.iter().map(offset).collect(),
+            size: self.size,
+        };
+        layout.seal(id).seal(&self.path)?;
+        Ok(layout)
+    }
+}
+
+fn finish_loose(folder: &Path, entries: &[Entry]) -> Result<(), FileError> {
+    entries.iter().try_for_each(|entry| {
+        let path = folder.join(entry.path());
+        match &entry.kind {
+            Kind::Folder => Ok(()),
+            Kind::File(facts) => facts.seal(&path),
+            Kind::Link(target) => disk::symlink(&native_path(target), &path),
+        }
+    })
 }
 
 fn clash(name: &[u8], kind: &'static str) -> PackageError {

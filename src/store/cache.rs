@@ -124,13 +124,6 @@ impl Cache {
         FileLock::open(&path)?.exclusive(subject, self.waiting)
     }
 
-    /// Like `lock`, but returns `None` at once if another holds the lock.
-    #[allow(dead_code)]
-    pub fn try_lock(&self, key: Digest) -> Result<Option<FileLock>, FileError> {
-        let lock = FileLock::open(&self.path_to_write(Bucket::Locks, key)?)?;
-        Ok(lock.try_acquire()?.then_some(lock))
-    }
-
     /// An unused path on the cache's filesystem.
     pub fn scratch(&self) -> Result<Scratch, FileError> {
         self.session().map(Session::scratch)

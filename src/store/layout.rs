@@ -17,21 +17,31 @@ pub const INDEX: &str = "index";
 /// In a package's folder, the unpacked package.
 pub const FILES: &str = "files";
 
+/// In a packed package's folder, the bytes of its files.
+pub const PACK: &str = "pack";
+
 /// A folder of the cache whose entries are each named by a digest.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Bucket {
     Actions,
     Packages,
+    /// Releases that know no packs never look here, so they can share the cache.
+    Packs,
     Locks,
 }
 
 impl Bucket {
-    pub(super) const ALL: [Self; 3] = [Self::Actions, Self::Packages, Self::Locks];
+    pub(super) const ALL: [Self; 4] = [Self::Actions, Self::Packages, Self::Packs, Self::Locks];
+
+    pub(super) fn holds_packages(self) -> bool {
+        matches!(self, Self::Packages | Self::Packs)
+    }
 
     pub(super) fn folder(self, base: &Path) -> PathBuf {
         base.join(match self {
             Self::Actions => "actions",
             Self::Packages => "packages",
+            Self::Packs => "packs",
             Self::Locks => "locks",
         })
     }

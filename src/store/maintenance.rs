@@ -27,7 +27,7 @@ impl Tally {
     fn of<'a>(entries: impl IntoIterator<Item = &'a CacheEntry>) -> Self {
         let mut tally = Self::default();
         for entry in entries {
-            tally.packages += u64::from(entry.bucket == Bucket::Packages);
+            tally.packages += u64::from(entry.bucket.holds_packages());
             tally.results += u64::from(entry.bucket == Bucket::Actions);
             tally.bytes += entry.bytes;
         }
@@ -45,7 +45,7 @@ impl PruneRule {
     /// Picks what has been unused for too long, then the least recently used until the rest fits.
     fn select(self, mut entries: Vec<CacheEntry>) -> Vec<CacheEntry> {
         // Results are tiny, and a package is lost without the one that leads to it, so packages go first.
-        entries.sort_by_key(|entry| (entry.bucket != Bucket::Packages, entry.last_used));
+        entries.sort_by_key(|entry| (!entry.bucket.holds_packages(), entry.last_used));
         // No run is active while pruning, so no lock file is in use.
         let is_obsolete = |entry: &CacheEntry| {
             let age = entry.last_used.elapsed().unwrap_or_default();
@@ -85,7 +85,7 @@ impl CacheEntry {
             .map(|metadata| metadata.len())
             .sum();
         let record = match bucket {
-            Bucket::Packages => path.join(INDEX),
+            Bucket::Packages | Bucket::Packs => path.join(INDEX),
             Bucket::Actions | Bucket::Locks => path.clone(),
         };
         let modified = fs::metadata(record).and_then(|metadata| metadata.modified());
@@ -100,7 +100,7 @@ impl CacheEntry {
 
     fn is_whole(&self) -> bool {
         match self.bucket {
-            Bucket::Packages => fs::read(self.path.join(INDEX))
+            Bucket::Packages | Bucket::Packs => fs::read(self.path.join(INDEX))
                 .ok()
                 .and_then(|index| Package::from_index(&self.path, self.key, &index))
                 .is_some_and(|package| package.is_whole(Verification::Content)),
@@ -112,7 +112,7 @@ impl CacheEntry {
 
     /// A package's index goes first, so that a removal that is cut off leaves a miss.
     fn remove(&self) -> Result<(), FileError> {
-        if self.bucket == Bucket::Packages && !self.path.is_symlink() {
+        if self.bucket.holds_packages() && !self.path.is_symlink() {
             disk::remove(&self.path.join(INDEX))?;
         }
         disk::remove(&self.path)

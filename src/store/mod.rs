@@ -3,6 +3,7 @@
 pub mod builder;
 mod cache;
 pub mod disk;
+mod entry;
 mod entry_name;
 pub mod error;
 #[cfg(feature = "internals")]
@@ -10,11 +11,15 @@ mod faults;
 pub mod folder_identity;
 mod in_use;
 mod layout;
+pub mod location;
 pub mod lock;
+mod lookup;
 pub mod maintenance;
 pub mod observation;
+mod pack;
 pub mod package;
 pub mod placement;
+pub mod portion;
 mod run_folder;
 mod scratch;
 mod session;

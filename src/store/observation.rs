@@ -89,6 +89,12 @@ pub enum Names {
     All,
 }
 
+impl Names {
+    pub(super) fn admits(self, name: &str, is_folder: impl FnOnce() -> bool) -> bool {
+        self == Self::All || (file_names::may_be_read(name) && !is_folder())
+    }
+}
+
 /// Without a `Stat`, the path is compared by content. Stamps hold a variant's position, so new ones go last.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Seen {
@@ -367,10 +373,7 @@ fn read_names(path: &Path, names: Names) -> Result<Vec<String>, FileError> {
     for entry in fs::read_dir(path).context("read", path)? {
         let entry = entry.context("read", path)?;
         let name = file_name::to_text(&entry.file_name());
-        if names == Names::All
-            || (file_names::may_be_read(&name)
-                && !entry.file_type().is_ok_and(|kind| kind.is_dir()))
-        {
+        if names.admits(&name, || entry.file_type().is_ok_and(|kind| kind.is_dir())) {
             found.push(name);
         }
     }

@@ -1,49 +1,35 @@
-//! An unpacked package in the store, named by the digest of its index.
+//! A package in the store, named by the digest of its entries.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::fs::{self, Metadata};
+use std::fs::{self, File};
 use std::hash::{Hash, Hasher};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
-
-use serde::{Deserialize, Serialize};
 
 use super::cache::{Cache, read_and_mark_used};
 use super::disk;
+pub use super::entry::{Entry, FileFacts, Kind};
 pub use super::entry_name::native_path;
-use super::layout::{Bucket, FILES, INDEX};
+use super::layout::{Bucket, FILES, INDEX, PACK};
+use super::pack::{Pack, PackLayout};
 use crate::format::record::{self, Format};
 use crate::model::digest::Digest;
-use crate::model::file_error::FileError;
 
 #[derive(Debug)]
 pub struct Package {
     pub id: Digest,
-    pub files: PathBuf,
     /// Sorted by path, so a folder precedes what it holds.
     pub entries: Vec<Entry>,
+    pub(super) storage: Storage,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Entry {
-    /// With forward slashes. Names in git and in archives need not be UTF-8.
-    pub name: Vec<u8>,
-    pub kind: Kind,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Kind {
-    Folder,
-    File(FileFacts),
-    Link(Vec<u8>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct FileFacts {
-    pub size: u64,
-    pub mode: u32,
-    pub digest: Digest,
+/// The id is the same either way.
+#[derive(Debug)]
+pub(super) enum Storage {
+    /// Each entry lies in this folder, so that files can be linked to.
+    Loose(PathBuf),
+    Packed(Pack),
 }
 
 /// How a stored package is checked before it is used.
@@ -53,60 +39,6 @@ pub enum Verification {
     Seals,
     /// Every file is hashed again.
     Content,
-}
-
-impl FileFacts {
-    /// A modification time between 2001 and 2018 that follows from the content. Any write moves it to the
-    /// present, and it survives hard links and `tar`, which inodes and change times do not.
-    pub fn seal_time(&self) -> SystemTime {
-        let [a, b, c, d, ..] = self.digest.0;
-        // The seconds are even, because some filesystems store no finer times.
-        let offset = u64::from(u32::from_le_bytes([a, b, c, d]) >> 4) * 2;
-        SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000 + offset)
-    }
-
-    pub fn is_sealed(&self, metadata: &Metadata) -> bool {
-        metadata.is_file()
-            && metadata.len() == self.size
-            && metadata
-                .modified()
-                .is_ok_and(|time| time == self.seal_time())
-            && disk::mode_of(metadata).is_none_or(|mode| mode == self.mode)
-    }
-
-    /// The file must be known to have this content, because a sealed file is not hashed again.
-    pub(super) fn seal(&self, path: &Path) -> Result<(), FileError> {
-        disk::set_mode(path, self.mode)?;
-        disk::set_modified(path, self.seal_time())
-    }
-
-    /// Whether the file at `path` is this one. If only its seal is broken, the seal is renewed.
-    fn holds_at(&self, path: &Path, verification: Verification) -> bool {
-        let Ok(metadata) = fs::symlink_metadata(path) else {
-            return false;
-        };
-        let is_sealed = self.is_sealed(&metadata);
-        if is_sealed && verification == Verification::Seals {
-            return true;
-        }
-        let has_content = metadata.is_file()
-            && metadata.len() == self.size
-            && disk::hash_file(path).is_ok_and(|digest| digest == self.digest);
-        if !has_content {
-            return false;
-        }
-        if is_sealed || self.seal(path).is_ok() {
-            return true;
-        }
-        // In a read-only cache the file is hashed each time, and a program must still be executable.
-        disk::mode_of(&metadata).is_none_or(|mode| mode & 0o100 == self.mode & 0o100)
-    }
-}
-
-impl Entry {
-    pub fn path(&self) -> Cow<'_, Path> {
-        native_path(&self.name)
-    }
 }
 
 /// The id is the digest of the entries, so it alone tells packages apart.
@@ -125,10 +57,21 @@ impl Hash for Package {
 }
 
 impl Package {
-    /// Returns `None` if the package is missing or damaged.
+    /// Returns `None` if the package is missing or damaged. A loose one serves every use, so it is preferred.
     pub fn load(cache: &Cache, id: Digest, verification: Verification) -> Option<Self> {
+        [Bucket::Packages, Bucket::Packs]
+            .into_iter()
+            .find_map(|bucket| Self::load_from(cache, bucket, id, verification))
+    }
+
+    pub(super) fn load_from(
+        cache: &Cache,
+        bucket: Bucket,
+        id: Digest,
+        verification: Verification,
+    ) -> Option<Self> {
         cache.bases().find_map(|base| {
-            let folder = Bucket::Packages.entry(base, id);
+            let folder = bucket.entry(base, id);
             let index = read_and_mark_used(&folder.join(INDEX))?;
             let package = Self::from_index(&folder, id, &index)?;
             package.is_whole(verification).then_some(package)
@@ -136,25 +79,85 @@ impl Package {
     }
 
     pub(super) fn from_index(folder: &Path, id: Digest, index: &[u8]) -> Option<Self> {
-        let entries: Vec<Entry> = record::decode(Format::PACKAGE, index)?;
-        (Digest::of_value(&entries) == id).then(|| Self {
+        let (entries, layout) = match record::decode(Format::PACKAGE, index) {
+            Some(entries) => (entries, None),
+            None => {
+                let (entries, layout): (Vec<Entry>, PackLayout) =
+                    record::decode(Format::PACK, index)?;
+                if layout.offsets.len() != entries.len() {
+                    return None;
+                }
+                (entries, Some(layout))
+            }
+        };
+        (Digest::of_value(&entries) == id).then(|| Self::in_folder(folder, id, entries, layout))
+    }
+
+    pub(super) fn in_folder(
+        folder: &Path,
+        id: Digest,
+        entries: Vec<Entry>,
+        layout: Option<PackLayout>,
+    ) -> Self {
+        let storage = match layout {
+            None => Storage::Loose(folder.join(FILES)),
+            Some(layout) => Storage::Packed(Pack {
+                path: folder.join(PACK),
+                layout,
+            }),
+        };
+        Self {
             id,
-            files: folder.join(FILES),
             entries,
-        })
+            storage,
+        }
     }
 
     pub(super) fn is_whole(&self, verification: Verification) -> bool {
-        self.entries.iter().all(|entry| {
-            let path = self.files.join(entry.path());
-            match &entry.kind {
-                Kind::Folder => fs::symlink_metadata(path).is_ok_and(|metadata| metadata.is_dir()),
-                Kind::File(facts) => facts.holds_at(&path, verification),
-                Kind::Link(target) => {
-                    fs::read_link(path).is_ok_and(|found| found == native_path(target))
-                }
+        match &self.storage {
+            Storage::Packed(pack) => {
+                (verification == Verification::Seals && pack.is_sealed(self.id))
+                    || pack.has_content(self.id, &self.entries)
             }
-        })
+            Storage::Loose(folder) => self.entries.iter().all(|entry| {
+                let path = folder.join(entry.path());
+                match &entry.kind {
+                    Kind::Folder => fs::symlink_metadata(path).is_ok_and(|found| found.is_dir()),
+                    Kind::File(facts) => is_loose_file(&path, *facts, verification),
+                    Kind::Link(target) => {
+                        fs::read_link(path).is_ok_and(|found| found == native_path(target))
+                    }
+                }
+            }),
+        }
+    }
+
+    /// The folder that holds the files, unless they are packed.
+    pub fn loose_folder(&self) -> Option<&Path> {
+        match &self.storage {
+            Storage::Loose(folder) => Some(folder),
+            Storage::Packed(_) => None,
+        }
+    }
+
+    /// The bytes of the entry at `position`, which must be a file.
+    pub fn open_file(&self, position: usize) -> io::Result<io::Take<File>> {
+        let entry = &self.entries[position];
+        let Kind::File(facts) = entry.kind else {
+            return Err(io::Error::other("it is not a regular file"));
+        };
+        let file = match &self.storage {
+            Storage::Loose(folder) => File::open(folder.join(entry.path()))?,
+            Storage::Packed(pack) => pack.open_at(position)?,
+        };
+        Ok(file.take(facts.size))
+    }
+
+    pub fn read_file(&self, position: usize) -> io::Result<Vec<u8>> {
+        let mut file = self.open_file(position)?;
+        let mut bytes = vec![0; usize::try_from(file.limit()).map_err(io::Error::other)?];
+        file.read_exact(&mut bytes)?;
+        Ok(bytes)
     }
 
     pub fn regular_files(&self) -> impl Iterator<Item = (Cow<'_, str>, FileFacts)> {
@@ -181,24 +184,39 @@ impl Package {
         listings
     }
 
-    pub fn empty_files(&self) -> usize {
+    /// Where in `entries` the one with exactly this name is.
+    pub fn position(&self, name: &[u8]) -> Option<usize> {
         self.entries
-            .iter()
-            .filter(|entry| matches!(entry.kind, Kind::File(FileFacts { size: 0, .. })))
-            .count()
-    }
-
-    pub fn entry(&self, name: &[u8]) -> Option<&Kind> {
-        let found = self
-            .entries
-            .binary_search_by(|entry| entry.name.as_slice().cmp(name));
-        Some(&self.entries[found.ok()?].kind)
+            .binary_search_by(|entry| entry.name.as_slice().cmp(name))
+            .ok()
     }
 
     pub fn file(&self, name: &str) -> Option<FileFacts> {
-        match self.entry(name.as_bytes())? {
-            Kind::File(facts) => Some(*facts),
+        match self.entries[self.position(name.as_bytes())?].kind {
+            Kind::File(facts) => Some(facts),
             Kind::Folder | Kind::Link(_) => None,
         }
     }
+}
+
+/// Whether the file at `path` is the one of `facts`. If only its seal is broken, the seal is renewed.
+fn is_loose_file(path: &Path, facts: FileFacts, verification: Verification) -> bool {
+    let Ok(metadata) = fs::symlink_metadata(path) else {
+        return false;
+    };
+    let is_sealed = facts.is_sealed(&metadata);
+    if is_sealed && verification == Verification::Seals {
+        return true;
+    }
+    let has_content = metadata.is_file()
+        && metadata.len() == facts.size
+        && disk::hash_file(path).is_ok_and(|digest| digest == facts.digest);
+    if !has_content {
+        return false;
+    }
+    if is_sealed || facts.seal(path).is_ok() {
+        return true;
+    }
+    // In a read-only cache the file is hashed each time, and a program must still be executable.
+    disk::mode_of(&metadata).is_none_or(|mode| mode & 0o100 == facts.mode & 0o100)
 }

@@ -2,8 +2,8 @@
 
 use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use super::layout::{Bucket, IN_USE, TEMPORARY};
@@ -13,6 +13,7 @@ use super::scratch::Scratch;
 use super::{disk, in_use};
 use crate::model::digest::Digest;
 use crate::model::file_error::FileError;
+use crate::model::sync;
 
 /// A staged path is named `.tfinit-CACHE-RUN-NUMBER`.
 pub const STAGING_PREFIX: &str = ".tfinit-";
@@ -86,7 +87,7 @@ impl Session {
     }
 
     pub fn end(&self) {
-        *self.held.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        *sync::lock(&self.held) = None;
     }
 
     pub fn read_only_cause(&self) -> Option<&FileError> {

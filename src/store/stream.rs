@@ -1,17 +1,19 @@
 //! Writes a stream to a file and hashes it on the way.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::path::Path;
+use std::sync::Mutex;
 use std::thread;
 
 use super::disk;
 use super::error::PackageError;
 use crate::model::digest::{Digest, Hasher};
-use crate::model::file_error::FileError;
+use crate::model::file_error::{FileError, IoContext};
+use crate::model::sync::lock;
 
 const CHUNK_BYTES: usize = 256 << 10;
-/// How many chunks may wait for each thread.
+/// How many chunks may wait to be hashed.
 const QUEUE_LENGTH: usize = 16;
 
 /// A buffer that is used again and again, so that it is zeroed only once.
@@ -31,11 +33,12 @@ impl Chunk {
     }
 }
 
-/// Writes `content` to a new file at `path`, and returns its digest.
+/// Appends `content` to `file`, which lies at `path`, and returns its digest.
 ///
 /// `admit` is given the length of each chunk before it is written, and may refuse it.
 pub(super) fn write_and_hash(
     content: &mut dyn Read,
+    file: &mut File,
     path: &Path,
     chunk: &mut Chunk,
     mut admit: impl FnMut(usize) -> Result<(), PackageError>,
@@ -45,19 +48,18 @@ pub(super) fn write_and_hash(
         chunk.length = fill(content, &mut chunk.buffer).map_err(PackageError::unreadable)?;
         admit(chunk.length)
     };
-    let mut file = disk::create_file(path, 0o600)?;
     let mut hasher = Hasher::default();
     let mut has_tried_threads = false;
     loop {
         read(chunk)?;
-        disk::append(&mut file, path, chunk.bytes())?;
+        disk::append(file, path, chunk.bytes())?;
         hasher.update(chunk.bytes());
         if chunk.is_last() {
             break;
         }
         if !has_tried_threads {
             has_tried_threads = true;
-            if finish_on_threads(&mut read, &mut hasher, &mut file, path)? {
+            if finish_on_two_threads(&mut read, &mut hasher, file, path)? {
                 break;
             }
         }
@@ -65,57 +67,67 @@ pub(super) fn write_and_hash(
     Ok(hasher.finish())
 }
 
-/// Inflating, hashing and writing are each serial and about equally slow, so a large file gets a
-/// thread for each. Returns false, having read nothing, if the system refuses a thread.
-fn finish_on_threads(
+/// Inflating and hashing are each serial, so a large file gets a thread for each. Which of them is slower depends
+/// on the CPU, so whichever is ahead does the writing.
+///
+/// Returns false, having read nothing, if the system refuses a thread.
+fn finish_on_two_threads(
     mut read: impl FnMut(&mut Chunk) -> Result<(), PackageError>,
     hasher: &mut Hasher,
     file: &mut File,
     path: &Path,
 ) -> Result<bool, PackageError> {
-    thread::scope(|scope| {
-        // Each stage ends when the one before it drops its sender, also on an early return.
-        let (to_hasher, unhashed) = crossbeam_channel::bounded::<Chunk>(QUEUE_LENGTH);
-        let (to_writer, unwritten) = crossbeam_channel::bounded::<Chunk>(QUEUE_LENGTH);
+    let mut offset = file.stream_position().context("write", path)?;
+    let file = Mutex::new(file);
+    let write = |chunk: &Chunk, offset: u64| -> Result<(), FileError> {
+        let mut file = lock(&file);
+        file.seek(SeekFrom::Start(offset)).context("write", path)?;
+        disk::append(&mut file, path, chunk.bytes())
+    };
+    let has_finished = thread::scope(|scope| -> Result<bool, PackageError> {
+        // A chunk comes with its offset if it is still to be written. Dropping the sender ends the thread.
+        let (to_hasher, unhashed) =
+            crossbeam_channel::bounded::<(Chunk, Option<u64>)>(QUEUE_LENGTH);
         let (to_reader, spare) = crossbeam_channel::unbounded::<Chunk>();
-        let hash = move || {
-            for chunk in unhashed {
+        let hash = move || -> Result<(), FileError> {
+            for (chunk, unwritten_at) in unhashed {
                 hasher.update(chunk.bytes());
-                if to_writer.send(chunk).is_err() {
-                    break;
+                if let Some(offset) = unwritten_at {
+                    write(&chunk, offset)?;
                 }
-            }
-        };
-        let write = move || -> Result<(), FileError> {
-            for chunk in unwritten {
-                disk::append(file, path, chunk.bytes())?;
                 let _ = to_reader.send(chunk);
             }
             Ok(())
         };
-        if thread::Builder::new().spawn_scoped(scope, hash).is_err() {
-            return Ok(false);
-        }
-        let Ok(writer) = thread::Builder::new().spawn_scoped(scope, write) else {
+        let Ok(hashing) = thread::Builder::new().spawn_scoped(scope, hash) else {
             return Ok(false);
         };
-
         loop {
             let mut chunk = spare.try_recv().unwrap_or_default();
             read(&mut chunk)?;
+            let unwritten_at = match to_hasher.len() < QUEUE_LENGTH / 4 {
+                true => Some(offset),
+                false => write(&chunk, offset).map(|()| None)?,
+            };
+            offset += chunk.length as u64;
             let is_last = chunk.is_last();
-            // Sending fails only after the writer has failed, and joining it tells why.
-            if to_hasher.send(chunk).is_err() || is_last {
+            // Sending fails only after the other thread has failed, and joining it tells why.
+            if to_hasher.send((chunk, unwritten_at)).is_err() || is_last {
                 break;
             }
         }
         drop(to_hasher);
-        match writer.join() {
+        match hashing.join() {
             Ok(written) => written?,
             Err(panic) => std::panic::resume_unwind(panic),
         }
         Ok(true)
-    })
+    })?;
+    // A pack's next file follows here.
+    lock(&file)
+        .seek(SeekFrom::Start(offset))
+        .context("write", path)?;
+    Ok(has_finished)
 }
 
 /// Reads until `buffer` is full or the content ends, and returns the number of bytes read.

@@ -213,5 +213,9 @@ fn report(plan: RootPlan, applied: Applied, upgrade: &Upgrade) -> RootReport {
         changes: applied.changes,
         diagnostics,
         upgraded: plan.upgraded,
+        copied: plan
+            .installation
+            .map(|installation| installation.copied)
+            .unwrap_or_default(),
     }
 }

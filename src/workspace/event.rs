@@ -7,6 +7,7 @@ use crossbeam_channel::Sender;
 
 use crate::apply::Change;
 use crate::model::diagnostic::Diagnostic;
+use crate::plan::modules::CopyTally;
 use crate::source::engine::Engine;
 use crate::source::http::{Progress, Wait};
 
@@ -51,6 +52,7 @@ pub struct RootReport {
     pub upgraded: BTreeSet<String>,
     /// The addresses that `-upgrade=ADDRESS` could name here. It is empty without that flag.
     pub upgradable: BTreeSet<String>,
+    pub copied: CopyTally,
 }
 
 impl RootReport {
@@ -63,6 +65,7 @@ impl RootReport {
             diagnostics: Vec::new(),
             upgraded: BTreeSet::new(),
             upgradable: BTreeSet::new(),
+            copied: CopyTally::default(),
         }
     }
 }

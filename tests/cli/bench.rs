@@ -22,3 +22,29 @@ echo "$message"; echo "$message" >&2; exit 1"#;
         assert!(page.contains("failed in the cold run") && !page.contains("SECRET"));
     }
 }
+
+/// The stand-in engine installs whole copies, and then perhaps changes one of their files.
+#[test]
+fn a_sparse_run_of_the_library_is_held_to_what_it_must_have() {
+    let repo = Sandbox::new();
+    let install = format!(
+        "unset TF_PLUGIN_CACHE_DIR; TFINIT_ENGINE=terraform {:?} init -backend=false",
+        env!("CARGO_BIN_EXE_tfinit")
+    );
+    let bench = "bench -library -sparse -runs=1 -roots=1 -provider-mb=0 -module-files=10 -rtt=0";
+    let module = ".terraform/modules/part_0";
+    for (afterwards, is_equal) in [
+        (format!(": >{module}/examples/extra.tf"), true),
+        (format!(": >{module}/modules/m0/extra.tf"), false),
+    ] {
+        repo.install_engine(
+            "terraform",
+            "Terraform v1.15.5",
+            &format!("{install} && {afterwards}"),
+        );
+        let run = repo.run(bench);
+        assert!(run.stdout.contains("module library"), "{}", run.stderr);
+        assert_eq!(run.code, Some(i32::from(!is_equal)), "{}", run.stdout);
+        assert_eq!(run.stdout.contains("m0/extra.tf"), !is_equal);
+    }
+}

@@ -17,9 +17,14 @@ fn initialised() -> Sandbox {
 
 /// The one stored file that holds `text`.
 fn stored(repo: &Sandbox, text: &str) -> PathBuf {
-    let found = files::containing(&repo.in_cache("packages"), text);
+    let found = stored_with(repo, text);
     assert_eq!(found.len(), 1, "{found:?}");
     found[0].clone()
+}
+
+fn stored_with(repo: &Sandbox, text: &str) -> Vec<PathBuf> {
+    let found = ["packages", "packs"].map(|bucket| files::containing(&repo.in_cache(bucket), text));
+    found.concat()
 }
 
 fn packages(repo: &Sandbox) -> u64 {
@@ -40,7 +45,9 @@ fn alter(path: &Path) {
 
 /// Makes the package that holds `text` look unused for this many days.
 fn leave_unused(repo: &Sandbox, text: &str, days: u64) {
-    let index = stored(repo, text).parent().unwrap().with_file_name("index");
+    let file = stored(repo, text);
+    let mut beside = file.ancestors().map(|path| path.with_file_name("index"));
+    let index = beside.find(|index| index.exists()).unwrap();
     set_modified(
         &index,
         SystemTime::now() - Duration::from_secs(days * 86_400),
@@ -52,7 +59,7 @@ fn set_modified(path: &Path, time: SystemTime) {
 }
 
 fn is_stored(repo: &Sandbox, text: &str) -> bool {
-    !files::containing(&repo.in_cache("packages"), text).is_empty()
+    !stored_with(repo, text).is_empty()
 }
 
 fn mends_each_file_of_the_cache(damage: fn(&Path)) {
@@ -62,6 +69,7 @@ fn mends_each_file_of_the_cache(damage: fn(&Path)) {
     let entries = [
         files::below(&repo.in_cache("actions")),
         files::below(&repo.in_cache("packages")),
+        files::below(&repo.in_cache("packs")),
     ]
     .concat();
     assert!(entries.len() > 5);
@@ -321,6 +329,8 @@ fn the_layout_is_the_documented_one() {
         "in-use.lock",
         "packages/DIGEST/files",
         "packages/DIGEST/index",
+        "packs/DIGEST/index",
+        "packs/DIGEST/pack",
     ];
     assert_eq!(Vec::from_iter(shapes), expected);
 }
@@ -450,7 +460,7 @@ fn clean_breaks_no_root() {
     let repo = initialised();
     let expected = repo.tree();
     repo.ok("cache clean").says("Removed 2 packages");
-    for folder in ["actions", "packages", "locks", "tmp"] {
+    for folder in ["actions", "packages", "packs", "locks", "tmp"] {
         assert_eq!(repo.in_cache(folder).read_dir().unwrap().count(), 0);
     }
     repo.ok("init").asks_nothing();

@@ -159,6 +159,26 @@ fn the_disk_may_fill_at_any_step_of_an_upgrade() {
 }
 
 /// A process that has ended but has not been collected still answers a signal.
+#[test]
+fn filling_up_a_sparse_copy_may_be_killed_or_fail_at_any_step() {
+    for fault in ["kill", "fail"] {
+        let repo = Sandbox::stocked();
+        let files = [
+            "a/main.tf",
+            "a/notes.md",
+            "b/c/one.md",
+            "b/two.md",
+            "three.md",
+        ];
+        let files = files.map(|name| (name, format!("# {name}\n")));
+        repo.registry.commit("m", &files, &["v1"]).unwrap();
+        repo.call_module(&repo.git_source("m", "//a?ref=v1"));
+        repo.write("terraform.tfstate", STATE);
+        repo.ok("init -sparse");
+        survives_each_step(&repo, "init", fault);
+    }
+}
+
 fn is_alive(id: i32) -> bool {
     let is_zombie =
         fs::read_to_string(format!("/proc/{id}/stat")).is_ok_and(|stat| stat.contains(") Z "));

@@ -253,3 +253,38 @@ fn a_new_version_replaces_edits_and_strays_but_never_writes_through_a_link() {
     repo.ok("init");
     updated.assert_is(&repo.tree());
 }
+
+/// A global attributes file makes git write the files itself, and this one changes nothing.
+#[test]
+fn files_read_from_gits_objects_equal_a_checkout() {
+    let repo = Sandbox::new();
+    let large = "line\n".repeat(200_000);
+    let files = [
+        (".gitattributes", "* text=auto eol=lf\n*.md export-ignore\n"),
+        ("a.md", "kept\r\n"),
+        ("big/large.txt", large.as_str()),
+        ("empty", ""),
+        ("größe/run.sh", "#!/bin/sh\n"),
+        ("main.tf", "locals {}\n"),
+    ];
+    let options = CommitOptions {
+        symlinks: &[("link", "größe"), ("dangling", "nowhere")],
+        ..Default::default()
+    };
+    repo.registry.commit_with("m", &files, &options).unwrap();
+    repo.call_module(&repo.git_source("m", ""));
+    let checked_out = repo.twin();
+    checked_out.write("../home/.config/git/attributes", "*.none -diff\n");
+
+    let stored_in = |machine: &Sandbox, bucket: &str| {
+        machine.ok("init");
+        let mut entries = machine.in_cache(bucket).read_dir().unwrap();
+        entries.next().unwrap().unwrap().file_name()
+    };
+    assert_eq!(
+        stored_in(&repo, "packs"),
+        stored_in(&checked_out, "packages")
+    );
+    let copy = |machine: &Sandbox| files::Tree::of(&machine.path(".terraform/modules"));
+    copy(&repo).assert_is(&copy(&checked_out));
+}

@@ -43,6 +43,7 @@ mod run;
 mod s3;
 mod scale;
 mod secrets;
+mod sparse;
 mod stand_in;
 mod states;
 mod support;

@@ -151,8 +151,8 @@ fn nothing_is_stored_before_its_checks_have_passed() {
     ] {
         repo.write("main.tf", &configuration);
         repo.run("init").fails("error");
-        let stored = repo.in_cache("packages").read_dir().unwrap().count();
-        assert_eq!(stored, 0, "{configuration}");
+        let stored = ["packages", "packs"].map(|name| files::below(&repo.in_cache(name)).len());
+        assert_eq!(stored, [0, 0], "{configuration}");
     }
 }
 

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
+use crate::plan::modules::FolderContent;
 use crate::plan::modules::{Integrity, PlacedPackage};
-use crate::query::modules::ModuleContent;
 
 /// Empty on systems that do not tell.
 static BOOT: LazyLock<String> = LazyLock::new(|| {
@@ -61,16 +61,16 @@ impl Unsynced {
         }
     }
 
-    pub(in crate::apply) fn note(&mut self, key: &str, content: &ModuleContent) {
-        match content.package() {
-            Some(package) => self.placed.insert(
+    pub(in crate::apply) fn note(&mut self, key: &str, content: FolderContent<'_>) {
+        match content {
+            FolderContent::Copy(portion) => self.placed.insert(
                 key.to_owned(),
                 PlacedPackage {
-                    id: Some(package.id),
-                    empty_files: package.empty_files(),
+                    id: Some(portion.package.id),
+                    empty_files: portion.empty_files(),
                 },
             ),
-            None => self.placed.remove(key),
+            FolderContent::Link(_) => self.placed.remove(key),
         };
     }
 }

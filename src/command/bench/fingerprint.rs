@@ -6,32 +6,66 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ring::digest::{Context, SHA256};
 use walkdir::{DirEntry, WalkDir};
 
 use super::disk;
+use crate::config::file_names::may_be_configuration;
+use crate::format::manifest::Manifest;
+use crate::model::engine::Flavor;
 use crate::sample::files::AtPath;
+
+const MODULES: &str = ".terraform/modules";
 
 type Hash = Vec<u8>;
 
-/// One hash for each lock file, manifest and installed package, by path.
-pub struct Fingerprint(BTreeMap<String, Hash>);
+pub struct Fingerprint {
+    /// One hash for each lock file, manifest and installed package, by path. Where copies may be sparse, each of a
+    /// module's files has its own.
+    hashes: BTreeMap<String, Hash>,
+    /// The files that a sparse copy may lack: all of a package but the configuration of the manifest's modules.
+    optional: BTreeSet<String>,
+}
 
 impl Fingerprint {
-    pub fn of(dir: &Path, roots: &[String]) -> io::Result<Fingerprint> {
+    pub fn of(dir: &Path, roots: &[String], may_be_sparse: bool) -> io::Result<Fingerprint> {
+        let mut optional = BTreeSet::new();
         let mut hasher = Hasher::default();
         let mut hashes = BTreeMap::new();
         // Packages lie at `modules/KEY` and at `providers/HOST/NAMESPACE/TYPE/VERSION/PLATFORM`.
         let parts = [
             (".terraform.lock.hcl", 0),
-            (".terraform/modules", 1),
+            (MODULES, 1),
             (".terraform/providers", 5),
         ];
         for (root, (part, depth)) in roots.iter().flat_map(|root| parts.map(|part| (root, part))) {
             let base = dir.join(root).join(part);
             if !base.exists() {
+                continue;
+            }
+            if may_be_sparse && part == MODULES {
+                let module_folders = module_folders(&dir.join(root))?;
+                let visible = WalkDir::new(&base)
+                    .into_iter()
+                    .filter_entry(|entry| !is_hidden(entry));
+                for entry in visible {
+                    let entry = entry.at(&base)?;
+                    if entry.file_type().is_dir() {
+                        continue;
+                    }
+                    let path = slashed(entry.path(), dir);
+                    let is_configuration = may_be_configuration(&path)
+                        && entry
+                            .path()
+                            .parent()
+                            .is_some_and(|folder| module_folders.contains(folder));
+                    if entry.depth() > 1 && !is_configuration {
+                        optional.insert(path.clone());
+                    }
+                    hashes.insert(path, hasher.entry(&entry)?.into_bytes());
+                }
                 continue;
             }
             for entry in WalkDir::new(&base).min_depth(depth).max_depth(depth) {
@@ -43,18 +77,32 @@ impl Fingerprint {
                 }
             }
         }
-        Ok(Fingerprint(hashes))
+        Ok(Fingerprint { hashes, optional })
     }
 
-    /// The sorted paths that only one side has, or that differ.
+    /// The sorted paths that only one side has, or that differ. Only this side may be sparse.
     pub fn differences<'a>(&'a self, other: &'a Fingerprint) -> Vec<&'a str> {
-        let paths: BTreeSet<_> = self.0.keys().chain(other.0.keys()).collect();
+        let paths: BTreeSet<_> = self.hashes.keys().chain(other.hashes.keys()).collect();
         paths
             .into_iter()
-            .filter(|path| self.0.get(*path) != other.0.get(*path))
+            .filter(|path| self.hashes.get(*path) != other.hashes.get(*path))
+            .filter(|path| self.hashes.contains_key(*path) || !other.optional.contains(*path))
             .map(String::as_str)
             .collect()
     }
+}
+
+/// The folders that the root's manifest names. One that cannot be parsed names none, and differs by itself.
+fn module_folders(root: &Path) -> io::Result<BTreeSet<PathBuf>> {
+    let path = root.join(MODULES).join("modules.json");
+    let bytes = if path.exists() {
+        fs::read(&path).at(&path)?
+    } else {
+        Vec::new()
+    };
+    let manifest = Manifest::parse(&bytes, &Flavor::Terraform.dialect().registry());
+    let records = manifest.unwrap_or_default().0.into_values();
+    Ok(records.map(|record| root.join(record.dir)).collect())
 }
 
 /// Remembers files by identity, so that a provider shared by all roots is read once.
@@ -74,22 +122,30 @@ impl Hasher {
             .filter_entry(|entry| !is_hidden(entry))
         {
             let entry = entry.at(&top)?;
-            let path = entry.path();
-            let metadata = entry.metadata().at(&top)?;
-            let content = if metadata.is_symlink() {
-                format!("link {:?}", fs::read_link(path).at(path)?)
-            } else if metadata.is_file() {
-                format!(
-                    "{} {}",
-                    is_executable(&metadata),
-                    hex::encode(self.file(path, &metadata).at(path)?)
-                )
-            } else {
-                continue;
-            };
-            tree.update(format!("{:?} {content}\n", slashed(path, &top)).as_bytes());
+            if !entry.file_type().is_dir() {
+                let line = format!(
+                    "{:?} {}\n",
+                    slashed(entry.path(), &top),
+                    self.entry(&entry)?
+                );
+                tree.update(line.as_bytes());
+            }
         }
         Ok(tree.finish().as_ref().to_vec())
+    }
+
+    /// Describes a file or a link.
+    fn entry(&mut self, entry: &DirEntry) -> io::Result<String> {
+        let path = entry.path();
+        let metadata = entry.metadata().at(path)?;
+        Ok(if metadata.is_symlink() {
+            format!("link {:?}", fs::read_link(path).at(path)?)
+        } else if metadata.is_file() {
+            let hash = hex::encode(self.file(path, &metadata).at(path)?);
+            format!("{} {hash}", is_executable(&metadata))
+        } else {
+            String::new()
+        })
     }
 
     fn file(&mut self, path: &Path, metadata: &Metadata) -> io::Result<Hash> {
@@ -149,8 +205,9 @@ mod tests {
     fn sees_every_difference_but_those_that_engines_make_at_random() {
         let scratch = tempfile::tempdir().unwrap();
         let put = |path: &str, text: &str| write(&scratch.path().join(path), text).unwrap();
-        let take =
-            || Fingerprint::of(scratch.path(), &["a".to_owned(), "empty".to_owned()]).unwrap();
+        let take = || {
+            Fingerprint::of(scratch.path(), &["a".to_owned(), "empty".to_owned()], false).unwrap()
+        };
         let program = format!("{VERSION}/linux_amd64/program");
         let results = [
             "a/.terraform.lock.hcl",

@@ -123,6 +123,11 @@ fn notes(subject: &Subject<'_>, peers: &[Peer], jobs: usize) -> Vec<String> {
             "Terraform's plugin cache is unsafe while it fills, so a root that adds to it runs alone.".to_owned(),
         );
     }
+    if subject.launcher.is_sparse {
+        notes.push(
+            "tfinit ran with -sparse. Its modules must have their configuration files, and no file that a peer's lack.".to_owned(),
+        );
+    }
     if let Ok(link) = std::env::var("TFINIT_LINK") {
         notes.push(format!("TFINIT_LINK was set to {link}."));
     }
@@ -144,6 +149,7 @@ impl Bench<'_> {
                 pass.fingerprints.push(Fingerprint::of(
                     &self.subject.launcher.dir,
                     &self.subject.roots,
+                    self.subject.launcher.is_sparse,
                 )?);
             }
         }

@@ -45,7 +45,7 @@ pub fn run(options: &Options) -> io::Result<bool> {
     let scratch = Scratch::new()?;
     progress(format_args!("Working in {}", scratch.path().display()));
     let subject = match &options.dir {
-        Some(dir) => Subject::copied(dir, &scratch)?,
+        Some(dir) => Subject::copied(dir, options, &scratch)?,
         None => Subject::generated(options, &scratch, peers.first())?,
     };
     let report = measure::all(options, &subject, &scratch, &peers)?;

@@ -4,16 +4,20 @@ use std::path::PathBuf;
 
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// The repository to time. Without one, a repository is generated from the next five options.
+    /// The repository to time. Without one, a repository is generated from the next six options.
     pub dir: Option<PathBuf>,
     pub roots: usize,
     /// The unpacked size of the largest provider.
     pub provider_mb: u64,
     pub module_files: usize,
+    /// Whether roots call folders of one large git repository.
+    pub has_library: bool,
     pub rtt_ms: u64,
     /// Zero means no limit.
     pub mbit: u64,
     pub runs: usize,
+    /// Whether tfinit runs with `-sparse`.
+    pub is_sparse: bool,
     /// Names or paths of engines. `None` takes `terraform` and `tofu`, as far as they are on `PATH`.
     pub peers: Option<Vec<String>>,
     /// How many processes a peer runs at once.
@@ -33,6 +37,8 @@ impl Default for Options {
             rtt_ms: 30,
             mbit: 1000,
             runs: 3,
+            has_library: false,
+            is_sparse: false,
             peers: None,
             jobs: 8,
             json: false,

@@ -37,6 +37,7 @@ pub struct Launcher<'a> {
     pub dir: PathBuf,
     /// Leads to the embedded registry. Without it the user's own configuration applies.
     pub cli_config: Option<PathBuf>,
+    pub is_sparse: bool,
 }
 
 pub struct Run {
@@ -53,7 +54,9 @@ pub struct Failure {
 impl Launcher<'_> {
     pub fn list_roots(&self) -> io::Result<Vec<String>> {
         let mut roots = self.tfinit()?;
-        roots.args(["roots", "."]).stdout(Stdio::piped());
+        roots
+            .args(["roots", "-config=", "."])
+            .stdout(Stdio::piped());
         let output = roots.output().at(Path::new(roots.get_program()))?;
         if !output.status.success() {
             return Err(io::Error::other(
@@ -76,6 +79,9 @@ impl Launcher<'_> {
         tfinit
             .args(INIT)
             .arg("-recursive")
+            // A project file would have tfinit do what the peers do not.
+            .arg("-config=")
+            .arg(format!("-sparse={}", self.is_sparse))
             .arg(format!("-trace={}", trace.display()))
             .arg(".");
         tfinit.envs(engine.map(|peer| ("TFINIT_ENGINE", &peer.engine)));

@@ -34,6 +34,7 @@ impl<'a> Subject<'a> {
             roots,
             provider_mb,
             module_files,
+            has_library,
             rtt_ms,
             mbit,
             ..
@@ -44,6 +45,7 @@ impl<'a> Subject<'a> {
             roots,
             provider_bytes: provider_mb.saturating_mul(1_000_000),
             module_files,
+            has_library,
         };
         let monorepo = Monorepo::publish(&registry, &sizes)?;
         let cli_config = scratch.path().join("cli.tfrc");
@@ -52,6 +54,7 @@ impl<'a> Subject<'a> {
             scratch,
             dir: scratch.checkout(),
             cli_config: Some(cli_config),
+            is_sparse: options.is_sparse,
         };
 
         progress("Writing its lock files");
@@ -76,8 +79,13 @@ impl<'a> Subject<'a> {
         } else {
             format!("{mbit} Mbit/s")
         };
+        let shape = if has_library {
+            " around a module library"
+        } else {
+            ""
+        };
         let description = format!(
-            "generated; largest provider {provider_mb} MB, {module_files} files in a large module; \
+            "generated{shape}; largest provider {provider_mb} MB, {module_files} files in a large module; \
              loopback registry with a {rtt_ms} ms round trip and {speed}"
         );
         Ok(Subject {
@@ -88,7 +96,7 @@ impl<'a> Subject<'a> {
         })
     }
 
-    pub fn copied(dir: &Path, scratch: &'a Scratch) -> io::Result<Self> {
+    pub fn copied(dir: &Path, options: &Options, scratch: &'a Scratch) -> io::Result<Self> {
         let real = fs::canonicalize(dir).at(dir)?;
         if !real.is_dir() {
             return Err(io::ErrorKind::NotADirectory).at(dir);
@@ -102,6 +110,7 @@ impl<'a> Subject<'a> {
             scratch,
             dir: scratch.checkout().join(inner),
             cli_config: None,
+            is_sparse: options.is_sparse,
         };
         let description = format!(
             "a copy of {}",

@@ -15,6 +15,7 @@ use self::builder::{Builder, Result, SpannedFault, expect_labels};
 use self::fault::Fault;
 use self::requirements::Providers;
 use super::file_names;
+use super::file_uses::FileUses;
 pub use super::grammar::{Grammar, block_labels};
 use super::module::{Module, Site};
 use crate::format::outline::{self, Block};
@@ -45,6 +46,11 @@ pub fn load(files: &[(&str, &[u8])], grammar: Grammar) -> Module {
                 builder.unknown(&attribute.span, "top-level argument", &attribute.name)
         {
             builder.module.diagnostics.push(placed(fault));
+        }
+        if FileUses::may_be_in(name, source) {
+            for block in &body.blocks {
+                builder.module.file_uses.add_block(block);
+            }
         }
         for (ordinal, block) in body.blocks.iter().enumerate() {
             builder.site = Site {

@@ -24,7 +24,8 @@ pub struct Project {
     /// Sorted. Every lock file that is written has their `h1:` hashes.
     pub platforms: Vec<Platform>,
     pub locks_modules: bool,
-    pub is_sparse: bool,
+    /// `None` if the file does not say.
+    pub sparse: Option<bool>,
     pub(super) engine: Option<EngineName>,
     pub changes: ChangeRules,
     pub allows_shared_state: Patterns,

@@ -60,7 +60,7 @@ fn read(source: &[u8], path: &Path) -> Result<Project, Located> {
         exclude: patterns(top, "exclude")?,
         platforms,
         locks_modules: top.switch("lock-modules")?,
-        is_sparse: top.switch("sparse")?,
+        sparse: top.optional_switch("sparse")?,
         engine: top.text("engine", EngineName::parse)?,
         changes: ChangeRules {
             all: patterns(changes, "all")?,

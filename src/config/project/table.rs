@@ -90,10 +90,15 @@ impl<'a> Table<'a> {
 
     /// It is off unless it is set.
     pub fn switch(self, key: &'static str) -> Result<bool, Located> {
-        self.get(key).map_or(Ok(false), |value| {
+        Ok(self.optional_switch(key)?.unwrap_or(false))
+    }
+
+    pub fn optional_switch(self, key: &'static str) -> Result<Option<bool>, Located> {
+        let is_on = self.get(key).map(|value| {
             let is_on = value.get_ref().as_bool();
             is_on.ok_or_else(|| wrong_type(key, "true or false", value))
-        })
+        });
+        is_on.transpose()
     }
 
     pub fn text<T>(

@@ -1,5 +1,7 @@
 //! A position in the source, and the smallest tokens: blanks, comments, names and numbers.
 
+use std::collections::BTreeSet;
+
 use super::tree::ObjectLayout;
 use crate::format::syntax_error::{Found, SyntaxError, SyntaxFault};
 use crate::model::limits;
@@ -18,6 +20,8 @@ pub(super) struct Cursor<'a> {
     pub at: usize,
     /// The objects passed so far, if the reader wants them.
     pub objects: Option<Vec<ObjectLayout>>,
+    /// Where the name of each variable and function passed so far starts, if the reader wants to know.
+    pub names: Option<BTreeSet<usize>>,
     pub levels_left: u64,
 }
 
@@ -27,6 +31,7 @@ impl<'a> Cursor<'a> {
             source,
             at: 0,
             objects: None,
+            names: None,
             levels_left: limits::NESTING.most,
         }
     }

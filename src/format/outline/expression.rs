@@ -67,6 +67,9 @@ impl<'a> Cursor<'a> {
     }
 
     fn name_or_call(&mut self, newlines: Newlines) -> Step {
+        if let Some(names) = &mut self.names {
+            names.insert(self.at);
+        }
         let mut qualified = false;
         loop {
             if self.identifier().is_none() {

@@ -8,6 +8,7 @@ mod expression;
 mod from_json;
 mod inspect;
 mod objects;
+mod references;
 mod structure;
 mod template;
 #[cfg(test)]
@@ -17,6 +18,7 @@ mod tree;
 use self::cursor::Cursor;
 pub use self::from_json::{BlockLabels, no_blocks};
 pub use self::objects::{objects_in_expression, objects_in_template};
+pub use self::references::{References, references_in_expression, references_in_template};
 pub use self::tree::{Attribute, Block, Body, Expression, ObjectLayout};
 use super::json;
 use super::syntax_error::{InvalidFile, SyntaxError};

@@ -8,6 +8,7 @@ use crate::model::module_version::ModuleConstraints;
 use crate::model::package_name::PackageName;
 use crate::model::secret_url::SecretUrl;
 
+#[derive(Clone)]
 pub(super) struct Wanted {
     pub key: String,
     pub source: ModuleSource,

@@ -34,6 +34,12 @@ pub enum ModuleError {
     NotInstalled,
     #[error("The call asks for a version, and the manifest does not say which one is installed.")]
     VersionUnrecorded,
+    #[error(
+        "Its sparse copy needs more files, but its source no longer has the package that the copy was made from."
+    )]
+    SparseSourceChanged,
+    #[error("The sparse copy of module {0:?} lacks files that are needed now.")]
+    SparseCopyLacksFiles(String),
     #[error("There is no folder {0}.")]
     NoFolder(String),
     #[error("The path leads outside the package that holds the call.")]
@@ -89,7 +95,11 @@ impl Diagnose for ModuleError {
                 "The module lock is read-only",
                 "run `tfinit modules lock`, and commit the file",
             ),
-            Self::NotInstalled | Self::NotInstalledAsLocked(_) => (
+            Self::SparseSourceChanged => (
+                "Module cannot be filled up",
+                "run with -upgrade to install the module afresh",
+            ),
+            Self::NotInstalled | Self::NotInstalledAsLocked(_) | Self::SparseCopyLacksFiles(_) => (
                 "Module not installed",
                 "run `tfinit init` without -get=false",
             ),

@@ -27,7 +27,7 @@ pub(in crate::plan) async fn fetch(
         ModuleSource::Remote(remote) => {
             let content =
                 modules::fetch(&inputs.cx, &remote.package, &route(inputs, key).await).await?;
-            let subdir = subdir::expand(content.folder(), &remote.subdir)?;
+            let subdir = expand_subdir(inputs, key, &content, &remote.subdir)?;
             Ok(Fetched {
                 content,
                 subdir,
@@ -45,6 +45,17 @@ pub(in crate::plan) async fn fetch(
             })
         }
     }
+}
+
+/// The folder of `content` that a source's subdirectory names.
+pub(super) fn expand_subdir(
+    inputs: &Inputs,
+    key: &str,
+    content: &ModuleContent,
+    pattern: &str,
+) -> Result<String, Problems> {
+    let top = inputs.reader.root.on_disk(&inputs.data_dir().module(key));
+    Ok(subdir::expand(&content.location(top), pattern)?)
 }
 
 pub(super) fn select(

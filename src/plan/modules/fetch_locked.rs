@@ -2,7 +2,7 @@
 
 use super::call::Wanted;
 use super::error::ModuleError;
-use super::fetch::{Fetched, route, select};
+use super::fetch::{Fetched, expand_subdir, route, select};
 use crate::format::module_lock::LockedModule;
 use crate::model::module_source::ModuleSource;
 use crate::model::module_version::{ModuleConstraints, ModuleVersion};
@@ -10,7 +10,7 @@ use crate::model::slash_path;
 use crate::plan::inputs::Inputs;
 use crate::plan::problem::Problems;
 use crate::query::modules::{
-    AtHand, LockedPackage, ModuleContent, PackageOrigin, Route, Traced, subdir, trace_newest,
+    AtHand, LockedPackage, ModuleContent, PackageOrigin, Route, Traced, trace_newest,
 };
 
 /// `None` for a local source, and for a registry's module without a version.
@@ -56,6 +56,7 @@ pub(super) async fn as_locked(
         Problems::from(error).about(format_args!("Module {key:?} from {source} at {entry}"))
     })?;
     with_folder(
+        inputs,
         wanted,
         found.content(),
         &found.subdir,
@@ -86,7 +87,9 @@ pub(super) async fn afresh(
     };
     let found = match traced {
         Traced::Package(found) => found,
-        Traced::Folder(content) => return Ok((with_folder(wanted, content, "", version)?, None)),
+        Traced::Folder(content) => {
+            return Ok((with_folder(inputs, wanted, content, "", version)?, None));
+        }
     };
     let entry = LockedModule {
         source: wanted.source.to_string(),
@@ -101,6 +104,7 @@ pub(super) async fn afresh(
 
 /// `registry_subdir` is where the registry says that the module lies.
 fn with_folder(
+    inputs: &Inputs,
     wanted: &Wanted,
     content: ModuleContent,
     registry_subdir: &str,
@@ -108,7 +112,9 @@ fn with_folder(
 ) -> Result<Fetched, Problems> {
     let subdir = match &wanted.source {
         ModuleSource::Local(_) => String::new(),
-        ModuleSource::Remote(remote) => subdir::expand(content.folder(), &remote.subdir)?,
+        ModuleSource::Remote(remote) => {
+            expand_subdir(inputs, &wanted.key, &content, &remote.subdir)?
+        }
         ModuleSource::Registry { subdir, .. } => slash_path::join(registry_subdir, subdir),
     };
     Ok(Fetched {

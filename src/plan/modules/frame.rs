@@ -1,16 +1,16 @@
 //! A module on the way down from the root.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::decide::Trust;
 use crate::config::scope::ModuleScope;
+use crate::store::location::Location;
 
 pub(super) struct Frame<'a> {
     pub scope: Arc<ModuleScope>,
     pub key: String,
     /// Where it is read from. Packages are named by content, so the same place holds the same calls.
-    pub physical: PathBuf,
+    pub location: Location,
     /// The top of the package that it lies in.
     pub package_dir: Option<String>,
     pub trust: Trust,
@@ -27,10 +27,10 @@ impl Frame<'_> {
         }
     }
 
-    /// The keys from the module at `physical` down to this one, if entering it again can never end.
+    /// The keys from the module at `location` down to this one, if entering it again can never end.
     ///
     /// A computed source may end a recursion, and the limit on depth covers those.
-    pub fn loop_through(&self, physical: &Path) -> Option<Vec<String>> {
+    pub fn loop_through(&self, location: &Location) -> Option<Vec<String>> {
         let mut keys = Vec::new();
         for frame in std::iter::successors(Some(self), |frame| frame.caller) {
             if frame.scope.has_computed_sources {
@@ -41,7 +41,7 @@ impl Frame<'_> {
             } else {
                 frame.key.clone()
             });
-            if frame.physical == physical {
+            if frame.location == *location {
                 keys.reverse();
                 return Some(keys);
             }

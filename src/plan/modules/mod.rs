@@ -9,12 +9,15 @@ mod follow_lock;
 mod frame;
 mod lock;
 mod moved_tags;
+mod needs;
 mod placed;
 mod planned;
+mod portions;
 mod repair;
 mod request;
 mod resolve;
 mod root_module;
+mod sparse_copy;
 mod test_files;
 mod tree;
 mod walk;
@@ -25,7 +28,10 @@ pub use self::lock::ModuleLockPlan;
 pub use self::moved_tags::MovedTag;
 pub(super) use self::moved_tags::moved_tags;
 pub use self::placed::PlacedModules;
-pub use self::planned::{ModuleInstallation, PlannedModule, UnfollowedCall};
+
+pub use self::planned::{
+    CopyTally, FolderContent, ModuleInstallation, PlannedModule, UnfollowedCall,
+};
 pub use self::request::{Integrity, ModulePolicy, ModuleRequest, PlacedPackage};
 pub(super) use self::root_module::RootModule;
 pub(super) use self::test_files::test_folder;

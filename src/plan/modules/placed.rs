@@ -77,6 +77,17 @@ impl PlacedModules {
         self.0.insert(key.to_owned(), placed);
     }
 
+    /// `folder`, whose marker named `package`, has just been filled up, which may have changed its times.
+    pub fn renew(&mut self, key: &str, package: Digest, folder: &Path) {
+        let placed = self
+            .0
+            .get_mut(key)
+            .filter(|placed| placed.package == package);
+        if let (Some(placed), Some(folder)) = (placed, FolderIdentity::of(folder)) {
+            placed.folder = folder;
+        }
+    }
+
     pub fn retain(&mut self, is_listed: impl Fn(&str) -> bool) {
         self.0.retain(|key, _| is_listed(key));
     }

@@ -1,6 +1,8 @@
 //! The module stage's share of a root plan.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::AddAssign;
+use std::path::Path;
 use std::sync::Arc;
 
 use crate::config::module::Module;
@@ -10,6 +12,7 @@ use crate::model::module_source::ModuleSource;
 use crate::model::module_version::{ModuleConstraints, ModuleVersion};
 use crate::model::secret_url::SecretUrl;
 use crate::query::modules::ModuleContent;
+use crate::store::portion::Portion;
 
 /// One module in a root's tree.
 pub struct PlannedModule {
@@ -49,4 +52,44 @@ pub struct ModuleInstallation {
     pub packages: BTreeMap<String, ModuleContent>,
     /// Keys that now name a local folder, so that a package which they once had must go.
     pub vacated: BTreeSet<String>,
+    /// Which files each of `packages` gets, unless it is linked.
+    pub portions: BTreeMap<String, Portion>,
+    /// Sparse copies that stay, and get what they lack of these files.
+    pub fillings: BTreeMap<String, Portion>,
+    pub copied: CopyTally,
+}
+
+/// What a call's folder is to be.
+#[derive(Clone, Copy)]
+pub enum FolderContent<'a> {
+    Copy(&'a Portion),
+    Link(&'a Path),
+}
+
+/// Files and folders in whole copies, where nobody has chosen for or against sparse ones.
+#[derive(Clone, Copy, Default)]
+pub struct CopyTally {
+    pub all: usize,
+    /// Those that the engine can reach.
+    pub needed: usize,
+}
+
+impl ModuleInstallation {
+    /// Each of `packages` with its key.
+    pub fn contents(&self) -> impl Iterator<Item = (&String, FolderContent<'_>)> {
+        self.packages.iter().filter_map(|(key, content)| {
+            let content = match content {
+                ModuleContent::Stored { .. } => FolderContent::Copy(self.portions.get(key)?),
+                ModuleContent::Linked(folder) => FolderContent::Link(folder),
+            };
+            Some((key, content))
+        })
+    }
+}
+
+impl AddAssign for CopyTally {
+    fn add_assign(&mut self, other: Self) {
+        self.all += other.all;
+        self.needed += other.needed;
+    }
 }

@@ -70,7 +70,6 @@ pub(super) async fn replacement(
         )
     };
     match integrity {
-        _ if wanted.is_local() => Ok(None),
         Integrity::Trusted => Ok(None),
         Integrity::Restarted(placed) => {
             let Some(placed) = placed
@@ -108,7 +107,7 @@ fn is_fixed(wanted: &Wanted, record: &ModuleRecord) -> bool {
     }
 }
 
-async fn fetch_as_recorded(
+pub(super) async fn fetch_as_recorded(
     inputs: &Inputs,
     wanted: &Wanted,
     record: &ModuleRecord,

@@ -1,18 +1,24 @@
 //! Settles one call: the manifest's record for it, and what its folder gets.
 
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
 use super::call::Wanted;
 use super::decide::{Decision, Situation, Trust, decide};
 use super::error::ModuleError;
 use super::fetch::{Fetched, fetch};
 use super::follow_lock::{CallState, Followed, Locking, Outcome};
+
 use super::frame::Frame;
 use super::lock::LockedCall;
 use super::repair;
 use super::request::{ModulePolicy, ModuleRequest};
+use super::sparse_copy::{Extent, SparseCopy};
 use crate::format::manifest::{Manifest, ModuleRecord};
 use crate::format::module_lock::LockedModule;
 use crate::model::module_source::ModuleSource;
 use crate::model::slash_path;
+use crate::model::sync::lock;
 use crate::plan::inputs::Inputs;
 use crate::plan::problem::Problems;
 use crate::plan::settings::Upgrade;
@@ -31,6 +37,8 @@ pub(super) struct Resolver<'a> {
     pub real_modules_dir: String,
     /// `None` if the root has no module lock, and gets none.
     pub locking: Option<Locking>,
+    /// By key: the sparse copies that calls keep.
+    pub sparse_copies: Mutex<BTreeMap<String, Arc<SparseCopy>>>,
 }
 
 pub(super) struct Resolution {
@@ -91,7 +99,7 @@ impl Resolver<'_> {
                 return Err(ModuleError::NotInstalled.into());
             }
             Decision::Resolve(trust) => match &wanted.source {
-                ModuleSource::Local(path) => (self.local(parent, wanted, path)?, trust),
+                ModuleSource::Local(path) => (self.local(parent, wanted, path).await?, trust),
                 _ => (self.package(wanted).await?, trust),
             },
         };
@@ -153,6 +161,44 @@ impl Resolver<'_> {
         })
     }
 
+    /// The key of the call in whose folder the clean `dir` lies, and the rest of the path.
+    pub fn package_around<'p>(&self, dir: &'p str) -> Option<(&'p str, &'p str)> {
+        let below = slash_path::below(dir, &self.inputs.data_dir().modules())
+            .or_else(|| slash_path::below(dir, &self.real_modules_dir))?;
+        Some(below.split_once('/').unwrap_or((below, "")))
+    }
+
+    pub fn kept_sparse_copies(&self) -> BTreeMap<String, Arc<SparseCopy>> {
+        lock(&self.sparse_copies).clone()
+    }
+
+    /// If `dir` lies in a sparse copy that was not given that module, it is read from the package from now on.
+    async fn make_readable(&self, dir: &str) -> Result<(), Problems> {
+        let Some((key, folder)) = self.package_around(dir) else {
+            return Ok(());
+        };
+        let copy = lock(&self.sparse_copies).get(key).cloned();
+        let Some(copy) = copy.filter(|copy| !copy.marker.needs.has_module(folder)) else {
+            return Ok(());
+        };
+        let content = copy.package(self.inputs).await?;
+        for top in self.own_folders(key) {
+            let given = copy.marker.needs.clone();
+            self.inputs
+                .reader
+                .promise_the_rest(top, content.clone(), given);
+        }
+        Ok(())
+    }
+
+    /// The two ways to spell the folder of a call's package.
+    fn own_folders(&self, key: &str) -> [String; 2] {
+        [
+            self.inputs.data_dir().module(key),
+            slash_path::join(&self.real_modules_dir, key),
+        ]
+    }
+
     /// A package's own folder must be on the disk. One that an earlier pass has promised does not count.
     fn has_folder(&self, wanted: &Wanted, record: &ModuleRecord) -> bool {
         let reader = &self.inputs.reader;
@@ -179,12 +225,30 @@ impl Resolver<'_> {
         record: &ModuleRecord,
         locked: Option<&LockedModule>,
     ) -> Result<(ModuleRecord, FolderChange), Problems> {
-        let integrity = &self.request.integrity;
-        let folder =
-            match repair::replacement(self.inputs, integrity, wanted, record, locked).await? {
-                Some(content) => self.fill(&wanted.key, content)?,
-                None => FolderChange::None,
-            };
+        let inputs = self.inputs;
+        if wanted.is_local() {
+            self.make_readable(&record.dir).await?;
+            return Ok((record.clone(), FolderChange::None));
+        }
+        let mut replacement =
+            repair::replacement(inputs, &self.request.integrity, wanted, record, locked).await?;
+        if replacement.is_none() {
+            match Extent::of(inputs, wanted, record, locked)? {
+                Extent::Whole => {}
+                Extent::Sparse(copy) => {
+                    lock(&self.sparse_copies).insert(wanted.key.clone(), copy.into());
+                }
+                Extent::Unknown if self.request.policy != ModulePolicy::Install => {}
+                Extent::Unknown => {
+                    replacement =
+                        Some(repair::fetch_as_recorded(inputs, wanted, record, locked).await?);
+                }
+            }
+        }
+        let folder = match replacement {
+            Some(content) => self.fill(&wanted.key, content)?,
+            None => FolderChange::None,
+        };
         Ok((record.clone(), folder))
     }
 
@@ -218,16 +282,13 @@ impl Resolver<'_> {
         if !can_name_a_folder(key) {
             return Err(ModuleError::InvalidKey(key.to_owned()));
         }
-        let reader = &self.inputs.reader;
-        reader.promise(self.inputs.data_dir().module(key), content.clone());
-        reader.promise(
-            slash_path::join(&self.real_modules_dir, key),
-            content.clone(),
-        );
+        for top in self.own_folders(key) {
+            self.inputs.reader.promise(top, content.clone());
+        }
         Ok(FolderChange::Fill(content))
     }
 
-    fn local(
+    async fn local(
         &self,
         parent: &Frame<'_>,
         wanted: &Wanted,
@@ -240,6 +301,7 @@ impl Resolver<'_> {
             &parent.scope.dir
         };
         let written = slash_path::join(base, path);
+        self.make_readable(&written).await?;
         let dir = reader.resolve_links(&written)?;
         if !reader.peek_is_folder(&dir) {
             let leaves = |top: &String| slash_path::below(&written, top).is_none();
@@ -248,11 +310,8 @@ impl Resolver<'_> {
                 false => ModuleError::NoFolder(written).into(),
             });
         }
-        let own_folders = [
-            self.inputs.data_dir().module(&wanted.key),
-            slash_path::join(&self.real_modules_dir, &wanted.key),
-        ];
-        let lies_in_own_folder = own_folders
+        let lies_in_own_folder = self
+            .own_folders(&wanted.key)
             .iter()
             .any(|own| slash_path::below(&dir, own).is_some());
         let folder = match can_name_a_folder(&wanted.key) && !lies_in_own_folder {

@@ -11,6 +11,7 @@ use super::follow_lock::Locking;
 use super::frame::Frame;
 use super::lock::{self, ModuleLockPlan};
 use super::planned::{ModuleInstallation, PlannedModule};
+use super::portions::Apportioner;
 use super::request::{ModulePolicy, ModuleRequest};
 use super::resolve::{FolderChange, Resolution, Resolver};
 use super::root_module::RootModule;
@@ -74,6 +75,7 @@ async fn try_plan(
         earlier: &earlier,
         real_modules_dir,
         locking: is_locked.then(|| Locking::new(inputs, found_lock.as_ref())),
+        sparse_copies: Default::default(),
     };
 
     let installs = request.policy == ModulePolicy::Install;
@@ -81,7 +83,7 @@ async fn try_plan(
     let frame = Frame {
         scope: root.scope.clone(),
         key: String::new(),
-        physical: inputs.reader.root.path.clone(),
+        location: inputs.reader.location("."),
         package_dir: None,
         trust: if upgrades { Trust::None } else { Trust::All },
         caller: None,
@@ -106,7 +108,17 @@ async fn try_plan(
     let lock = plan_lock(inputs, found_lock, &mut whole, installs);
     // Without any call, the engines neither write nor remove the manifest.
     let has_calls = !whole.resolutions.is_empty();
-    let installation = (installs && has_calls).then(|| installation(earlier, whole.resolutions));
+    let mut installation =
+        (installs && has_calls).then(|| installation(earlier.clone(), whole.resolutions));
+    if has_calls && whole.problems.is_empty() && request.policy != ModulePolicy::RepositoryOnly {
+        let apportioner = Apportioner::new(&resolver, &whole.modules, tests);
+        let outcome = match &mut installation {
+            Some(installation) => apportioner.apportion(installation).await,
+            None if inputs.flags().skips_modules => apportioner.require_no_new_needs(),
+            None => Ok(()),
+        };
+        whole.problems.append(outcome.err().unwrap_or_default());
+    }
     Ok(Tree {
         modules: whole.modules,
         needs,
@@ -192,6 +204,9 @@ fn installation(earlier: Manifest, resolutions: Vec<Resolution>) -> ModuleInstal
         manifest,
         packages: Default::default(),
         vacated: Default::default(),
+        portions: Default::default(),
+        fillings: Default::default(),
+        copied: Default::default(),
     };
     for Resolution {
         key,

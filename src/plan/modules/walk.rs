@@ -284,8 +284,8 @@ impl<'w> Walk<'w> {
             root_module::check(inputs, &scope, &mut branch.warnings)?;
         }
 
-        let physical = inputs.reader.physical(dir);
-        if let Some(mut keys) = calling_frame.and_then(|frame| frame.loop_through(&physical)) {
+        let location = inputs.reader.location(dir);
+        if let Some(mut keys) = calling_frame.and_then(|frame| frame.loop_through(&location)) {
             keys.push(wanted.key.clone());
             return Err(ModuleError::Cycle {
                 keys,
@@ -300,7 +300,7 @@ impl<'w> Walk<'w> {
         let frame = Frame {
             scope,
             key: wanted.key.clone(),
-            physical,
+            location,
             package_dir,
             trust: resolution.trust,
             caller: calling_frame,

@@ -1,19 +1,16 @@
 //! The configuration files of one folder, by name and digest.
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use crate::config::file_names;
 use crate::model::digest::Digest;
 use crate::model::engine::Dialect;
 use crate::model::file_error::FileError;
-use crate::model::{file_name, limits, slash_path};
+use crate::model::limits;
 use crate::query::parse::Summary;
-use crate::store::disk;
-use crate::store::observation::{self, Names, Observation, Seen, Stat};
-use crate::store::package::Package;
+use crate::store::location::Location;
+use crate::store::observation::{Names, Observation, Seen};
 
 pub struct FolderListing {
     /// All that an engine might read here, test and variable files included.
@@ -38,18 +35,15 @@ pub struct ParsedFolder {
     pub summary: Summary,
 }
 
-/// A stored package and a folder in it. Its index spares reading and hashing.
-pub(super) type Indexed<'a> = Option<(&'a Package, &'a str)>;
-
 impl FolderListing {
-    pub(super) fn read(path: &Path, dialect: &Dialect, indexed: Indexed<'_>) -> Self {
+    pub(super) fn read(location: &Location, dialect: &Dialect) -> Self {
         let mut listing = Self {
             names: Vec::new(),
             files: Arc::default(),
             observations: Vec::new(),
             fault: None,
         };
-        listing.fault = listing.fill(path, dialect, indexed).err();
+        listing.fault = listing.fill(location, dialect).err();
         listing
     }
 
@@ -66,13 +60,8 @@ impl FolderListing {
         self.names == other.names && self.files.iter().all(agrees)
     }
 
-    fn fill(
-        &mut self,
-        path: &Path,
-        dialect: &Dialect,
-        indexed: Indexed<'_>,
-    ) -> Result<(), FolderFault> {
-        let listed = observation::list(path, Names::Configuration);
+    fn fill(&mut self, location: &Location, dialect: &Dialect) -> Result<(), FolderFault> {
+        let listed = location.list(Names::Configuration);
         let listed = listed.map_err(|error| FolderFault::Unreadable(None, error))?;
         self.observations.push(Observation::new(".", listed.seen));
         self.names = listed.names.ok_or(FolderFault::Missing)?;
@@ -80,12 +69,9 @@ impl FolderListing {
         let names: Vec<_> = self.names.iter().map(String::as_str).collect();
         let mut files = Vec::new();
         for name in file_names::module_files(&names, dialect) {
-            let facts =
-                indexed.and_then(|(package, folder)| package.file(&slash_path::join(folder, name)));
-            let found = match facts {
-                Some(facts) => Some((None, facts.digest)),
-                None => hash(path, name)?,
-            };
+            let found = location.join(name).fingerprint(limits::CONFIG_FILE);
+            let found =
+                found.map_err(|error| FolderFault::Unreadable(Some(name.to_owned()), error))?;
             let Some((stat, digest)) = found else {
                 self.observations.push(Observation::new(name, Seen::Absent));
                 return Err(FolderFault::DanglingLink(name.to_owned()));
@@ -97,13 +83,6 @@ impl FolderListing {
         self.files = files.into();
         Ok(())
     }
-}
-
-fn hash(folder: &Path, name: &str) -> Result<Option<(Option<Stat>, Digest)>, FolderFault> {
-    let now = SystemTime::now();
-    let found = disk::read(&folder.join(file_name::to_path(name)), limits::CONFIG_FILE);
-    let found = found.map_err(|error| FolderFault::Unreadable(Some(name.to_owned()), error))?;
-    Ok(found.map(|(bytes, metadata)| (Stat::settled(&metadata, now), Digest::of(&bytes))))
 }
 
 impl ParsedFolder {

@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
-use std::time::SystemTime;
 
 use super::folder::{FolderFault, FolderListing, ParsedFolder};
 use super::reads::{FolderRead, Reads, Whereabouts};
 use super::shared::SharedReads;
 use crate::config::load::Grammar;
 use crate::config::{Files, file_names};
+use crate::format::sparse_marker::FileNeeds;
 use crate::model::diagnostic::Place;
-use crate::model::digest::Digest;
 use crate::model::engine::Flavor;
 use crate::model::file_error::FileError;
 use crate::model::limits::{self, Limit, LimitExceeded};
@@ -25,7 +24,8 @@ use crate::query::parse::Parse;
 use crate::query::{Context, QueryError};
 use crate::scheduler::Unkeyed;
 use crate::store::disk;
-use crate::store::observation::{self, Names, Observation, Seen, Stat};
+use crate::store::location::Location;
+use crate::store::observation::{self, Names, Observation, Seen};
 
 /// Paths are absolute or relative to the root, with forward slashes.
 pub struct Reader {
@@ -36,8 +36,15 @@ pub struct Reader {
     shared: Arc<SharedReads>,
     /// 0 at first. Any other number keeps this attempt from being answered by what an earlier one read.
     retry: u64,
-    promised: Mutex<BTreeMap<String, ModuleContent>>,
+    promised: Mutex<BTreeMap<String, Promise>>,
     reads: Mutex<Reads>,
+}
+
+/// A package that will lie at some path.
+struct Promise {
+    content: ModuleContent,
+    /// Set if a sparse copy is there already, with what it was given. Only what that lacks is read from the package.
+    besides: Option<FileNeeds>,
 }
 
 impl Reader {
@@ -91,14 +98,32 @@ impl Reader {
 
     /// From now on, what lies at and below `path` is read from `content`.
     pub fn promise(&self, path: String, content: ModuleContent) {
-        lock(&self.promised).insert(path, content);
+        let besides = None;
+        lock(&self.promised).insert(path, Promise { content, besides });
     }
 
-    /// The promised package that the clean `path` lies in, and the rest of the path.
-    fn promised_at<'p>(&self, path: &'p str) -> Option<(ModuleContent, &'p str)> {
+    /// From now on, what the sparse copy at `path` lacks is read from `content`. `given` is what the copy has.
+    pub fn promise_the_rest(&self, path: String, content: ModuleContent, given: FileNeeds) {
+        let besides = Some(given);
+        lock(&self.promised).insert(path, Promise { content, besides });
+    }
+
+    /// Where the clean `path` lies in a promised package, if it does.
+    fn promised_at(&self, path: &str) -> Option<Location> {
         let promised = lock(&self.promised);
-        slash_path::with_parents(path)
-            .find_map(|top| Some((promised.get(top)?.clone(), slash_path::below(path, top)?)))
+        let (top, promise) =
+            slash_path::with_parents(path).find_map(|top| Some((top, promised.get(top)?)))?;
+        let rest = slash_path::below(path, top)?;
+        let location = promise.content.location(self.root.on_disk(top)).join(rest);
+        let Some(given) = &promise.besides else {
+            return Some(location);
+        };
+        // A folder may be there only because something in it was needed.
+        let is_lacking = match self.root.on_disk(path).symlink_metadata() {
+            Ok(found) => found.is_dir() && !given.has_module(rest) && location.is_folder(),
+            Err(_) => true,
+        };
+        is_lacking.then_some(location)
     }
 
     fn whereabouts(&self, path: &str) -> Whereabouts {
@@ -109,16 +134,14 @@ impl Reader {
     }
 
     /// Where the clean `path` is read from. Packages are named by content, so equal places hold equal modules.
-    pub fn physical(&self, path: &str) -> PathBuf {
-        match self.promised_at(path) {
-            Some((content, rest)) => content.folder().join(file_name::to_path(rest)),
-            None => self.root.on_disk(path),
-        }
+    pub fn location(&self, path: &str) -> Location {
+        self.promised_at(path)
+            .unwrap_or_else(|| Location::Disk(self.root.on_disk(path)))
     }
 
     /// Notes nothing. It is for a folder that is then read or replaced, and for hints about what to start early.
     pub fn peek_is_folder(&self, path: &str) -> bool {
-        self.physical(path).is_dir()
+        self.location(path).is_folder()
     }
 
     pub fn is_folder(&self, path: &str) -> bool {
@@ -136,7 +159,7 @@ impl Reader {
 
     /// The sorted names, or `None` for anything that is no folder.
     pub fn list(&self, path: &str, names: Names) -> Result<Option<Vec<String>>, FileError> {
-        let listed = observation::list(&self.physical(path), names)?;
+        let listed = self.location(path).list(names)?;
         self.note_path(path, listed.seen);
         Ok(listed.names)
     }
@@ -144,22 +167,19 @@ impl Reader {
     /// `None` if there is no such file.
     pub fn read_within(&self, path: &str, limit: Limit) -> Result<Option<Vec<u8>>, FileError> {
         // In a path that a user wrote, `..` may follow a link, so only the system can fold it.
-        let physical = match self.whereabouts(path) {
-            Whereabouts::Promised => self.physical(&slash_path::clean(path)),
-            Whereabouts::Found => self.root.path.join(file_name::to_path(path)),
+        let on_disk = self.root.path.join(file_name::to_path(path));
+        let location = match self.promised_at(&slash_path::clean(path)) {
+            Some(location) => location,
+            None if self.is_named_stream(path, &on_disk) => {
+                return self.read_stream(path, &on_disk).map(Some);
+            }
+            None => Location::Disk(on_disk),
         };
-        if self.is_named_stream(path, &physical) {
-            return self.read_stream(path, &physical).map(Some);
-        }
-        let now = SystemTime::now();
-        let Some((bytes, metadata)) = disk::read(&physical, limit)? else {
+        let Some((bytes, (stat, digest))) = location.read(limit)? else {
             self.note_path(path, Seen::Absent);
             return Ok(None);
         };
-        self.note_path(
-            path,
-            Seen::File(Stat::settled(&metadata, now), Digest::of(&bytes)),
-        );
+        self.note_path(path, Seen::File(stat, digest));
         Ok(Some(bytes))
     }
 
@@ -210,25 +230,26 @@ impl Reader {
 
     /// It is not noted: once the manifest names a folder, the engines never follow the link again.
     fn link_target(&self, path: &str) -> Option<PathBuf> {
-        match self.promised_at(path) {
-            Some((ModuleContent::Linked(folder), "")) => Some(folder),
-            _ => self.physical(path).read_link().ok(),
+        if let Some(Promise {
+            content: ModuleContent::Linked(folder),
+            ..
+        }) = lock(&self.promised).get(path)
+        {
+            return Some(folder.clone());
         }
+        self.location(path).link_target()
     }
 
     /// The names in the module folder `dir`, with the digests of the files that `flavor` reads.
     pub fn folder(&self, dir: &str, flavor: Flavor) -> Arc<FolderListing> {
-        let physical = self.physical(dir);
-        let promised = self.promised_at(dir);
+        let on_disk = self.root.on_disk(dir);
+        let read = |location| Arc::new(FolderListing::read(&location, flavor.dialect()));
         let is_own_copy = slash_path::below(dir, self.settings.data_dir.path()).is_some();
-        let listing = match &promised {
-            Some((content, rest)) => {
-                let indexed = content.package().map(|package| (&**package, *rest));
-                Arc::new(FolderListing::read(&physical, flavor.dialect(), indexed))
-            }
-            None if is_own_copy => Arc::new(FolderListing::read(&physical, flavor.dialect(), None)),
-            None if self.retry > 0 => self.shared.folder_afresh(&physical, flavor),
-            None => self.shared.folder(&physical, flavor),
+        let listing = match self.promised_at(dir) {
+            Some(location) => read(location),
+            None if is_own_copy => read(Location::Disk(on_disk)),
+            None if self.retry > 0 => self.shared.folder_afresh(&on_disk, flavor),
+            None => self.shared.folder(&on_disk, flavor),
         };
         self.note_folder(dir, &listing, None);
         listing
@@ -264,7 +285,7 @@ impl Reader {
             grammar,
             files: listing.files.clone(),
             retry: self.retry,
-            folder: Unkeyed(self.physical(dir)),
+            folder: Unkeyed(self.location(dir)),
             label: Unkeyed(self.root.label(dir)),
         };
         let summary = cx.ask(parse).await.inspect_err(|error| {

@@ -12,6 +12,7 @@ use crate::model::file_error::FileError;
 use crate::model::limits;
 use crate::model::sync::lock;
 use crate::store::disk;
+use crate::store::location::Location;
 
 type Streamed = Result<Arc<[u8]>, FileError>;
 
@@ -35,7 +36,10 @@ impl SharedReads {
     }
 
     pub(super) fn folder_afresh(&self, path: &Path, flavor: Flavor) -> Arc<FolderListing> {
-        let listing = Arc::new(FolderListing::read(path, flavor.dialect(), None));
+        let listing = Arc::new(FolderListing::read(
+            &Location::Disk(path.to_owned()),
+            flavor.dialect(),
+        ));
         lock(&self.folders).insert((path.to_owned(), flavor), listing.clone());
         listing
     }

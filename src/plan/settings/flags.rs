@@ -19,6 +19,8 @@ pub struct RootFlags {
     pub test_directory: Option<String>,
     pub values: Vec<ValueSource>,
     pub placement: Placement,
+    /// Whether a call's folder gets only what the engine can reach. `None` if nobody has said, which means no.
+    pub sparse: Option<bool>,
 }
 
 impl RootFlags {

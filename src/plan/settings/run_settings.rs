@@ -47,7 +47,10 @@ pub enum Variable {
 impl Settings {
     pub fn new(setup: SettingsSetup) -> Self {
         Self {
-            flags: setup.flags,
+            flags: RootFlags {
+                sparse: setup.flags.sparse.or(setup.project.sparse),
+                ..setup.flags
+            },
             project: setup.project,
             options: setup.options,
             data_dir: DataDir::new(&setup.environment),

@@ -128,6 +128,24 @@ impl PackageOrigin {
         self.trace_to(cx, route, CommitChoice::InFull).await
     }
 
+    /// Its package at `commit`, wherever its ref has moved since.
+    pub async fn at_commit(
+        &self,
+        cx: &Context,
+        route: &Route,
+        commit: &str,
+    ) -> Result<ModuleContent, QueryError> {
+        Ok(
+            match self
+                .trace_to(cx, route, CommitChoice::Locked(commit))
+                .await?
+            {
+                Traced::Package(found) => found.content(),
+                Traced::Folder(content) => content,
+            },
+        )
+    }
+
     pub(super) async fn trace_to(
         &self,
         cx: &Context,

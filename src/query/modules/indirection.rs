@@ -1,20 +1,23 @@
 //! A plain HTTP source, whose reply names the real one and perhaps a folder of it.
 
-use std::sync::Arc;
+use std::path::PathBuf;
 
 use super::package::{FetchPackage, ModuleContent, PackageSource, host_of};
 use super::pin::Pin;
 use super::subdir;
+use super::unpack::unpack;
+use crate::model::digest::Digest;
 use crate::model::module_source::RemoteSource;
 use crate::model::secret_url::SecretUrl;
 use crate::model::task_kind::Kind;
 use crate::query::error::QueryError;
 use crate::query::means::{Context, Means, Transfer};
+use crate::scheduler::Unkeyed;
 use crate::scheduler::{ForOneRun, Pool, Query};
 use crate::source::http::parse_url;
 use crate::source::indirection;
 use crate::store::builder::{Links, PackageBuilder};
-use crate::store::package::Package;
+use crate::store::location::Location;
 
 #[derive(Hash)]
 pub(super) struct Follow(pub SecretUrl);
@@ -50,13 +53,15 @@ pub(super) async fn narrow(
     let Some(package) = whole.package().filter(|_| !pattern.is_empty()) else {
         return Ok(whole);
     };
-    let folder = subdir::expand(&package.files, pattern)?;
+    let top = unpack(cx, package).await?.folder;
+    let folder = subdir::expand(&Location::Disk(top.clone()), pattern)?;
     let pin = Pin::Part {
         package: package.id,
         folder: folder.clone(),
     };
     let source = Part {
-        package: package.clone(),
+        package: package.id,
+        top: Unkeyed(top),
         folder,
     };
     cx.ask(FetchPackage {
@@ -68,13 +73,15 @@ pub(super) async fn narrow(
 
 #[derive(Hash)]
 struct Part {
-    package: Arc<Package>,
+    package: Digest,
+    /// Where that package's files lie.
+    top: Unkeyed<PathBuf>,
     folder: String,
 }
 
 impl PackageSource for Part {
     fn label(&self) -> String {
-        format!("{} of package {:.12}", self.folder, self.package.id)
+        format!("{} of package {:.12}", self.folder, self.package)
     }
 
     fn host(&self) -> Option<String> {
@@ -87,7 +94,7 @@ impl PackageSource for Part {
         builder: &mut PackageBuilder,
         _transfer: Transfer,
     ) -> Result<(), QueryError> {
-        let folder = subdir::confined(&self.package.files, &self.folder)?;
+        let folder = subdir::confined(&self.top, &self.folder)?;
         Ok(builder.add_tree(&folder, Links::Keep)?)
     }
 }

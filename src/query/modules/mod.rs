@@ -16,6 +16,7 @@ mod pin;
 mod registry;
 pub mod subdir;
 mod tags;
+mod unpack;
 
 pub use self::address::{Route, fetch, is_immutable};
 pub use self::commit::TagTarget;
@@ -25,3 +26,4 @@ pub use self::locked::{AtHand, LockedPackage};
 pub use self::package::{ModuleContent, StoredPackage};
 pub use self::registry::{ModuleVersions, SelectModule};
 pub use self::tags::version_tags;
+pub use self::unpack::unpack;

@@ -1,7 +1,7 @@
 //! The query that puts a module's package into the store, whatever kind of source it has.
 
 use std::hash::Hash;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::pin::Pin;
@@ -13,6 +13,7 @@ use crate::query::means::{Context, Means, Transfer};
 use crate::scheduler::{Action, InStore, Memory, OnDisk, Pool, Query, Remembered, Shared};
 use crate::source::remote_cache::RemoteCache;
 use crate::store::builder::PackageBuilder;
+use crate::store::location::{Location, StoredPath};
 use crate::store::package::Package;
 
 /// A kind of source. Its fields are all that can change the package's files.
@@ -43,11 +44,21 @@ pub enum ModuleContent {
 }
 
 impl ModuleContent {
-    pub fn folder(&self) -> &Path {
+    /// Its top folder, for a copy that is to lie at `top`.
+    pub fn location(&self, top: PathBuf) -> Location {
         match self {
-            Self::Stored { package, .. } => &package.files,
-            Self::Linked(folder) => folder,
+            Self::Stored { package, .. } => Location::Stored(StoredPath {
+                package: package.clone(),
+                name: String::new(),
+                top,
+            }),
+            Self::Linked(folder) => Location::Disk(folder.clone()),
         }
+    }
+
+    /// The commit's full id, if the package is known to be all of one.
+    pub fn commit(&self) -> Option<String> {
+        Some(self.pin()?.commit()?.commit()?.to_owned())
     }
 
     pub fn pin(&self) -> Option<&Pin> {
@@ -111,7 +122,7 @@ impl<S: PackageSource> Query<Means> for FetchPackage<S> {
 
     async fn run(&self, cx: &Context) -> Result<ModuleContent, QueryError> {
         let means = cx.means();
-        let mut builder = PackageBuilder::new(&means.cache, limits::UNPACKED_MODULE)?;
+        let mut builder = PackageBuilder::packed(&means.cache, limits::UNPACKED_MODULE)?;
         self.source
             .fill(cx, &mut builder, means.announce(self.label()))?;
         Ok(self.content(Arc::new(builder.publish(&means.cache)?)))

@@ -107,7 +107,7 @@ impl Pin {
         let pinned: Pinned = serde_json::from_slice(&record).ok()?;
         let file = remote.download(&means.http, &means.cache, blob?)?;
         let archive = GzDecoder::new(BufReader::new(File::open(file.path()).ok()?));
-        let mut builder = PackageBuilder::new(&means.cache, limits::UNPACKED_MODULE).ok()?;
+        let mut builder = PackageBuilder::packed(&means.cache, limits::UNPACKED_MODULE).ok()?;
         tar::unpack(archive, &mut builder, TarLinks::Stay).ok()?;
         let package = builder.publish(&means.cache).ok()?;
         (package.id == pinned.package).then(|| Arc::new(package))

@@ -7,10 +7,11 @@ use globset::{Glob, GlobMatcher};
 use crate::model::file_error::IoContext;
 use crate::model::{limits, slash_path};
 use crate::query::error::{ModuleFetchError, QueryError};
-use crate::store::observation::{self, Names};
+use crate::store::location::Location;
+use crate::store::observation::Names;
 
 /// The one entry of the package in `folder` that `pattern` matches.
-pub fn expand(folder: &Path, pattern: &str) -> Result<String, QueryError> {
+pub fn expand(folder: &Location, pattern: &str) -> Result<String, QueryError> {
     if !pattern.contains(['*', '?', '[']) {
         return Ok(pattern.to_owned());
     }
@@ -19,13 +20,8 @@ pub fn expand(folder: &Path, pattern: &str) -> Result<String, QueryError> {
         let glob =
             matcher(part).ok_or_else(|| ModuleFetchError::MalformedPattern(pattern.to_owned()))?;
         for parent in std::mem::take(&mut matches) {
-            let path = folder.join(&parent);
-            if !path.is_dir() {
-                continue;
-            }
-            let names = observation::list(&path, Names::All)?
-                .names
-                .unwrap_or_default();
+            let listed = folder.join(&parent).list(Names::All)?;
+            let names = listed.names.unwrap_or_default();
             let matching = names.iter().filter(|name| glob.is_match(name));
             matches.extend(matching.map(|name| slash_path::join(&parent, name)));
         }

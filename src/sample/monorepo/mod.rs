@@ -23,10 +23,14 @@ impl Monorepo {
     /// Publishes every provider and module that the repository needs.
     pub fn publish(registry: &Registry, options: &MonorepoOptions) -> io::Result<Monorepo> {
         let platform = packages::publish(registry, options)?;
+        let library = options
+            .has_library
+            .then(|| packages::publish_library(registry, options));
+        let library = library.transpose()?;
         let mut files = tree::shared_files();
         let mut roots = Vec::new();
         for root in (0..options.roots).map(tree::Root::numbered) {
-            files.extend(root.files(&platform));
+            files.extend(root.files(&platform, library.as_deref()));
             roots.push(root.path());
         }
         roots.sort();

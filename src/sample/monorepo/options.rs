@@ -7,6 +7,8 @@ pub struct MonorepoOptions {
     pub provider_bytes: u64,
     /// Files in each large module package. The small ones have a tenth as many.
     pub module_files: usize,
+    /// Whether roots call folders of one large git repository, and hardly any other package.
+    pub has_library: bool,
 }
 
 impl Default for MonorepoOptions {
@@ -15,6 +17,7 @@ impl Default for MonorepoOptions {
             roots: 12,
             provider_bytes: 8_000_000,
             module_files: 40,
+            has_library: false,
         }
     }
 }

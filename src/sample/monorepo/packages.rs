@@ -13,6 +13,11 @@ use crate::sample::registry::Registry;
 pub const NETWORK_VERSIONS: [&str; 3] = ["5.1.0", "5.2.0", "5.3.0"];
 pub const PLATFORM_TAG: &str = "v1.4.0";
 
+pub const LIBRARY_TAG: &str = "v30.0.0";
+pub const LIBRARY_MODULES: usize = 90;
+/// The library has as many files as this many large packages.
+const LIBRARY_SIZE: usize = 30;
+
 /// A git repository that holds several modules.
 pub struct PlatformRepository {
     pub url: String,
@@ -86,6 +91,26 @@ pub fn publish(registry: &Registry, options: &MonorepoOptions) -> io::Result<Pla
         url: registry.url("git/platform.git"),
         head,
     })
+}
+
+/// Gives the address of a git repository with the modules `modules/m0` and so on. One in three calls its neighbour.
+pub fn publish_library(registry: &Registry, options: &MonorepoOptions) -> io::Result<String> {
+    let module = |number: usize| {
+        let calls = match number % 3 {
+            1 => call("neighbour", &format!("../m{}", number - 1)),
+            _ => String::new(),
+        };
+        (format!("modules/m{number}/"), calls)
+    };
+    let modules: Vec<_> = (0..LIBRARY_MODULES).map(module).collect();
+    let modules: Vec<_> = modules
+        .iter()
+        .map(|(folder, calls)| (&**folder, &**calls))
+        .collect();
+    let file_count = options.module_files * LIBRARY_SIZE;
+    let files = package("library", LIBRARY_TAG, &modules, file_count);
+    registry.commit("library", &files, &[LIBRARY_TAG])?;
+    Ok(registry.url("git/library.git"))
 }
 
 /// A package of `modules`, each a folder prefix and the calls made there, padded to `file_count` files.

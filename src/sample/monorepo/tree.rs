@@ -1,7 +1,9 @@
 //! The text of the generated repository: its roots and its local modules.
 
 use super::blocks::{NAME_VARIABLE, call, registry_call, requirements};
-use super::packages::{NETWORK_VERSIONS, PLATFORM_TAG, PlatformRepository};
+use super::packages::{
+    LIBRARY_MODULES, LIBRARY_TAG, NETWORK_VERSIONS, PLATFORM_TAG, PlatformRepository,
+};
 
 const ENVIRONMENTS: [&str; 3] = ["dev", "staging", "prod"];
 const TEAMS: [&str; 6] = ["billing", "data", "identity", "mobile", "search", "web"];
@@ -38,28 +40,25 @@ impl Root {
         format!("teams/{}/{}/{}", self.team, self.service, self.environment)
     }
 
-    pub fn files(&self, platform: &PlatformRepository) -> [(String, String); 3] {
+    /// `library` is the address of the module library, if there is one.
+    pub fn files(
+        &self,
+        platform: &PlatformRepository,
+        library: Option<&str>,
+    ) -> [(String, String); 3] {
         let Root {
             team,
             service,
             environment,
             service_number,
         } = self;
-        let PlatformRepository { url, head } = platform;
+
         let mut main = format!("provider \"cloud\" {{\n  project = \"{team}-{environment}\"\n}}\n");
         main += &registry_call("network", "network", NETWORK_VERSIONS[service_number % 2]);
-        main += &match service_number % 3 {
-            2 => registry_call("database", "database", "~> 6.9"),
-            _ => registry_call("cluster", "cluster", "~> 20.0"),
+        main += &match library {
+            Some(url) => self.library_calls(url),
+            None => self.package_calls(platform),
         };
-        main += &call("service", "../../../../modules/service");
-        main += &call(
-            "monitoring",
-            &format!("git::{url}//monitoring?ref={PLATFORM_TAG}"),
-        );
-        if *environment != "staging" {
-            main += &call("access", &format!("git::{url}//access?ref={head}"));
-        }
         main += "\nresource \"dns_record\" \"entry\" {\n  name = \"${var.name}.example.test\"\n}\n";
 
         let variables =
@@ -75,6 +74,32 @@ impl Root {
             ("versions.tf", versions),
         ]
         .map(|(name, text)| (format!("{}/{name}", self.path()), text))
+    }
+
+    fn package_calls(&self, PlatformRepository { url, head }: &PlatformRepository) -> String {
+        let mut calls = match self.service_number % 3 {
+            2 => registry_call("database", "database", "~> 6.9"),
+            _ => registry_call("cluster", "cluster", "~> 20.0"),
+        };
+        calls += &call("service", "../../../../modules/service");
+        calls += &call(
+            "monitoring",
+            &format!("git::{url}//monitoring?ref={PLATFORM_TAG}"),
+        );
+        if self.environment != "staging" {
+            calls += &call("access", &format!("git::{url}//access?ref={head}"));
+        }
+        calls
+    }
+
+    fn library_calls(&self, url: &str) -> String {
+        const CALLS: usize = 7;
+        let library_call = |index| {
+            let module = (self.service_number * CALLS + index) % LIBRARY_MODULES;
+            let source = format!("git::{url}//modules/m{module}?ref={LIBRARY_TAG}");
+            call(&format!("part_{index}"), &source)
+        };
+        (0..CALLS).map(library_call).collect()
     }
 }
 

@@ -162,6 +162,7 @@ fn the_monorepo_has_distinct_valid_roots_and_a_reversible_edit() {
         roots: 100,
         provider_bytes: 0,
         module_files: 0,
+        has_library: false,
     };
     let monorepo = Monorepo::publish(&registry, &options).unwrap();
     let dir = scratch.path().join("checkout");

@@ -1,6 +1,5 @@
 //! Tar archives, in and out.
 
-use std::fs::File;
 use std::io::{self, Read, Write};
 
 use tar::{EntryType, Header};
@@ -85,7 +84,7 @@ impl<R: Read> Read for Rationed<'_, R> {
 
 pub fn pack(package: &Package, stream: impl Write) -> io::Result<()> {
     let mut archive = tar::Builder::new(stream);
-    for entry in &package.entries {
+    for (position, entry) in package.entries.iter().enumerate() {
         let mut header = Header::new_gnu();
         header.set_size(0);
         header.set_mode(0o755);
@@ -97,11 +96,7 @@ pub fn pack(package: &Package, stream: impl Write) -> io::Result<()> {
             Kind::File(facts) => {
                 header.set_size(facts.size);
                 header.set_mode(facts.mode);
-                archive.append_data(
-                    &mut header,
-                    entry.path(),
-                    File::open(package.files.join(entry.path()))?,
-                )?;
+                archive.append_data(&mut header, entry.path(), package.open_file(position)?)?;
             }
             Kind::Link(target) => {
                 header.set_entry_type(EntryType::Symlink);

@@ -1,5 +1,6 @@
 //! Starts children, with or without a person to answer them, and stops them.
 
+use std::fs::File;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
@@ -41,6 +42,13 @@ impl Children {
     ) -> Result<Output, ChildError> {
         self.detach(command);
         self.supervise(command, Some(TimeLimit::for_transfer(silence)))
+    }
+
+    /// As `run`, with the output in `file` instead of in memory.
+    pub fn run_into(&self, command: &mut Command, file: File) -> Result<Output, ChildError> {
+        let limit = TimeLimit::bounded(None);
+        self.detach(command);
+        self.supervise_with_output(command, Some(limit), file.into())
     }
 
     /// As `run`, for a program that may have to be unlocked and has no known way to say so. If it
@@ -130,11 +138,20 @@ impl Children {
         command: &mut Command,
         limit: Option<TimeLimit>,
     ) -> Result<Output, ChildError> {
+        self.supervise_with_output(command, limit, Stdio::piped())
+    }
+
+    fn supervise_with_output(
+        &self,
+        command: &mut Command,
+        limit: Option<TimeLimit>,
+        stdout: Stdio,
+    ) -> Result<Output, ChildError> {
         let program = command.get_program().to_string_lossy().into_owned();
         self.guardian().start(self.private.path());
         let mut child = command
             .stdin(Stdio::null())
-            .stdout(Stdio::piped())
+            .stdout(stdout)
             .stderr(Stdio::piped())
             .spawn()
             .map_err(|cause| ChildError::new(&program, cause))?;

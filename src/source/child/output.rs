@@ -25,10 +25,11 @@ pub struct Output {
 
 /// The child may still be running afterwards.
 pub(super) fn collect(child: &mut Child, limit: Option<TimeLimit>) -> io::Result<Output> {
+    let mut is_stdout_open = child.stdout.is_some();
     let mut pipes = Pipes::of(child)?;
     let mut stdout = Vec::new();
     let mut stderr = Vec::new();
-    let mut is_stdout_open = true;
+
     let mut is_stderr_open = true;
     let started = Instant::now();
     let mut last_heard = started;

@@ -4,11 +4,12 @@
 //! of their files.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use super::remote::Remote;
 use super::revision::Revision;
+use crate::model::sync::lock;
 
 /// About one round trip, in which the other roots' wishes arrive.
 const LINGER: Duration = Duration::from_millis(40);
@@ -75,8 +76,4 @@ impl<T: Clone> Batches<T> {
         }
         lock(&batch.revisions).clone()
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -7,6 +7,7 @@ use super::batch::Batches;
 use super::error::GitError;
 use super::fault::Fault;
 use super::history::{FETCH_HISTORY, History};
+use super::objects::Objects;
 use super::once_map::OnceMap;
 use super::refs::Refs;
 use super::remote::Remote;
@@ -33,7 +34,9 @@ pub struct Git {
 
 #[derive(Clone)]
 struct Fetched {
-    objects: Arc<Repository>,
+    repository: Arc<Repository>,
+    /// Set if the commit may need no checkout.
+    objects: Option<Arc<Objects>>,
     commit: String,
 }
 
@@ -96,14 +99,22 @@ impl Git {
         revision: &Revision,
         builder: &mut PackageBuilder,
     ) -> Result<(), GitError> {
-        let Fetched { objects, commit } = self.fetch(remote, revision)?;
-        let mut checkout = self.repository(remote, objects.hash_kind)?;
-        checkout.prepare_checkout(&objects, &commit, builder.files())?;
+        let Fetched {
+            repository,
+            objects,
+            commit,
+        } = self.fetch(remote, revision)?;
+        if let Some(tree) = objects.as_ref().and_then(|all| all.plain_tree(&commit)) {
+            return Ok(tree.copy_to(builder)?);
+        }
+        let work_tree = builder.work_tree()?;
+        let mut checkout = self.repository(remote, repository.hash_kind)?;
+        checkout.prepare_checkout(&repository, &commit, &work_tree)?;
         let arguments = ["checkout", "--quiet", "--force", "--detach", &commit, "--"];
         // A filter such as LFS may need a login even here.
         let outcome = self.runner.locally(&checkout, &arguments);
         self.runner.or_with_person(outcome, &checkout, &arguments)?;
-        if builder.files().join(".gitmodules").exists() {
+        if work_tree.join(".gitmodules").exists() {
             let arguments = ["submodule", "update", "--init", "--recursive", "--progress"];
             let outcome = self
                 .runner
@@ -148,13 +159,17 @@ impl Git {
         let fault = together.as_ref().err().and_then(GitError::fault);
         let must_split = !is_alone && fault.is_some_and(Fault::may_be_refusal);
         let outcome_for = |commit: &Revision| {
-            let objects = if must_split {
+            let (repository, objects) = if must_split {
                 self.fetch_commits(remote, std::slice::from_ref(commit), Retry::UnlessRefused)?
             } else {
                 together.clone()?
             };
             let commit = commit.text().to_owned();
-            Ok(Fetched { objects, commit })
+            Ok(Fetched {
+                repository,
+                objects,
+                commit,
+            })
         };
         commits.iter().map(outcome_for).collect()
     }
@@ -164,7 +179,7 @@ impl Git {
         remote: &Remote,
         commits: &[Revision],
         retry: Retry,
-    ) -> Result<Arc<Repository>, GitError> {
+    ) -> Result<(Arc<Repository>, Option<Arc<Objects>>), GitError> {
         let mut arguments = vec!["fetch", "--progress", "--no-tags", "--depth=1", "origin"];
         arguments.extend(commits.iter().map(Revision::text));
         let hash_kind = if commits.iter().any(Revision::is_sha256) {
@@ -174,7 +189,10 @@ impl Git {
         };
         let repository = self.repository(remote, hash_kind)?;
         self.runner.over_network(&repository, &arguments, retry)?;
-        Ok(Arc::new(repository))
+        let may_be_plain = remote.settings.checkout().are_plain() && repository.is_shallow();
+        let read = || Objects::read(self.runner.children(), &self.cache, &repository);
+        let objects = may_be_plain.then(read).flatten();
+        Ok((Arc::new(repository), objects.map(Arc::new)))
     }
 
     fn find_in_history(
@@ -186,7 +204,8 @@ impl Git {
         let history = self.history(remote, earlier)?;
         Ok(Fetched {
             commit: history.find(&self.runner, revision)?,
-            objects: history.0,
+            repository: history.0,
+            objects: None,
         })
     }
 

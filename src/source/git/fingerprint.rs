@@ -89,6 +89,23 @@ impl CheckoutSettings {
         }
     }
 
+    /// Whether git writes files as they were committed, unless the commit's own attributes say otherwise.
+    pub fn are_plain(&self) -> bool {
+        // A filter acts only where an attribute names it.
+        let needs_attribute = |key: &str| {
+            ["filter.", "lfs.", "GIT_LFS_", "submodule."]
+                .iter()
+                .any(|start| key.starts_with(start))
+        };
+        let is_harmless = |(key, value): (&String, &String)| {
+            needs_attribute(key) || (key == "core.autocrlf" && value == "input")
+        };
+        let by_url = self.by_url.iter().flat_map(|settings| &settings.values);
+        !self.is_windows
+            && self.system_attributes.is_empty()
+            && self.values.iter().chain(by_url).all(is_harmless)
+    }
+
     /// For each pattern under which a setting shapes bytes, whether `url` matches it.
     pub fn patterns_that_match(&self, url: &SecretUrl) -> Vec<bool> {
         let matches = |settings: &UrlSettings| settings.pattern.matches(url.expose());

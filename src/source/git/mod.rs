@@ -13,6 +13,7 @@ mod error;
 mod fault;
 mod fingerprint;
 mod history;
+mod objects;
 mod once_map;
 mod pattern;
 mod refs;

@@ -115,6 +115,11 @@ impl Repository {
         Ok(())
     }
 
+    /// Whether it holds the commits that were asked for, and none of their history.
+    pub fn is_shallow(&self) -> bool {
+        self.folder.path().join("shallow").exists()
+    }
+
     pub fn has_work_tree(&self) -> bool {
         self.work_tree.is_some()
     }

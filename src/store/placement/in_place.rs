@@ -1,4 +1,4 @@
-//! Turns a module's earlier copy into a copy of another package.
+//! Changes a module's earlier copy: into a copy of another package, or into a fuller one.
 //!
 //! Versions differ in few files, and checking one costs far less than writing it and freeing its twin.
 
@@ -8,17 +8,21 @@ use std::path::Path;
 
 use walkdir::WalkDir;
 
-use super::{copier, tree};
-use crate::model::digest::Digest;
+use super::copier::Copier;
+use super::module::write_marker;
+use super::tree;
+use crate::format::sparse_marker;
 use crate::model::file_error::{FileError, IoContext};
-use crate::store::package::{Entry, FileFacts, Kind, Package, native_path};
+use crate::store::lookup::parent_of;
+use crate::store::package::{Entry, Kind, Package, native_path};
+use crate::store::portion::Portion;
 use crate::store::{disk, entry_name};
 
 /// A larger file is replaced without a comparison, which would hold all of it in memory.
 const LARGEST_COMPARED: u64 = 4 << 20;
 
 /// `folder` must be a real folder, which no manifest names meanwhile. Links in it are removed, never followed.
-pub fn update_module(package: &Package, folder: &Path) -> Result<(), FileError> {
+pub fn update_module(portion: &Portion, folder: &Path) -> Result<(), FileError> {
     let mut kept = HashSet::new();
     let mut walk = WalkDir::new(folder).min_depth(1).into_iter();
     while let Some(found) = walk.next() {
@@ -27,16 +31,16 @@ pub fn update_module(package: &Package, folder: &Path) -> Result<(), FileError> 
             .context("read", folder)?;
         let path = found.path();
         let is_folder = found.file_type().is_dir();
-        let name = entry_name::of_path(path, folder);
-        let is_right = match package.entry(&name) {
-            Some(Kind::Folder) => is_folder,
-            Some(Kind::File(facts)) => found
+        let is_right = |(position, entry): &(usize, &Entry)| match entry.kind {
+            Kind::Folder => is_folder,
+            Kind::File(_) => found
                 .metadata()
-                .is_ok_and(|metadata| holds(path, &metadata, *facts)),
-            _ => false,
+                .is_ok_and(|metadata| holds(path, &metadata, &portion.package, *position)),
+            Kind::Link(_) => false,
         };
-        if is_right {
-            kept.insert(name);
+        let wanted = portion.entry(&entry_name::of_path(path, folder));
+        if let Some((position, _)) = wanted.filter(is_right) {
+            kept.insert(position);
             continue;
         }
         if is_folder {
@@ -44,44 +48,79 @@ pub fn update_module(package: &Package, folder: &Path) -> Result<(), FileError> 
         }
         disk::remove(path)?;
     }
-    let folders = copier::Folders::open(&package.files, folder)?;
-    let missing = package
-        .entries
-        .iter()
-        .filter(|entry| !kept.contains(&entry.name));
-    tree::build(missing, folder, |entry, facts| {
-        folders.copy(&entry.path(), facts)
+    write_marker(portion, folder)?;
+    let copier = Copier::open(&portion.package, folder)?;
+    let mut missing = portion.entries();
+    missing.retain(|(position, _)| !kept.contains(position));
+    tree::build(&missing, folder, |position, facts| {
+        copier.copy(position, facts)
     })
 }
 
-/// Whether `update_module` would find nothing to change.
-pub fn is_module_copy(package: &Package, folder: &Path) -> bool {
-    let is_right = |entry: &Entry| {
+/// Whether `folder` is what `update_module` would make of it.
+pub fn is_module_copy(portion: &Portion, folder: &Path) -> bool {
+    let is_right = |(position, entry): &(usize, &Entry)| {
         let path = folder.join(entry.path());
         path.symlink_metadata()
             .is_ok_and(|metadata| match &entry.kind {
                 Kind::Folder => metadata.is_dir(),
-                Kind::File(facts) => holds(&path, &metadata, *facts),
+                Kind::File(_) => holds(&path, &metadata, &portion.package, *position),
                 Kind::Link(target) => path
                     .read_link()
                     .is_ok_and(|found| found == native_path(target)),
             })
     };
-    let found = || WalkDir::new(folder).min_depth(1).into_iter().count();
-    package.entries.iter().all(is_right) && found() == package.entries.len()
+    let is_marked =
+        |bytes: &[u8]| fs::read(folder.join(sparse_marker::NAME)).is_ok_and(|found| found == bytes);
+    let entries = portion.entries();
+    let count = entries.len() + usize::from(portion.marker().is_some());
+    entries.iter().all(is_right)
+        && portion.marker().is_none_or(is_marked)
+        && WalkDir::new(folder).min_depth(1).into_iter().count() == count
 }
 
-/// Whether the file at `path` is what a fresh, private copy would be.
-fn holds(path: &Path, metadata: &Metadata, facts: FileFacts) -> bool {
+/// Moves what `folder` lacks over from `fresh`, which is a new copy of `portion`. All that is there stays.
+///
+/// Each entry arrives whole and the marker changes last, so a run may be killed anywhere.
+pub fn add_missing(portion: &Portion, fresh: &Path, folder: &Path) -> Result<(), FileError> {
+    // Only real folders are entered, so nothing is written through a link.
+    let mut entered: HashSet<&[u8]> = HashSet::from([&b""[..]]);
+    for (_, entry) in portion.entries() {
+        if !entered.contains(parent_of(&entry.name)) {
+            continue;
+        }
+        let path = folder.join(entry.path());
+        match path.symlink_metadata() {
+            Ok(found) if found.is_dir() => entered.extend([&entry.name[..]]),
+            Ok(_) => {}
+            Err(error) if disk::is_absent(&error) => {
+                disk::rename(&fresh.join(entry.path()), &path)?
+            }
+            Err(error) => return Err(FileError::new("read", &path, error)),
+        }
+    }
+    let marker = folder.join(sparse_marker::NAME);
+    match portion.marker() {
+        Some(_) => disk::rename(&fresh.join(sparse_marker::NAME), &marker),
+        None => disk::remove(&marker),
+    }
+}
+
+/// Whether the file at `path` is what a fresh, private copy of the package's file would be.
+fn holds(path: &Path, metadata: &Metadata, package: &Package, position: usize) -> bool {
+    let Kind::File(facts) = package.entries[position].kind else {
+        return false;
+    };
     // The umask may have taken bits from the group and from others.
     let has_mode = disk::mode_of(metadata)
         .is_some_and(|mode| mode & !facts.mode == 0 && mode & 0o700 == facts.mode & 0o700);
+    let has_bytes = |found: Vec<u8>| package.read_file(position).is_ok_and(|own| own == found);
     metadata.is_file()
         && has_mode
         && is_unshared(metadata)
         && metadata.len() == facts.size
         && facts.size <= LARGEST_COMPARED
-        && fs::read(path).is_ok_and(|bytes| Digest::of(&bytes) == facts.digest)
+        && fs::read(path).is_ok_and(has_bytes)
 }
 
 #[cfg(unix)]

@@ -8,6 +8,6 @@ mod module;
 mod provider;
 mod tree;
 
-pub use self::in_place::{is_module_copy, update_module};
+pub use self::in_place::{add_missing, is_module_copy, update_module};
 pub use self::module::{Placement, place_module};
 pub use self::provider::ProviderPlacer;

@@ -4,10 +4,12 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{copier, tree};
+use super::copier::Copier;
+use super::tree;
+use crate::format::sparse_marker;
 use crate::model::file_error::FileError;
 use crate::store::disk;
-use crate::store::package::Package;
+use crate::store::portion::Portion;
 
 /// How a stored module file reaches a root.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
@@ -21,18 +23,25 @@ pub enum Placement {
 
 /// Once a hard link is refused, as it is between filesystems, the remaining files are copied.
 pub fn place_module(
-    package: &Package,
+    portion: &Portion,
     target: &Path,
     mut placement: Placement,
 ) -> Result<(), FileError> {
     disk::create_folders(target)?;
-    let folders = copier::Folders::open(&package.files, target)?;
-
-    tree::build(package.entries.iter(), target, |entry, facts| {
-        if placement == Placement::Hardlink && folders.hard_link(&entry.path()).is_ok() {
+    write_marker(portion, target)?;
+    let copier = Copier::open(&portion.package, target)?;
+    tree::build(&portion.entries(), target, |position, facts| {
+        if placement == Placement::Hardlink && copier.hard_link(position).is_ok() {
             return Ok(());
         }
         placement = Placement::Copy;
-        folders.copy(&entry.path(), facts)
+        copier.copy(position, facts)
     })
+}
+
+pub(super) fn write_marker(portion: &Portion, folder: &Path) -> Result<(), FileError> {
+    match portion.marker() {
+        Some(bytes) => disk::write(&folder.join(sparse_marker::NAME), bytes, 0o666),
+        None => Ok(()),
+    }
 }

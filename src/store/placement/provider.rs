@@ -4,14 +4,16 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::module::{Placement, place_module};
 use super::tree;
 use crate::model::digest::Digest;
 use crate::model::file_error::FileError;
+use crate::model::sync::lock;
 use crate::store::disk;
 use crate::store::package::{Kind, Package};
+use crate::store::portion::Portion;
 use crate::store::scratch::Scratch;
 
 /// Places providers: reflinked, else hard-linked, else copied once per filesystem.
@@ -26,16 +28,18 @@ impl ProviderPlacer {
     /// Builds the package in `staged`, then has `install` rename it to `target`.
     pub fn place(
         &self,
-        package: &Package,
+        package: &Arc<Package>,
         staged: Scratch,
         target: &Path,
         install: impl FnOnce(Scratch) -> Result<(), FileError>,
     ) -> Result<(), FileError> {
-        if self.share(package, &package.files, staged.path()).is_ok() {
+        if let Some(folder) = package.loose_folder()
+            && self.share(package, folder, staged.path()).is_ok()
+        {
             return install(staged);
         }
         // The lock is held while copying, so that other roots wait for this copy and make none of their own.
-        let mut copies = self.copies.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut copies = lock(&self.copies);
         let earlier = copies.entry(package.id).or_default();
         if earlier
             .iter()
@@ -45,7 +49,11 @@ impl ProviderPlacer {
             return install(staged);
         }
         disk::remove(staged.path())?;
-        place_module(package, staged.path(), Placement::Copy)?;
+        place_module(
+            &Portion::whole(package.clone()),
+            staged.path(),
+            Placement::Copy,
+        )?;
         for entry in &package.entries {
             if let Kind::File(facts) = entry.kind {
                 facts.seal(&staged.path().join(entry.path()))?;
@@ -60,7 +68,9 @@ impl ProviderPlacer {
     fn share(&self, package: &Package, source: &Path, target: &Path) -> Result<(), FileError> {
         disk::remove(target)?;
         disk::create_folders(target)?;
-        tree::build(package.entries.iter(), target, |entry, facts| {
+        let entries: Vec<_> = package.entries.iter().enumerate().collect();
+        tree::build(&entries, target, |position, facts| {
+            let entry = &package.entries[position];
             let from = source.join(entry.path());
             let to = target.join(entry.path());
             if !self.lacks_reflinks.load(Ordering::Relaxed)

@@ -1,0 +1,396 @@
+//! Which files a module's expressions can reach, beyond its own configuration. Sparse placement goes by this.
+//!
+//! Only forms that are certain count as reads. Anything else that involves `path.module` may reach every file.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use memchr::memmem;
+use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::format::json::Json;
+use crate::format::outline::{self, Attribute, Block, Expression, References};
+
+const PATH_MODULE: [&str; 2] = ["path", "module"];
+
+/// Each reads what its first argument names, and gives no path away.
+const READING_FUNCTIONS: [&str; 11] = [
+    "file",
+    "filebase64",
+    "filebase64sha256",
+    "filebase64sha512",
+    "fileexists",
+    "filemd5",
+    "fileset",
+    "filesha1",
+    "filesha256",
+    "filesha512",
+    "templatefile",
+];
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FileUses {
+    /// Files, and folders with all below them, from the module's own folder. That one is the empty path.
+    pub reads: BTreeSet<String>,
+    /// Whether a part of some path that is read is computed.
+    pub has_computed_read: bool,
+    /// Whether `path.module` goes anywhere but straight into a function that reads.
+    pub gives_path_away: bool,
+    /// Whether some other text holds a `..`, which a computed part might take up.
+    pub has_climbing_text: bool,
+    /// For each folder that text spells before `/modules`, a checksum too short to give the text away.
+    data_folders: BTreeSet<u16>,
+}
+
+/// What one `path.module` is read as.
+struct Read {
+    paths: Vec<String>,
+    is_computed: bool,
+    /// The literal text after `path.module`.
+    literal: Range<usize>,
+}
+
+impl FileUses {
+    /// Most files have none of the words that matter, and are passed over quickly. JSON may escape any word.
+    pub fn may_be_in(name: &str, source: &[u8]) -> bool {
+        name.ends_with(".json")
+            || ["path", "..", "modules", ".terraform"]
+                .iter()
+                .any(|word| contains(source, word))
+    }
+
+    pub fn add_block(&mut self, block: &Block<'_>) {
+        for Attribute { name, value, .. } in &block.body.attributes {
+            match (&*block.kind, &**name) {
+                ("variable" | "output", "description") => {}
+                // The module tree follows it.
+                ("module", "source") => {
+                    let had_climbing_text = self.has_climbing_text;
+                    self.add_expression(value);
+                    self.has_climbing_text = had_climbing_text;
+                }
+                _ => self.add_expression(value),
+            }
+        }
+        for inner in &block.body.blocks {
+            self.add_block(inner);
+        }
+    }
+
+    /// For the text of a value that is given to a root.
+    pub fn add_text(&mut self, text: &[u8]) {
+        self.note_data_folders(text);
+        self.has_climbing_text |= climbs(text).next().is_some();
+    }
+
+    /// Whether the text names the modules' folder in a data folder of this name.
+    pub fn spells_out(&self, data_folder: &str) -> bool {
+        self.data_folders
+            .contains(&short_checksum(data_folder.as_bytes()))
+    }
+
+    fn add_expression(&mut self, expression: &Expression<'_>) {
+        match expression {
+            Expression::Native(text) => self.add_code(text, |text| {
+                outline::references_in_expression(&[text, b"\n"].concat(), PATH_MODULE)
+            }),
+            Expression::Json(json) => self.add_json(json),
+        }
+    }
+
+    fn add_json(&mut self, json: &Json<'_>) {
+        match json {
+            Json::String(text) => self.add_template(text),
+            Json::Array(items) => items.iter().for_each(|item| self.add_json(item)),
+            Json::Object(members) => {
+                for (key, value) in members {
+                    self.add_template(key);
+                    self.add_json(value);
+                }
+            }
+            Json::Null | Json::Bool(_) | Json::Number(_) => {}
+        }
+    }
+
+    fn add_template(&mut self, text: &str) {
+        self.add_code(text.as_bytes(), |text| {
+            outline::references_in_template(text, PATH_MODULE)
+        });
+    }
+
+    fn add_code(&mut self, text: &[u8], find: impl Fn(&[u8]) -> Option<References>) {
+        self.note_data_folders(text);
+        let may_refer = PATH_MODULE.iter().all(|word| contains(text, word));
+        let references = if may_refer {
+            find(text)
+        } else {
+            Some(References::default())
+        };
+        self.gives_path_away |= references.is_none();
+
+        let mut climbing: BTreeSet<usize> = climbs(text).collect();
+        let References { spans, names } = references.unwrap_or_default();
+        for reference in spans {
+            let Some(read) = Read::at(text, reference, &names) else {
+                self.gives_path_away = true;
+                continue;
+            };
+            self.reads.extend(read.paths);
+            self.has_computed_read |= read.is_computed;
+            for at in read.literal {
+                climbing.remove(&at);
+            }
+        }
+        self.has_climbing_text |= !climbing.is_empty();
+    }
+
+    fn note_data_folders(&mut self, text: &[u8]) {
+        if !contains(text, "modules") && !contains(text, ".terraform") {
+            return;
+        }
+        let is_boundary =
+            |byte: &u8| byte.is_ascii_whitespace() || b"\"'/\\${}()=,;:".contains(byte);
+        let mut previous: &[u8] = b"";
+        for word in text
+            .split(is_boundary)
+            .filter(|word| !matches!(*word, b"" | b"."))
+        {
+            // The usual data folder counts by itself, as the rest of the path may be joined to it elsewhere.
+            match word {
+                b".terraform" => self.data_folders.extend([short_checksum(word)]),
+                b"modules" => self.data_folders.extend([short_checksum(previous)]),
+                _ => {}
+            }
+            previous = word;
+        }
+    }
+}
+
+impl Read {
+    /// Knows `F(path.module` and `F("${path.module}/LITERAL`, where `reference` is the span of `path.module`.
+    fn at(text: &[u8], reference: Range<usize>, names: &BTreeSet<usize>) -> Option<Self> {
+        let before = text[..reference.start].trim_ascii_end();
+        let after = text[reference.end..].trim_ascii_start();
+        let (before, literal, is_computed, after) = match before.strip_suffix(b"\"${") {
+            Some(before) => {
+                let rest = after.strip_prefix(b"}")?;
+                let length = rest.iter().position(|byte| b"\"\\$%".contains(byte))?;
+                let start = text.len() - rest.len();
+                // An escape is taken for a computed part.
+                let is_computed = rest[length] != b'"';
+                (
+                    before,
+                    start..start + length,
+                    is_computed,
+                    &rest[length + 1..],
+                )
+            }
+            None => (before, 0..0, false, after),
+        };
+        let function = function_called(before, names)?;
+        let after = after.trim_ascii_start();
+        if !is_computed && !matches!(after.first(), Some(b',' | b')')) {
+            return None;
+        }
+
+        // The engines hold all text in this normal form.
+        let written: String = std::str::from_utf8(&text[literal.clone()])
+            .ok()?
+            .nfc()
+            .collect();
+        let path = match written.strip_prefix('/') {
+            Some(path) => path,
+            None if written.is_empty() && !is_computed => "",
+            None => return None,
+        };
+        let mut read = Self {
+            paths: vec![path.to_owned()],
+            is_computed,
+            literal,
+        };
+        if is_computed {
+            let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
+            read.paths = vec![folder.to_owned(), String::new()];
+        } else if function == "fileset" && !is_plain_pattern(after) {
+            read.paths.push(String::new());
+            read.is_computed = true;
+        }
+        Some(read)
+    }
+}
+
+/// The reading function whose arguments begin where `before` ends.
+///
+/// `names` tells a call from a heredoc's text, from a comment, and from a provider's function of the same name.
+fn function_called(before: &[u8], names: &BTreeSet<usize>) -> Option<&'static str> {
+    let call = before.trim_ascii_end().strip_suffix(b"(")?.trim_ascii_end();
+    READING_FUNCTIONS.into_iter().find(|function| {
+        let rest = call.strip_suffix(function.as_bytes());
+        rest.is_some_and(|rest| names.contains(&rest.len()))
+    })
+}
+
+/// Whether `rest` starts with a second argument that is literal and stays below the first.
+fn is_plain_pattern(rest: &[u8]) -> bool {
+    let pattern = || {
+        let rest = rest
+            .strip_prefix(b",")?
+            .trim_ascii_start()
+            .strip_prefix(b"\"")?;
+        let length = rest.iter().position(|byte| b"\"\\$%".contains(byte))?;
+        (rest[length] == b'"').then_some(&rest[..length])
+    };
+    pattern().is_some_and(|pattern| !contains(pattern, ".."))
+}
+
+/// Where `..` stands as a part of a path, as opposed to an ellipsis.
+fn climbs(text: &[u8]) -> impl Iterator<Item = usize> {
+    memmem::find_iter(text, "..").filter(|&at| {
+        let before = at.checked_sub(1).map(|at| text[at]);
+        before != Some(b'.') && text.get(at + 2) != Some(&b'.')
+    })
+}
+
+fn contains(text: &[u8], word: &str) -> bool {
+    memmem::find(text, word.as_bytes()).is_some()
+}
+
+fn short_checksum(name: &[u8]) -> u16 {
+    crc32fast::hash(name) as u16
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::grammar::block_labels;
+
+    fn uses_in(name: &str, source: &str) -> FileUses {
+        let body = outline::parse_file(name, source.as_bytes(), block_labels).unwrap();
+        let mut uses = FileUses::default();
+        if FileUses::may_be_in(name, source.as_bytes()) {
+            body.blocks.iter().for_each(|block| uses.add_block(block));
+        }
+        uses
+    }
+
+    fn uses(expression: &str) -> FileUses {
+        uses_in("main.tf", &format!("locals {{\n  a = {expression}\n}}\n"))
+    }
+
+    fn reads(expression: &str) -> Vec<String> {
+        let uses = uses(expression);
+        assert!(!uses.gives_path_away, "{expression}");
+        uses.reads.into_iter().collect()
+    }
+
+    #[test]
+    fn a_literal_path_in_a_reading_function_is_read_alone() {
+        assert_eq!(reads(r#"file("${path.module}/a/b.txt")"#), ["a/b.txt"]);
+        assert_eq!(
+            reads("templatefile (\r\n \"${ path.module }/../t\" ,\r\n {})"),
+            ["../t"]
+        );
+        assert_eq!(reads(r#"fileset(path.module, "*.txt")"#), [""]);
+        assert_eq!(reads(r#"fileset("${path.module}/p", "**")"#), ["p"]);
+        assert_eq!(reads("<<E\n${filemd5(\"${path.module}/a\")}\nE"), ["a"]);
+        assert_eq!(reads(r#"x ? y :file("${path.module}/a")"#), ["a"]);
+    }
+
+    #[test]
+    fn a_computed_part_brings_its_folder_and_the_modules_own() {
+        assert_eq!(
+            reads(r#"file("${path.module}/../t/a-${var.b}/c")"#),
+            ["", "../t"]
+        );
+        assert_eq!(
+            reads(r#"file("${path.module}/t/%{if a}b%{endif}")"#),
+            ["", "t"]
+        );
+        assert_eq!(reads(r#"file("${path.module}/t/\u0061")"#), ["", "t"]);
+        assert_eq!(
+            reads(r#"fileset("${path.module}/../t", var.p)"#),
+            ["", "../t"]
+        );
+    }
+
+    #[test]
+    fn a_climb_counts_unless_it_is_in_the_literal_part_of_a_read() {
+        for (expression, expected) in [
+            (r#"file("${path.module}/../${var.a}")"#, false),
+            (r#"merge(var.a...)"#, false),
+            (r#""and so on...""#, false),
+            (r#"file("${path.module}/${var.a}/../../b")"#, true),
+            (r#"fileset(path.module, "../t/*")"#, true),
+            (r#""../t""#, true),
+            (r#"["..", "t"]"#, true),
+        ] {
+            assert_eq!(uses(expression).has_climbing_text, expected, "{expression}");
+        }
+        assert!(uses(r#"fileset(path.module, "../t/*")"#).has_computed_read);
+        let call = uses_in("main.tf", "module \"a\" {\n source = \"../a\"\n}\n");
+        assert!(!call.has_climbing_text);
+    }
+
+    #[test]
+    fn any_other_use_gives_the_path_away() {
+        for expression in [
+            "path.module",
+            "(path /* */ .\n module)",
+            r#""${path.module}/a""#,
+            r#"file(format("%s/a", path.module))"#,
+            r#"file(coalesce(var.a, "${path.module}/a"))"#,
+            r#"file("${path.module}-other/a")"#,
+            r#"file("${path.module}${var.a}")"#,
+            r#"file("a/${path.module}/a")"#,
+            r#"file(path.module == "" ? "a" : "b")"#,
+            r#"myfile("${path.module}/a")"#,
+            r#"provider::p::file("${path.module}/a")"#,
+            r#"templatefile("${path.module}/a", { here = path.module })"#,
+            "<<E\ncd ${path.module}\nE",
+            "<<E\nfile(\"${path.module}/a\")\nE",
+            r#"[# file(
+                "${path.module}/a", 1]"#,
+        ] {
+            assert!(uses(expression).gives_path_away, "{expression}");
+        }
+    }
+
+    #[test]
+    fn words_in_text_and_comments_are_no_use() {
+        for expression in [
+            r#""path.module and $${path.module}""#,
+            "[ # path.module\n var.path.module, path.modules, { path = 1, module = 2 } ]",
+            "<<E\npath.module\nE",
+        ] {
+            assert_eq!(reads(expression), [""; 0]);
+        }
+    }
+
+    #[test]
+    fn json_is_read_as_templates() {
+        let read = r#"{"locals": {"a": [{"b": "${file(\"${path.module}\/a\")}"}]}}"#;
+        let uses = uses_in("main.tf.json", read);
+        assert_eq!((uses.gives_path_away, uses.reads.len()), (false, 1));
+        let in_key = r#"{"resource": {"a": {"b": {"c": {"${\u0070ath.module}": 1}}}}}"#;
+        assert!(uses_in("main.tf.json", in_key).gives_path_away);
+    }
+
+    #[test]
+    fn the_modules_folder_is_known_however_it_is_spelled() {
+        for (expression, expected) in [
+            (r#""${path.root}/.terraform/modules/a""#, true),
+            (r#"".terraform\\modules""#, true),
+            (r#"join("/", [".terraform", "x"])"#, true),
+            (r#""app.terraform.io/modules .terraform.lock.hcl""#, false),
+            ("aws_iam_role.terraform.id", false),
+        ] {
+            assert_eq!(
+                uses(expression).spells_out(".terraform"),
+                expected,
+                "{expression}"
+            );
+        }
+        assert!(uses(r#""/tmp/data/modules/a""#).spells_out("data"));
+    }
+}

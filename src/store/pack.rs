@@ -1,0 +1,68 @@
+//! A package's files, end to end in one file.
+//!
+//! Creating a file costs far more than writing its bytes, and most of a module's files are small.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::entry::{Entry, FileFacts, Kind};
+use crate::model::digest::Digest;
+
+#[derive(Debug)]
+pub struct Pack {
+    pub(super) path: PathBuf,
+    pub(super) layout: PackLayout,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct PackLayout {
+    /// Where each of the package's entries starts. It is 0 for a folder or a link.
+    pub offsets: Vec<u64>,
+    pub size: u64,
+}
+
+impl PackLayout {
+    /// A pack is sealed as a file is, with the package's id for its digest.
+    pub fn seal(&self, id: Digest) -> FileFacts {
+        FileFacts {
+            size: self.size,
+            mode: 0o644,
+            digest: id,
+        }
+    }
+}
+
+impl Pack {
+    pub(super) fn open_at(&self, position: usize) -> io::Result<File> {
+        let mut file = File::open(&self.path)?;
+        file.seek(SeekFrom::Start(self.layout.offsets[position]))?;
+        Ok(file)
+    }
+
+    pub(super) fn is_sealed(&self, id: Digest) -> bool {
+        let seal = self.layout.seal(id);
+        fs::symlink_metadata(&self.path).is_ok_and(|metadata| seal.is_sealed(&metadata))
+    }
+
+    /// Hashes every file, and renews the seal if all are right.
+    pub(super) fn has_content(&self, id: Digest, entries: &[Entry]) -> bool {
+        let has_size = fs::symlink_metadata(&self.path)
+            .is_ok_and(|metadata| metadata.is_file() && metadata.len() == self.layout.size);
+        let is_right = |(position, entry): (usize, &Entry)| match entry.kind {
+            Kind::File(facts) => self
+                .open_at(position)
+                .and_then(|file| Digest::of_reader(file.take(facts.size)))
+                .is_ok_and(|digest| digest == facts.digest),
+            Kind::Folder | Kind::Link(_) => true,
+        };
+        let has_content = has_size && entries.iter().enumerate().all(is_right);
+        if has_content && !self.is_sealed(id) {
+            // In a read-only cache the pack is hashed each time.
+            let _ = self.layout.seal(id).seal(&self.path);
+        }
+        has_content
+    }
+}
