@@ -5,6 +5,7 @@ use super::invocation::{Invocation, RunRequest};
 use super::reading;
 use crate::model::diagnostic::Result;
 use crate::plan::Planner;
+use crate::plan::engine::Inquiry;
 use crate::plan::modules::{ModulePolicy, ModuleRequest};
 use crate::plan::usage::{self, Standing, Subject, Usage};
 use crate::report::usage::outdated::{Extent, Report};
@@ -48,6 +49,9 @@ struct Outdated(Vec<Subject>);
 
 impl RootCommand for Outdated {
     type Output = Usage<Standing>;
+
+    /// A root that needs another version of the engine has dependencies all the same.
+    const INQUIRY: Inquiry = Inquiry::FlavorOnly;
 
     async fn attempt(
         &self,

@@ -5,6 +5,7 @@ use super::invocation::{Invocation, RunRequest};
 use super::reading;
 use crate::model::diagnostic::Result;
 use crate::plan::Planner;
+use crate::plan::engine::Inquiry;
 use crate::plan::modules::{ModulePolicy, ModuleRequest};
 use crate::plan::usage::{self, Chain, Subject, Usage};
 use crate::report::print_data;
@@ -39,6 +40,9 @@ struct Why(Subject);
 
 impl RootCommand for Why {
     type Output = Usage<Chain>;
+
+    /// A root that needs another version of the engine has dependencies all the same.
+    const INQUIRY: Inquiry = Inquiry::FlavorOnly;
 
     async fn attempt(
         &self,

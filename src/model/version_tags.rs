@@ -15,7 +15,9 @@ pub struct VersionTag {
 impl VersionTag {
     /// A tag such as `v1`, which is moved along with its releases, is not behind the one on its commit.
     pub fn is_behind(&self, other: &Self) -> bool {
-        self.commit != other.commit && self.version.order(&other.version).is_lt()
+        let rest = other.name.strip_prefix(&self.name);
+        let follows = self.commit == other.commit && rest.is_some_and(|rest| rest.starts_with('.'));
+        !follows && self.version.order(&other.version).is_lt()
     }
 }
 
@@ -102,6 +104,17 @@ mod tests {
         assert_eq!(newest("vpc/"), Some("vpc/v3.0.0"));
         assert_eq!(newest("s3-bucket-"), Some("s3-bucket-4.1"));
         assert_eq!(newest("db/"), None);
+    }
+
+    #[test]
+    fn only_a_moving_tag_is_excused_by_its_commit() {
+        let tags = VersionTags::new([("v1", "a"), ("v1.0.0", "a"), ("v1.1.0", "a")]);
+        let is_behind = |name| {
+            tags.meant_by(name)
+                .unwrap()
+                .is_behind(tags.newest("").unwrap())
+        };
+        assert!(is_behind("v1.0.0") && !is_behind("v1"));
     }
 
     #[test]

@@ -225,3 +225,18 @@ fn the_module_lock_holds_a_version_back_in_a_fresh_checkout() {
         ["1.0.0 1.1.0 1.1.0 outdated . .tfinit.lock.hcl:8"]
     );
 }
+
+#[test]
+fn a_root_for_another_version_of_the_engine_is_read_too() {
+    let repo = Sandbox::pinned();
+    repo.write(
+        "engine.tf",
+        "terraform {\n  required_version = \"1.5.7\"\n}\n",
+    );
+    repo.install_engine("terraform", "Terraform v1.9.0", "exit 1");
+    assert_eq!(chains(&repo.ok("why -json alpha")), [".: main.tf:7"]);
+    assert_eq!(
+        rows(&repo.ok("outdated -json alpha")),
+        ["1.0.0 1.0.0 1.0.0 current ."]
+    );
+}
