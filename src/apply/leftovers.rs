@@ -121,8 +121,20 @@ impl DataFolder<'_> {
             };
             (path != self.names.manifest()).then_some(Leftover { path, content })
         };
-        let entries = self.entries(&self.names.modules())?;
-        Ok(entries.into_iter().filter_map(leftover).collect())
+        let folder = self.names.modules();
+        let entries = self.entries(&folder)?.into_iter().filter_map(leftover);
+        Ok(entries.chain(self.empty_folder(&folder, extent)).collect())
+    }
+
+    /// Any other folder goes with the last thing in it.
+    fn empty_folder(&self, folder: &str, extent: &Extent) -> Option<Leftover> {
+        let path = self.root.on_disk(folder);
+        let is_empty = || {
+            path.read_dir()
+                .is_ok_and(|mut entries| entries.next().is_none())
+        };
+        (matches!(extent, Extent::Everything) && !path.is_symlink() && is_empty())
+            .then(|| Leftover::other(folder.to_owned()))
     }
 
     /// `parts` are the names on the way to `folder`: host, namespace and type.
@@ -133,6 +145,7 @@ impl DataFolder<'_> {
         extent: &Extent,
         found: &mut Vec<Leftover>,
     ) -> Result<(), FileError> {
+        found.extend(self.empty_folder(folder, extent));
         for (name, kind) in self.entries(folder)? {
             let path = slash_path::join(folder, &name);
             let parts = [parts, &[&name]].concat();

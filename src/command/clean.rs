@@ -11,7 +11,7 @@ use crate::plan::engine::Inquiry;
 use crate::plan::modules::{ModulePolicy, ModuleRequest};
 use crate::plan::{InUse, Planner, Problems, Warning};
 use crate::report::cleaned::CleanReport;
-use crate::report::{Tense, print_data, print_message};
+use crate::report::{Tense, print_data, print_message, print_progress};
 use crate::store::space::Space;
 use crate::workspace::{Attempt, RootCommand, RootJob, StampUse};
 
@@ -55,7 +55,10 @@ pub fn run(invocation: &Invocation, request: RunRequest, options: &Options) -> R
     if options.is_json {
         print_data(report.json())?;
     } else {
-        print_data(report.lines())?;
+        match report.tense {
+            Tense::Planned => print_data(report.lines())?,
+            Tense::Done => print_progress(&report.lines()),
+        }
         print_message(&report.summary());
     }
     Ok(Exit::of_run(&run))

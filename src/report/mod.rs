@@ -19,5 +19,7 @@ pub mod usage;
 mod wording;
 
 pub use self::changes::{Tense, list_steps};
-pub use self::output::{Messages, Style, announce_wait, print_data, print_message, set_style};
+pub use self::output::{
+    Messages, Style, announce_wait, print_data, print_message, print_progress, set_style,
+};
 pub use self::wording::counted;

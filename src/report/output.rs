@@ -77,7 +77,7 @@ pub fn print_message(text: &str) {
 }
 
 /// As `print_message`, for what `-quiet` leaves out.
-pub(super) fn print_progress(text: &str) {
+pub fn print_progress(text: &str) {
     if !is_quiet() {
         print_message(text);
     }

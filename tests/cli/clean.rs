@@ -47,7 +47,8 @@ fn all_keeps_settings_and_states_even_in_a_broken_root() {
     repo.write(".terraform/environment", "default");
     repo.write("terraform.tfstate", "");
     repo.write("broken.tf", "module {");
-    repo.ok("clean -all");
+    std::fs::create_dir_all(repo.path(".terraform/providers/other.test/acme")).unwrap();
+    repo.ok("clean -all -quiet").never_says("cleaned");
     let left = ["environment", "terraform.tfstate"].map(|name| repo.path(".terraform").join(name));
     assert_eq!(files::below(&repo.path(".terraform")), left);
     assert!(!repo.exists(".terraform/providers") && !repo.exists(".terraform/modules"));
