@@ -478,6 +478,24 @@ pub const COMMANDS: &[CommandSpec] = &[
         &[NARROWING, &[switch("recursive", "")]],
     ),
     command(
+        "cache export",
+        "FILE [DIR...]",
+        "Write one archive with all that the roots need",
+        &[
+            &[switch_off("recursive", "Take each DIR as one root")],
+            NARROWING,
+            PLATFORM,
+            RESOLVING,
+            REPORTING,
+        ],
+    ),
+    command(
+        "cache import",
+        "FILE",
+        "Verify such an archive, and add it to the cache for -offline",
+        &[&[switch("json", "Print JSON")]],
+    ),
+    command(
         "cache verify",
         "",
         "Hash everything again, and remove what is damaged",

@@ -20,6 +20,9 @@ use crate::report::set_style;
 /// The commands that tfinit keeps for itself when it is called by an engine's name.
 const STANDS_IN_FOR: [&str; 4] = ["init", "get", "providers lock", "providers mirror"];
 
+/// Further commands whose `-json` is one line for each event, so that a fatal error is one too.
+const PRINT_JSON_LINES: [&str; 3] = ["modules lock", "cache export", "cache import"];
+
 pub fn run(arguments: Vec<OsString>) -> ExitCode {
     let program = arguments.first().map_or(Path::new(""), Path::new);
     let arguments = arguments.get(1..).unwrap_or_default();
@@ -87,7 +90,9 @@ fn dispatch(
             let typed = &rest[spec.words().count()..];
             let arguments =
                 Arguments::parse(spec, &with_defaults(spec, &invocation.environment, typed)?)?;
-            *wants_json = (is_own || spec.takes_command_line()) && arguments.is_on("json");
+            let prints_lines =
+                is_own || spec.takes_command_line() || PRINT_JSON_LINES.contains(&spec.name);
+            *wants_json = prints_lines && arguments.is_on("json");
             set_style(style::style(invocation, Some(&arguments)));
             if arguments.is_on("no-color") {
                 invocation.color = Color::Never;

@@ -79,6 +79,16 @@ pub fn execute(invocation: &Invocation, name: &str, arguments: &Arguments) -> Re
         "cache key" => {
             command::cache_key::run(invocation, options::selection(arguments, operands)?)
         }
+        "cache export" => {
+            let (export, folders) = options::export(arguments)?;
+            let mut request = request(folders)?;
+            request.selection.is_recursive = !arguments.is_off("recursive");
+            command::cache_export::export(invocation, request, export, &output)
+        }
+        "cache import" => {
+            let (file, _) = options::archive_operand(arguments, "import")?;
+            command::cache_export::import(invocation, file, output.is_json)
+        }
         "cache verify" => command::cache::verify(invocation),
         "cache prune" if arguments.is_on("dry-run") => {
             command::cache::preview_prune(invocation, options::prune_rule(arguments)?)

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::flags::{Arguments, invalid};
 use super::quantities::{duration, number, size};
-use crate::command::{Output, RunRequest, bench, check, clean, graph, init};
+use crate::command::{Output, RunRequest, bench, cache_export, check, clean, graph, init};
 use crate::config::cli_config::{Origin, is_mirror_url};
 use crate::config::environment::Environment;
 use crate::config::root_values::ValueSource;
@@ -136,6 +136,7 @@ fn run_options(arguments: &Arguments, environment: &Environment) -> Result<RunOp
         is_offline: arguments
             .switch("offline")
             .unwrap_or_else(|| environment.is_on("TFINIT_OFFLINE")),
+        stores_all_platforms: false,
         forbids_input: arguments.is_off("input")
             || arguments.is_on("json")
             || matches!(environment.get("TF_INPUT"), Some("0" | "false")),
@@ -322,6 +323,30 @@ pub fn mirror(arguments: &Arguments) -> Result<(MirrorRequest, &[String])> {
         obeys_lock_file: !arguments.is_off("lock-file"),
     };
     Ok((request, folders))
+}
+
+/// The operands after the first are folders to search.
+pub fn export(arguments: &Arguments) -> Result<(cache_export::Options, &[String])> {
+    let (file, folders) = archive_operand(arguments, "export")?;
+    let options = cache_export::Options {
+        file: file.to_owned(),
+        platforms: platforms(arguments)?,
+    };
+    Ok((options, folders))
+}
+
+pub fn archive_operand<'a>(
+    arguments: &'a Arguments,
+    verb: &str,
+) -> Result<(&'a Path, &'a [String])> {
+    match arguments.operands.split_first() {
+        Some((file, rest)) if !file.is_empty() => Ok((Path::new(file), rest)),
+        _ => {
+            let error =
+                Diagnostic::error("No archive", format!("`cache {verb}` needs a file's name."));
+            Err(error.hint(format!("tfinit cache {verb} FILE")))
+        }
+    }
 }
 
 pub fn graph(arguments: &Arguments) -> Result<graph::Options> {

@@ -2,6 +2,7 @@
 
 pub mod bench;
 pub mod cache;
+pub mod cache_export;
 pub mod cache_key;
 pub mod check;
 pub mod clean;

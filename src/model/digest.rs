@@ -53,6 +53,7 @@ impl fmt::Debug for Digest {
 }
 
 /// Hashes content with ring, which picks SHA instructions or AVX at run time; sha2 has no AVX fallback.
+#[derive(Clone)]
 pub struct Hasher(ring::digest::Context);
 
 impl Default for Hasher {

@@ -86,6 +86,11 @@ impl ModuleSource {
         }
     }
 
+    /// Whether another package's source may print the same.
+    pub fn masks_more_than_credentials(&self) -> bool {
+        matches!(self, Self::Remote(remote) if remote.package.url.masks_more_than_credentials())
+    }
+
     /// The spelling that the manifest holds. The engine compares it with its own, byte for byte.
     pub fn normal_form(&self) -> SecretUrl {
         let mark = |subdir: &str| if subdir.is_empty() { "" } else { "//" };

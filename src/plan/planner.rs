@@ -9,9 +9,9 @@ use super::backend::{self, BackendRequest, KnownState};
 use super::engine::{self, Inquiry, OwnEvidence};
 use super::inputs::Inputs;
 use super::lock_file;
-use super::modules::{self, ModuleRequest, MovedTag, RootModule};
+use super::modules::{self, ModuleRequest, ModuleToExport, MovedTag, RootModule};
 use super::problem::{Problems, RootError};
-use super::providers::{self, LockRequest, MirrorRequest, Need, NeededBy, Needs};
+use super::providers::{self, LockRequest, MirrorRequest, Need, NeededBy, Needs, ProviderToExport};
 use super::reader::{ParsedFolder, Reader};
 use super::root_plan::RootPlan;
 use super::warning::Warning;
@@ -19,7 +19,7 @@ use crate::config::scope::ModuleScope;
 use crate::config::{Files, expression};
 use crate::format::lock_file::{LockFile, NAME as LOCK_FILE};
 use crate::model::engine::Flavor;
-use crate::model::provider::ProviderAddress;
+use crate::model::provider::{Platform, ProviderAddress};
 use crate::query::Context;
 use crate::query::providers::MirrorZip;
 use crate::source::engine::Engine;
@@ -297,6 +297,28 @@ impl Planner {
             Ok(wanted) => plan.lock_file.wanted = found.differs_from(&wanted).then_some(wanted),
             Err(problems) => plan.problems.append(problems),
         }
+    }
+
+    /// All that init needs on these platforms. The modules must have been planned as for a lock.
+    pub async fn plan_export(
+        &mut self,
+        platforms: &[Platform],
+    ) -> (Vec<ModuleToExport>, Vec<ProviderToExport>) {
+        let Some(Stage {
+            inputs,
+            needs,
+            plan,
+            ..
+        }) = self.provider_stage()
+        else {
+            return Default::default();
+        };
+        let modules = modules::modules_to_export(inputs, &plan.module_lock).await;
+        let found = &plan.lock_file.found;
+        let providers = providers::providers_to_export(inputs, needs, found, platforms).await;
+        let modules = modules.map_err(|problems| plan.problems.append(problems));
+        let providers = providers.map_err(|problems| plan.problems.append(problems));
+        (modules.unwrap_or_default(), providers.unwrap_or_default())
     }
 
     /// The zips that a mirror needs for this root.

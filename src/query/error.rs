@@ -13,6 +13,7 @@ use crate::source::archive::SingleCompressedFile;
 use crate::source::checksums::ChecksumError;
 use crate::source::credentials::CredentialsError;
 use crate::source::engine::EngineError;
+use crate::source::export_archive::ExportArchiveError;
 use crate::source::git::GitError;
 use crate::source::http::HttpError;
 use crate::source::mercurial::MercurialError;
@@ -55,6 +56,8 @@ pub enum QueryError {
     State(#[from] StateError),
     #[error(transparent)]
     Module(#[from] ModuleFetchError),
+    #[error(transparent)]
+    ExportArchive(#[from] ExportArchiveError),
     #[error("The zip matches none of the hashes in the mirror's index.\nfound:  {found}\nlisted: {}", listed.join(", "))]
     NotAsMirrorLists {
         found: PackageHash,
@@ -86,6 +89,7 @@ impl Diagnose for QueryError {
             Self::Engine(cause) => cause.diagnostic(),
             Self::State(cause) => cause.diagnostic(),
             Self::Module(cause) => cause.diagnostic(),
+            Self::ExportArchive(cause) => cause.diagnostic(),
             Self::NotAsMirrorLists { .. } => own(
                 "Checksum mismatch",
                 "do not trust the zip; ask whoever runs the mirror why it differs",

@@ -103,7 +103,9 @@ impl Means {
 
     pub(super) fn announce(&self, label: String) -> Transfer {
         let transfer = Transfer::default();
-        self.show(label, &transfer);
+        if !self.retry.is_offline {
+            self.show(label, &transfer);
+        }
         transfer
     }
 

@@ -6,6 +6,7 @@ pub mod cli_configs;
 pub mod engine;
 mod error;
 pub mod file_digest;
+pub mod imported;
 mod means;
 pub mod modules;
 pub mod parse;

@@ -5,6 +5,7 @@ pub mod checksums;
 pub mod child;
 pub mod credentials;
 pub mod engine;
+pub mod export_archive;
 pub mod filesystem_mirror;
 pub mod git;
 pub mod http;

@@ -23,7 +23,7 @@ use crate::model::redact;
 use crate::model::task_kind::Kind;
 use crate::plan::reader::SharedReads;
 use crate::plan::settings::Settings;
-use crate::query::{Context, Means, MeansSetup, Transfer};
+use crate::query::{Context, Means, MeansSetup, QueryError, Transfer};
 use crate::scheduler::{self, Pool, Trace, Workers};
 use crate::source::child::sweep_private_folders;
 use crate::source::remote_cache::RemoteCache;
@@ -146,6 +146,18 @@ impl Workspace {
             on_event(Event::Notice(warning));
         }
         Ok(Run::new(driven, activity))
+    }
+
+    /// For a command that only asks queries.
+    pub fn without_roots<F>(&self, work: impl FnOnce(Context) -> F) -> Result<(), WorkspaceError>
+    where
+        F: Future<Output = Result<(), QueryError>> + Send + 'static,
+    {
+        let main = |cx, _| {
+            let work = work(cx);
+            async move { Ok(work.await?) }
+        };
+        self.schedule(main, &mut drop).map(drop)
     }
 
     fn survey(&self, usage: StampUse) -> Result<Survey, WorkspaceError> {

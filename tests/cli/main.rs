@@ -4,6 +4,7 @@
 
 #![cfg(unix)]
 
+mod air_gap;
 mod backends;
 mod bench;
 mod busy_machine;

@@ -28,6 +28,10 @@ pub enum ModuleError {
         .0.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
     )]
     LockIsReadOnly(Vec<EntryChange>),
+    #[error(
+        "Its address has a parameter that must be masked, so an archive can name its package only by a module lock."
+    )]
+    NotExportable,
     #[error("The module lock has {0}, and something else is installed.")]
     NotInstalledAsLocked(String),
     #[error("It is not installed, or was installed from another source or version.")]
@@ -91,6 +95,10 @@ impl Diagnose for ModuleError {
                 "delete it, and run again to install the modules afresh",
             ),
             Self::InvalidLock(cause) => return cause.diagnostic(),
+            Self::NotExportable => (
+                "The module cannot be exported",
+                "run `tfinit modules lock` first",
+            ),
             Self::LockIsReadOnly(_) => (
                 "The module lock is read-only",
                 "run `tfinit modules lock`, and commit the file",

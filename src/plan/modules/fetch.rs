@@ -1,6 +1,7 @@
 //! From a source that is not local to its package in the store.
 
 use super::error::ModuleError;
+use super::imported::{self, Imported};
 use crate::model::module_source::{ModuleSource, RegistryPackage};
 use crate::model::module_version::{ModuleConstraints, ModuleVersion};
 use crate::model::slash_path;
@@ -15,8 +16,49 @@ pub(in crate::plan) struct Fetched {
     pub version: Option<ModuleVersion>,
 }
 
+impl Fetched {
+    /// `registry_subdir` is where a registry says that the module lies.
+    pub(super) fn new(
+        inputs: &Inputs,
+        key: &str,
+        source: &ModuleSource,
+        content: ModuleContent,
+        registry_subdir: &str,
+        version: Option<ModuleVersion>,
+    ) -> Result<Self, Problems> {
+        let subdir = match source {
+            ModuleSource::Local(_) => String::new(),
+            ModuleSource::Remote(remote) => {
+                let top = inputs.reader.root.on_disk(&inputs.data_dir().module(key));
+                subdir::expand(&content.location(top), &remote.subdir)?
+            }
+            ModuleSource::Registry { subdir, .. } => slash_path::join(registry_subdir, subdir),
+        };
+        Ok(Self {
+            content,
+            subdir,
+            version,
+        })
+    }
+}
+
 /// `key` tells git which folder the engine would clone to.
 pub(in crate::plan) async fn fetch(
+    inputs: &Inputs,
+    key: &str,
+    source: &ModuleSource,
+    constraints: &ModuleConstraints,
+) -> Result<Fetched, Problems> {
+    let problems = match from_source(inputs, key, source, constraints).await {
+        Ok(fetched) => return Ok(fetched),
+        Err(problems) => problems,
+    };
+    let imported = imported::as_chosen(inputs, source, constraints).await;
+    let Imported { version, found, .. } = imported.ok_or(problems)?;
+    Fetched::new(inputs, key, source, found.content(), &found.subdir, version)
+}
+
+async fn from_source(
     inputs: &Inputs,
     key: &str,
     source: &ModuleSource,
@@ -27,35 +69,21 @@ pub(in crate::plan) async fn fetch(
         ModuleSource::Remote(remote) => {
             let content =
                 modules::fetch(&inputs.cx, &remote.package, &route(inputs, key).await).await?;
-            let subdir = expand_subdir(inputs, key, &content, &remote.subdir)?;
-            Ok(Fetched {
-                content,
-                subdir,
-                version: None,
-            })
+            Fetched::new(inputs, key, source, content, "", None)
         }
-        ModuleSource::Registry { package, subdir } => {
+        ModuleSource::Registry { package, .. } => {
             let select = select(inputs, package, constraints, route(inputs, key).await);
             let (version, located) = inputs.cx.ask(select).await?;
-            let subdir = slash_path::join(&located.subdir, subdir);
-            Ok(Fetched {
-                content: located.content,
-                subdir,
-                version: Some(version),
-            })
+            Fetched::new(
+                inputs,
+                key,
+                source,
+                located.content,
+                &located.subdir,
+                Some(version),
+            )
         }
     }
-}
-
-/// The folder of `content` that a source's subdirectory names.
-pub(super) fn expand_subdir(
-    inputs: &Inputs,
-    key: &str,
-    content: &ModuleContent,
-    pattern: &str,
-) -> Result<String, Problems> {
-    let top = inputs.reader.root.on_disk(&inputs.data_dir().module(key));
-    Ok(subdir::expand(&content.location(top), pattern)?)
 }
 
 pub(super) fn select(

@@ -2,15 +2,15 @@
 
 use super::call::Wanted;
 use super::error::ModuleError;
-use super::fetch::{Fetched, expand_subdir, route, select};
+use super::fetch::{Fetched, route, select};
+use super::imported;
 use crate::format::module_lock::LockedModule;
 use crate::model::module_source::ModuleSource;
 use crate::model::module_version::{ModuleConstraints, ModuleVersion};
-use crate::model::slash_path;
 use crate::plan::inputs::Inputs;
 use crate::plan::problem::Problems;
 use crate::query::modules::{
-    AtHand, LockedPackage, ModuleContent, PackageOrigin, Route, Traced, trace_newest,
+    AtHand, Identified, LockedPackage, PackageOrigin, Route, Traced, trace_newest,
 };
 
 /// `None` for a local source, and for a registry's module without a version.
@@ -36,14 +36,21 @@ pub(super) fn origin(
 }
 
 /// Exactly what `entry` names, or a failure.
-pub(super) async fn as_locked(
+pub(super) async fn identified(
     inputs: &Inputs,
-    wanted: &Wanted,
+    key: &str,
+    source: &ModuleSource,
     entry: &LockedModule,
     at_hand: AtHand,
-) -> Result<Fetched, Problems> {
-    let route = route(inputs, &wanted.key).await;
-    let origin = origin(inputs, &wanted.source, entry.version.as_ref(), &route);
+) -> Result<Identified, Problems> {
+    let route = route(inputs, key).await;
+    let imported = imported::as_locked(inputs, source, entry).await?;
+    if let Some(imported) = &imported
+        && imported.is_as_good_as_source(source, route.git.fingerprint())
+    {
+        return Ok(imported.found.clone());
+    }
+    let origin = origin(inputs, source, entry.version.as_ref(), &route);
     let package = LockedPackage {
         origin: origin.ok_or(ModuleError::VersionUnrecorded)?,
         route,
@@ -51,13 +58,27 @@ pub(super) async fn as_locked(
         subdirectory: entry.subdirectory.clone(),
         at_hand,
     };
-    let found = inputs.cx.ask(package).await.map_err(|error| {
-        let (key, source) = (&wanted.key, &wanted.source);
-        Problems::from(error).about(format_args!("Module {key:?} from {source} at {entry}"))
-    })?;
-    with_folder(
+    match (inputs.cx.ask(package).await, imported) {
+        (Ok(found), _) => Ok(found),
+        (Err(_), Some(imported)) if inputs.options().is_offline => Ok(imported.found),
+        (Err(error), _) => {
+            let subject = format!("Module {key:?} from {source} at {entry}");
+            Err(Problems::from(error).about(subject))
+        }
+    }
+}
+
+pub(super) async fn as_locked(
+    inputs: &Inputs,
+    wanted: &Wanted,
+    entry: &LockedModule,
+    at_hand: AtHand,
+) -> Result<Fetched, Problems> {
+    let found = identified(inputs, &wanted.key, &wanted.source, entry, at_hand).await?;
+    Fetched::new(
         inputs,
-        wanted,
+        &wanted.key,
+        &wanted.source,
         found.content(),
         &found.subdir,
         entry.version.clone(),
@@ -71,55 +92,55 @@ pub(super) async fn afresh(
     constraints: &ModuleConstraints,
     is_upgrade: bool,
 ) -> Result<(Fetched, Option<LockedModule>), Problems> {
+    let source = &wanted.source;
+    let entry_for = |version, found: &Identified| LockedModule {
+        source: source.to_string(),
+        version,
+        subdirectory: found.locked_subdir.clone(),
+        content: found.id.clone(),
+    };
+    let (entry, at_hand) = match trace(inputs, wanted, constraints, is_upgrade).await {
+        Ok((version, Traced::Package(found))) => {
+            (entry_for(version, &found), AtHand::Traced(found))
+        }
+        Ok((version, Traced::Folder(content))) => {
+            return Ok((
+                Fetched::new(inputs, &wanted.key, source, content, "", version)?,
+                None,
+            ));
+        }
+        Err(problems) => {
+            let imported = imported::as_chosen(inputs, source, constraints).await;
+            let imported = imported.ok_or(problems)?;
+            (
+                entry_for(imported.version, &imported.found),
+                AtHand::Nothing,
+            )
+        }
+    };
+    // Asking for it as it is now locked has the cache remember it so.
+    let fetched = as_locked(inputs, wanted, &entry, at_hand).await?;
+    Ok((fetched, Some(entry)))
+}
+
+async fn trace(
+    inputs: &Inputs,
+    wanted: &Wanted,
+    constraints: &ModuleConstraints,
+    is_upgrade: bool,
+) -> Result<(Option<ModuleVersion>, Traced), Problems> {
     let route = route(inputs, &wanted.key).await;
-    let (version, traced) = match &wanted.source {
-        ModuleSource::Local(path) => return Err(ModuleError::NoFolder(path.clone()).into()),
+    match &wanted.source {
+        ModuleSource::Local(path) => Err(ModuleError::NoFolder(path.clone()).into()),
         ModuleSource::Remote(remote) => {
             let origin = PackageOrigin::Address(remote.package.clone());
-            (None, origin.trace(&inputs.cx, &route).await?)
+            Ok((None, origin.trace(&inputs.cx, &route).await?))
         }
         ModuleSource::Registry { package, .. } => {
             let select = select(inputs, package, constraints, route);
             let asks_again = is_upgrade && !inputs.options().is_offline;
             let (version, traced) = trace_newest(&inputs.cx, select, asks_again).await?;
-            (Some(version), traced)
+            Ok((Some(version), traced))
         }
-    };
-    let found = match traced {
-        Traced::Package(found) => found,
-        Traced::Folder(content) => {
-            return Ok((with_folder(inputs, wanted, content, "", version)?, None));
-        }
-    };
-    let entry = LockedModule {
-        source: wanted.source.to_string(),
-        version,
-        subdirectory: found.locked_subdir.clone(),
-        content: found.id.clone(),
-    };
-    // Asking for it as it is now locked has the cache remember it so.
-    let fetched = as_locked(inputs, wanted, &entry, AtHand::Traced(found)).await?;
-    Ok((fetched, Some(entry)))
-}
-
-/// `registry_subdir` is where the registry says that the module lies.
-fn with_folder(
-    inputs: &Inputs,
-    wanted: &Wanted,
-    content: ModuleContent,
-    registry_subdir: &str,
-    version: Option<ModuleVersion>,
-) -> Result<Fetched, Problems> {
-    let subdir = match &wanted.source {
-        ModuleSource::Local(_) => String::new(),
-        ModuleSource::Remote(remote) => {
-            expand_subdir(inputs, &wanted.key, &content, &remote.subdir)?
-        }
-        ModuleSource::Registry { subdir, .. } => slash_path::join(registry_subdir, subdir),
-    };
-    Ok(Fetched {
-        content,
-        subdir,
-        version,
-    })
+    }
 }

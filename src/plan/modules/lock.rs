@@ -8,6 +8,7 @@ use crate::config::Files;
 use crate::format::module_lock::{EntryChange, LockedModule, ModuleLock, NAME};
 use crate::model::diagnostic::Place;
 use crate::model::module_source::ModuleSource;
+use crate::model::module_version::ModuleConstraints;
 use crate::plan::inputs::Inputs;
 use crate::plan::problem::Problems;
 
@@ -24,10 +25,17 @@ pub struct ModuleLockPlan {
 #[derive(Clone)]
 pub struct LockedCall {
     pub source: ModuleSource,
+    pub constraints: ModuleConstraints,
     pub entry: LockedModule,
 }
 
 impl ModuleLockPlan {
+    /// Whether the call with this key has its entry from the file.
+    pub(super) fn has_entry_of(&self, key: &str) -> bool {
+        let found = self.found.as_ref().and_then(|found| found.0.get(key));
+        found.is_some() && found == self.calls.get(key).map(|call| &call.entry)
+    }
+
     /// What writing `wanted` does to the file's entries.
     pub fn changes(&self) -> Vec<EntryChange> {
         let Some(wanted) = &self.wanted else {

@@ -3,10 +3,12 @@
 mod call;
 mod decide;
 mod error;
+mod export;
 mod fetch;
 mod fetch_locked;
 mod follow_lock;
 mod frame;
+mod imported;
 mod lock;
 mod moved_tags;
 mod needs;
@@ -23,6 +25,8 @@ mod tree;
 mod walk;
 
 pub use self::error::ModuleError;
+pub use self::export::ModuleToExport;
+pub(super) use self::export::modules_to_export;
 pub(super) use self::fetch::{fetch, route};
 pub use self::lock::ModuleLockPlan;
 pub use self::moved_tags::MovedTag;

@@ -24,8 +24,7 @@ pub(in crate::plan) async fn moved_tags(
 ) -> (Vec<MovedTag>, Problems) {
     let mut checks = Vec::new();
     for (key, call) in &lock.calls {
-        let found = lock.found.as_ref().and_then(|found| found.0.get(key));
-        if found == Some(&call.entry) {
+        if lock.has_entry_of(key) {
             checks.push(check(inputs, key, call));
         }
     }

@@ -14,6 +14,8 @@ pub struct ModuleRequest {
     pub base: String,
     /// Whether a root with remote calls gets a module lock even if the project file does not ask for one.
     pub creates_lock: bool,
+    /// The tree is planned as for a fresh checkout. Such a plan must not be applied.
+    pub ignores_installed: bool,
 }
 
 impl ModuleRequest {
@@ -23,6 +25,7 @@ impl ModuleRequest {
             integrity: Integrity::Trusted,
             base: ".".to_owned(),
             creates_lock: false,
+            ignores_installed: false,
         }
     }
 

@@ -155,6 +155,7 @@ impl Resolver<'_> {
             upgraded,
             locked: entry.map(|entry| LockedCall {
                 source: wanted.source.clone(),
+                constraints: wanted.constraints.clone().unwrap_or_default(),
                 entry,
             }),
             warning,

@@ -59,6 +59,7 @@ async fn try_plan(
 ) -> Result<Tree, Problems> {
     let earlier = match request.policy {
         ModulePolicy::RepositoryOnly => Manifest::default(),
+        _ if request.ignores_installed => Manifest::default(),
         _ => read_manifest(inputs)?,
     };
     let found_lock = match request.policy {

@@ -2,6 +2,8 @@
 
 mod entry;
 mod error;
+mod export;
+mod imported;
 mod installed;
 mod mirror;
 mod mismatch;
@@ -20,6 +22,8 @@ mod takeover;
 mod version;
 
 pub use self::error::ProviderError;
+pub use self::export::ProviderToExport;
+pub(super) use self::export::providers_to_export;
 pub use self::mirror::MirrorRequest;
 pub(super) use self::mirror::zips_to_mirror;
 pub(super) use self::need::{Need, NeededBy, Needs};

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::time::SystemTime;
 
 use super::error::ProviderError;
+use super::imported::{self, Imported};
 use super::installed::HashedFolder;
 use super::mismatch::{Mismatch, Reason};
 use super::planned::ProviderContent;
@@ -26,6 +27,8 @@ pub(super) struct Obtained {
     /// `None` for another platform's zip.
     pub content: Option<ProviderContent>,
     pub h1: PackageHash,
+    /// Of the zip that it came from, if it did.
+    pub zip_hashes: Vec<PackageHash>,
     /// What its source vouches for besides.
     pub hashes: BTreeSet<PackageHash>,
     pub signer: Signer,
@@ -38,6 +41,7 @@ impl Obtained {
         Self {
             content,
             h1,
+            zip_hashes: Vec::new(),
             hashes: BTreeSet::new(),
             signer: Signer::Nobody,
             hashed: None,
@@ -45,7 +49,24 @@ impl Obtained {
     }
 
     fn of_zip(unzipped: Unzipped) -> Self {
-        Self::unsigned(unzipped.package.map(ProviderContent::Stored), unzipped.h1)
+        Self {
+            zip_hashes: unzipped.zip_hashes(),
+            ..Self::unsigned(unzipped.package.map(ProviderContent::Stored), unzipped.h1)
+        }
+    }
+
+    /// This machine has checked no signature of it.
+    fn of_import(imported: Imported, locked: &[PackageHash]) -> Self {
+        let signer = match locked.contains(&imported.h1) {
+            true => Signer::LockFile,
+            false => Signer::Nobody,
+        };
+        Self {
+            zip_hashes: imported.zip_hashes,
+            hashes: imported.vouched,
+            signer,
+            ..Self::unsigned(Some(ProviderContent::Stored(imported.package)), imported.h1)
+        }
     }
 
     pub fn of_release(VerifiedRelease { release, unzipped }: VerifiedRelease) -> Self {
@@ -150,6 +171,9 @@ async fn from_first_source(
         match source {
             Source::Server(server, known_as) => {
                 let key = release::key(inputs, server, known_as, target);
+                if let Some(imported) = imported::in_place_of(inputs, &key, target, locked).await? {
+                    return Ok(Ok(Obtained::of_import(imported, locked)));
+                }
                 match release::fetch(&inputs.cx, key, locked).await? {
                     Some(verified) if verified.unzipped.matches(locked) => {
                         return Ok(Ok(Obtained::of_release(verified)));
@@ -238,7 +262,11 @@ async fn from_zip(
     };
     let unzipped = inputs
         .cx
-        .ask(ProviderZip::new(target.clone(), origin))
+        .ask(ProviderZip::new(
+            target.clone(),
+            origin,
+            release::is_stored(inputs, target),
+        ))
         .await?;
     Ok(match unzipped.matches(locked) {
         true => Ok(Obtained::of_zip(unzipped)),

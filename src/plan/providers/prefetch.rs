@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::resolve::is_skipped;
 use super::sources::{self, Source};
-use super::{plugin_cache, release, takeover};
+use super::{imported, plugin_cache, release, takeover};
 use crate::config::module::Module;
 use crate::format::lock_file::{LockEntry, LockFile};
 use crate::model::provider::{Platform, ProviderAddress};
@@ -77,7 +77,9 @@ fn start_download(
         Pool::Cpu,
         |cx| async move {
             // The stage that needs the package asks again, and reports a failure.
-            let _ = release::fetch(&cx, key, &locked).await;
+            if !imported::has_as_locked(&cx, &target, &locked).await {
+                let _ = release::fetch(&cx, key, &locked).await;
+            }
             Outcome::Cached
         },
     );

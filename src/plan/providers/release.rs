@@ -1,7 +1,7 @@
 //! Asks a server for one package, by the rules of the root's engine.
 
 use crate::model::package_hash::PackageHash;
-use crate::model::provider::ProviderAddress;
+use crate::model::provider::{Platform, ProviderAddress};
 use crate::plan::inputs::Inputs;
 use crate::query::providers::{
     LockedRelease, ProviderRelease, ReleaseKey, Server, VerifiedRelease,
@@ -26,6 +26,10 @@ pub(super) fn signing_rules(inputs: &Inputs, address: &ProviderAddress) -> Signi
     }
 }
 
+pub(super) fn is_stored(inputs: &Inputs, target: &Target) -> bool {
+    inputs.options().stores_all_platforms || target.platform == Platform::current()
+}
+
 /// `known_as` is the server's name for the provider of `target`.
 pub(super) fn key(
     inputs: &Inputs,
@@ -44,6 +48,7 @@ pub(super) fn key(
         },
         rules: signing_rules(inputs, known_as),
         records_mirror_hashes: inputs.dialect().records_mirror_hashes,
+        is_stored: is_stored(inputs, target),
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use futures_util::future::join_all;
 
 use super::error::ProviderError;
+use super::imported;
 use super::need::{Need, Needs};
 use super::sources::{self, Source};
 use super::takeover;
@@ -50,6 +51,11 @@ pub(super) async fn select(
         }
     }
     let choice = inputs.cx.ask(query).await;
+    if choice.is_err()
+        && let Some(version) = imported::chosen_version(inputs, address, &need.constraints).await
+    {
+        return Ok(version);
+    }
     let error = match choice.map_err(|error| Problems::from(error).about(address.short()))? {
         VersionChoice::Chosen(version) => return Ok(version),
         VersionChoice::NoneFits { newest } => ProviderError::NoMatchingVersion {

@@ -45,6 +45,8 @@ pub struct RunOptions {
     pub refresh: Refresh,
     pub backend_access: BackendAccess,
     pub is_offline: bool,
+    /// Other platforms' providers enter the store too. Otherwise they are only hashed.
+    pub stores_all_platforms: bool,
     pub forbids_input: bool,
     pub migrates_under_json: bool,
     /// tfinit was called by an engine's name, so stderr is for errors only.

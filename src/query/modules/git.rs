@@ -20,7 +20,7 @@ use crate::store::builder::PackageBuilder;
 pub struct CloneSettings(Result<GitSettings, QueryError>);
 
 impl CloneSettings {
-    pub(super) fn fingerprint(&self) -> Option<Digest> {
+    pub fn fingerprint(&self) -> Option<Digest> {
         self.0.as_ref().ok().map(GitSettings::fingerprint)
     }
 

@@ -7,6 +7,7 @@ use super::commit::{self, CommitChoice, TagTarget};
 use super::package::ModuleContent;
 use super::pin::Pin;
 use super::registry::{Locate, Located, SelectModule};
+use crate::format::export_index::ExportedModule;
 use crate::model::content_id::ContentId;
 use crate::model::digest::Digest;
 use crate::model::module_source::{Getter, PackageAddress, RemoteSource};
@@ -62,6 +63,38 @@ impl Identified {
             subdir: subdir.to_owned(),
             locked_subdir: plain(subdir),
         }
+    }
+
+    /// `None` if the record does not fit its package.
+    pub fn of_import(record: &ExportedModule, package: Arc<Package>) -> Option<Self> {
+        let is_sound = match &record.content {
+            ContentId::Hash(hash) => *hash == hash_of(&package),
+            ContentId::Commit(id) => ContentId::parse_commit(id).is_some(),
+        };
+        let is_inside = |subdir: &String| !slash_path::escapes(&slash_path::clean(subdir));
+        let pin = match record.content.clone() {
+            ContentId::Hash(hash) => Pin::Files {
+                origin: record.address.clone(),
+                hash,
+            },
+            ContentId::Commit(id) if record.locked_subdir == plain(&record.subdir) => {
+                Pin::BareCommit {
+                    url: record.address.clone(),
+                    id,
+                }
+            }
+            ContentId::Commit(_) => Pin::Part {
+                package: package.id,
+                folder: String::new(),
+            },
+        };
+        (is_sound && is_inside(&record.subdir) && is_inside(&record.locked_subdir)).then(|| Self {
+            package,
+            pin,
+            id: record.content.clone(),
+            subdir: record.subdir.clone(),
+            locked_subdir: record.locked_subdir.clone(),
+        })
     }
 
     /// `None` if the release's pin does not tell whether it is from git, or from which commit.

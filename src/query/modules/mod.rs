@@ -21,7 +21,7 @@ mod unpack;
 pub use self::address::{Route, fetch, is_immutable};
 pub use self::commit::TagTarget;
 pub use self::git::clone_settings;
-pub use self::identified::{PackageOrigin, Traced, hash_of, trace_newest};
+pub use self::identified::{Identified, PackageOrigin, Traced, hash_of, trace_newest};
 pub use self::locked::{AtHand, LockedPackage};
 pub use self::package::{ModuleContent, StoredPackage};
 pub use self::registry::{ModuleVersions, SelectModule};

@@ -83,7 +83,7 @@ impl Pin {
     /// The commit, if the package is all of one and the pin has its full id.
     pub fn commit(&self) -> Option<ContentId> {
         match self {
-            Self::Checkout { id, .. } => ContentId::parse_commit(id),
+            Self::BareCommit { id, .. } | Self::Checkout { id, .. } => ContentId::parse_commit(id),
             _ => None,
         }
     }

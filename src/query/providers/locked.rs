@@ -67,7 +67,11 @@ impl Query<Means> for LockedRelease {
             locked: self.locked.clone(),
         };
         match cx
-            .ask(ProviderZip::new(self.key.target.clone(), origin))
+            .ask(ProviderZip::new(
+                self.key.target.clone(),
+                origin,
+                self.key.is_stored,
+            ))
             .await
         {
             Ok(unzipped) => Ok(Some(vouched_by_lock_file(claim, unzipped))),
@@ -82,7 +86,7 @@ impl Remembered<Means> for LockedRelease {
         let claim = memory
             .load(&UnverifiedRelease(&self.key))
             .filter(|claim| self.adds_nothing(claim))?;
-        let unzipped = Unzipped::restore(claim.zip, &self.key.target.platform, memory)?;
+        let unzipped = Unzipped::restore(claim.zip, self.key.is_stored, memory)?;
         unzipped
             .is_locked_by(&self.locked)
             .then(|| Some(vouched_by_lock_file(claim, unzipped)))

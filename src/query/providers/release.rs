@@ -31,6 +31,9 @@ pub struct ReleaseKey {
     pub target: Target,
     pub rules: SigningRules,
     pub records_mirror_hashes: bool,
+    /// Whether the package is wanted, and not only its hashes.
+    #[serde(skip)]
+    pub is_stored: bool,
 }
 
 /// `target` and `service` say which registry it is. Whose tokens open it changes no answer.
@@ -129,6 +132,7 @@ impl ProviderRelease {
         let unzipping = cx.ask(ProviderZip::new(
             target.clone(),
             ZipOrigin::Registry(signed.clone()),
+            self.key.is_stored,
         ));
         let verdict = signed.authenticate(cx);
         let unzipped = unzipping.await;
@@ -158,7 +162,9 @@ impl ProviderRelease {
             listed: listed.hashes.clone(),
             release: self.key.key(),
         };
-        let unzipped = cx.ask(ProviderZip::new(target.clone(), origin)).await?;
+        let unzipped = cx
+            .ask(ProviderZip::new(target.clone(), origin, self.key.is_stored))
+            .await?;
         let is_recorded =
             |hash: &PackageHash| self.key.records_mirror_hashes && unzipped.has_hash(hash);
         let hashes = listed.hashes.into_iter().filter(is_recorded).collect();
@@ -176,7 +182,7 @@ impl Remembered<Means> for ProviderRelease {
         let release = memory
             .load(&self.key)
             .filter(|release| Some(release.zip) != self.refused)?;
-        let unzipped = Unzipped::restore(release.zip, &self.key.target.platform, memory)?;
+        let unzipped = Unzipped::restore(release.zip, self.key.is_stored, memory)?;
         Some(Some(VerifiedRelease { release, unzipped }))
     }
 

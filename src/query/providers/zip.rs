@@ -12,7 +12,6 @@ use super::offer::SignedOffer;
 use crate::model::digest::Digest;
 use crate::model::file_error::IoContext;
 use crate::model::package_hash::PackageHash;
-use crate::model::provider::Platform;
 use crate::model::task_kind::Kind;
 use crate::query::error::QueryError;
 use crate::query::file_digest::remember_seals;
@@ -31,6 +30,8 @@ use crate::store::package::Package;
 pub struct ProviderZip {
     target: Target,
     origin: ZipOrigin,
+    /// Whether the package is wanted, and not only its hashes.
+    is_stored: bool,
     /// The zip itself, kept until it has been offered to the remote cache.
     downloaded: Unkeyed<OnceLock<Scratch>>,
 }
@@ -63,7 +64,7 @@ pub struct Unzipped {
     pub h1: PackageHash,
     /// Of the zip's own listing, which lock files are also checked against.
     zip_h1: PackageHash,
-    /// `None` for another platform's zip, which is hashed but not kept.
+    /// `None` for a zip that was only hashed, as another platform's mostly is.
     pub package: Option<Arc<Package>>,
 }
 
@@ -93,9 +94,9 @@ impl Action for MirroredAs {
 }
 
 impl Unzipped {
-    pub(super) fn restore(zip: Digest, platform: &Platform, memory: &Memory) -> Option<Self> {
+    pub(super) fn restore(zip: Digest, is_stored: bool, memory: &Memory) -> Option<Self> {
         let contents = memory.load(&ContentsOf(zip))?;
-        let package = match *platform == Platform::current() {
+        let package = match is_stored {
             true => Some(memory.package(contents.package?)?),
             false => None,
         };
@@ -113,6 +114,11 @@ impl Unzipped {
             || hashes.iter().any(|hash| self.has_hash(hash))
     }
 
+    /// What a lock entry may know the zip by.
+    pub fn zip_hashes(&self) -> Vec<PackageHash> {
+        vec![self.zip_h1.clone(), PackageHash::of_zip(self.zip)]
+    }
+
     pub(super) fn has_hash(&self, hash: &PackageHash) -> bool {
         *hash == self.zip_h1 || *hash == PackageHash::of_zip(self.zip)
     }
@@ -124,10 +130,11 @@ impl Unzipped {
 }
 
 impl ProviderZip {
-    pub fn new(target: Target, origin: ZipOrigin) -> Self {
+    pub fn new(target: Target, origin: ZipOrigin, is_stored: bool) -> Self {
         Self {
             target,
             origin,
+            is_stored,
             downloaded: Unkeyed::default(),
         }
     }
@@ -172,7 +179,7 @@ impl ProviderZip {
         cx.stage(Kind::Verify, format!("files of {}", self.target), || {
             self.check_files(&unzipped)
         })?;
-        if self.target.platform == Platform::current() {
+        if self.is_stored {
             unzipped.package = Some(Arc::new(builder.publish(cache)?));
         }
         Ok((unzipped, received))
@@ -246,19 +253,18 @@ impl Query<Means> for ProviderZip {
 
 impl Remembered<Means> for ProviderZip {
     fn restore(&self, memory: &Memory) -> Option<Unzipped> {
-        let platform = &self.target.platform;
         if let ZipOrigin::NetworkMirror {
             listed, release, ..
         } = &self.origin
         {
             let unzipped =
-                Unzipped::restore(memory.load(&MirroredAs(*release))?, platform, memory)?;
+                Unzipped::restore(memory.load(&MirroredAs(*release))?, self.is_stored, memory)?;
             return listed
                 .iter()
                 .any(|hash| unzipped.has_hash(hash))
                 .then_some(unzipped);
         }
-        let unzipped = Unzipped::restore(self.expected_digest()?, platform, memory)?;
+        let unzipped = Unzipped::restore(self.expected_digest()?, self.is_stored, memory)?;
         self.check_files(&unzipped).is_ok().then_some(unzipped)
     }
 
