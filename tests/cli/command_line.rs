@@ -104,6 +104,8 @@ fn the_demo_needs_no_engine_and_leaves_the_users_cache_alone() {
         .says("12 done")
         .says("12 unchanged")
         .says("Requests to the registry: 0")
+        .says("commit = ")
+        .says("has moved")
         .asks_nothing();
     assert_eq!(repo.ok("roots sample").lines().len(), 12);
     repo.run("demo sample").fails("not empty");

@@ -49,6 +49,13 @@ impl Monorepo {
         &self.roots
     }
 
+    /// Points the tag that every root uses at a commit without modules. Returns the tag.
+    pub fn move_tag(registry: &Registry) -> io::Result<&'static str> {
+        let files = [("README.md", "This is not what was reviewed.\n")];
+        registry.commit("platform", &files, &[packages::PLATFORM_TAG])?;
+        Ok(packages::PLATFORM_TAG)
+    }
+
     /// Moves one module call in the checkout at `dir` to a version that no other root uses, or back
     /// again if it is there already. Returns the root that changed.
     pub fn edit(&self, dir: &Path) -> io::Result<String> {
