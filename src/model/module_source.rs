@@ -86,6 +86,15 @@ impl ModuleSource {
         }
     }
 
+    /// The package with its ref, masked.
+    pub fn without_subdir(&self) -> String {
+        match self {
+            Self::Local(path) => path.clone(),
+            Self::Registry { package, .. } => package.to_string(),
+            Self::Remote(remote) => remote.package.to_string(),
+        }
+    }
+
     /// Whether another package's source may print the same.
     pub fn masks_more_than_credentials(&self) -> bool {
         matches!(self, Self::Remote(remote) if remote.package.url.masks_more_than_credentials())

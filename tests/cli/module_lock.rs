@@ -152,6 +152,7 @@ fn an_installed_archive_that_nobody_can_get_any_more_is_locked_with_a_warning() 
 #[test]
 fn the_engines_clone_tells_its_commit() {
     let (repo, commit) = unlocked();
+    repo.append("main.tf", &module("copy", &repo.git_source("db", "")));
     repo.ok("init");
     repo.remove(".terraform/tfinit.modules");
     repo.remove(".terraform/modules/edge");
@@ -165,6 +166,7 @@ fn the_engines_clone_tells_its_commit() {
     repo.ok("init");
     // Nothing tells where `db` came from. `net` and `web` keep their versions.
     assert_eq!(marks(&repo), ["new", "old", "old", "old", "old"]);
+    assert_eq!(repo.mark(".", "copy"), "old");
     assert!(repo.exists(".terraform/modules/edge/.git"));
 }
 

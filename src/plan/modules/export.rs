@@ -6,8 +6,8 @@ use futures_util::future::join_all;
 
 use super::error::ModuleError;
 use super::fetch::route;
+use super::fetch_locked;
 use super::lock::{LockedCall, ModuleLockPlan};
-use super::{fetch_locked, imported};
 use crate::format::export_index::ExportedModule;
 use crate::plan::inputs::Inputs;
 use crate::plan::problem::Problems;
@@ -41,7 +41,7 @@ async fn to_export(
     }
     let found = fetch_locked::identified(inputs, key, source, entry, AtHand::Nothing).await?;
     let exported = ExportedModule {
-        address: imported::address(source),
+        address: source.without_subdir(),
         chosen_for: (!is_locked).then(|| call.constraints.to_string()),
         version: entry.version.as_ref().map(ToString::to_string),
         content: found.id,

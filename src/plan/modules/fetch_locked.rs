@@ -9,6 +9,7 @@ use crate::model::module_source::ModuleSource;
 use crate::model::module_version::{ModuleConstraints, ModuleVersion};
 use crate::plan::inputs::Inputs;
 use crate::plan::problem::Problems;
+use crate::query::QueryError;
 use crate::query::modules::{
     AtHand, Identified, LockedPackage, PackageOrigin, Route, Traced, trace_newest,
 };
@@ -61,6 +62,8 @@ pub(super) async fn identified(
     match (inputs.cx.ask(package).await, imported) {
         (Ok(found), _) => Ok(found),
         (Err(_), Some(imported)) if inputs.options().is_offline => Ok(imported.found),
+        // These name the locked value themselves.
+        (Err(error @ QueryError::Module(_)), _) => Err(error.into()),
         (Err(error), _) => {
             let subject = format!("Module {key:?} from {source} at {entry}");
             Err(Problems::from(error).about(subject))

@@ -5,7 +5,7 @@ use super::error::ModuleError;
 use super::fetch::Fetched;
 use super::placed::{PlacedModules, Provenance};
 use super::{fetch_locked, lock};
-use crate::format::manifest::ModuleRecord;
+use crate::format::manifest::{Manifest, ModuleRecord};
 use crate::format::module_lock::{LockedModule, ModuleLock};
 use crate::model::module_source::ModuleSource;
 use crate::model::module_version::ModuleConstraints;
@@ -24,6 +24,7 @@ pub(super) struct Locking {
 
 pub(super) struct CallState<'a> {
     pub wanted: &'a Wanted,
+    pub manifest: &'a Manifest,
     /// The manifest's record, if it meets the call and its folder is there.
     pub record: Option<&'a ModuleRecord>,
     /// Whether the engine would keep that record.
@@ -96,10 +97,7 @@ impl Locking {
                 let fetched = fetch_locked::as_locked(inputs, wanted, entry, AtHand::Nothing);
                 (fetched.await?, Some(entry.clone()))
             }
-            None => {
-                let constraints = constraints_for(wanted, record);
-                fetch_locked::afresh(inputs, wanted, &constraints, call.is_upgraded).await?
-            }
+            None => self.choose(inputs, &call, record, &provenance).await?,
         };
         // Where the record of a copy has no commit, its package can still show that it is the locked one.
         let is_copy = |record: &&ModuleRecord| {
@@ -119,6 +117,55 @@ impl Locking {
             entry,
             warning: None,
         })
+    }
+
+    /// For a call without an entry, whose folder does not tell what it holds. `record` is what the engine would keep.
+    async fn choose(
+        &self,
+        inputs: &Inputs,
+        call: &CallState<'_>,
+        record: Option<&ModuleRecord>,
+        provenance: &Provenance,
+    ) -> Result<(Fetched, Option<LockedModule>), Problems> {
+        let wanted = call.wanted;
+        let dir = inputs.data_dir().module(&wanted.key);
+        if let Some(record) = record.filter(|_| provenance.package.is_none())
+            && let Some(original) = self.original_clone(inputs, call, record)
+            && let Some(entry) = entry_as_installed(wanted, record, &dir, &original)
+            && let Ok(fetched) =
+                fetch_locked::as_locked(inputs, wanted, &entry, AtHand::Nothing).await
+        {
+            return Ok((fetched, Some(entry)));
+        }
+        let constraints = constraints_for(wanted, record);
+        fetch_locked::afresh(inputs, wanted, &constraints, call.is_upgraded).await
+    }
+
+    /// The engine clones a package for one call, and gives the others copies without `.git`. `None` unless all its
+    /// clones of the package agree.
+    fn original_clone(
+        &self,
+        inputs: &Inputs,
+        call: &CallState<'_>,
+        record: &ModuleRecord,
+    ) -> Option<Provenance> {
+        let default_host = inputs.dialect().registry();
+        let package = call.wanted.source.without_subdir();
+        let is_of_package = |other: &ModuleRecord| {
+            other.version == record.version
+                && ModuleSource::parse(other.source.expose(), &default_host)
+                    .is_ok_and(|source| source.without_subdir() == package)
+        };
+        let siblings = call
+            .manifest
+            .0
+            .iter()
+            .filter(|(_, other)| is_of_package(other));
+        let mut clones = siblings
+            .map(|(key, _)| self.provenance(inputs, key))
+            .filter(|sibling| sibling.package.is_none() && sibling.id.is_some());
+        let first = clones.next()?;
+        clones.all(|other| other.id == first.id).then_some(first)
     }
 
     /// For a command that may install nothing. It refuses a folder only if that is known to hold something else.

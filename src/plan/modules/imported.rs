@@ -27,22 +27,13 @@ impl Imported {
     }
 }
 
-/// What names a package in an archive. It is masked, and has no subdirectory.
-pub(super) fn address(source: &ModuleSource) -> String {
-    match source {
-        ModuleSource::Local(path) => path.clone(),
-        ModuleSource::Registry { package, .. } => package.to_string(),
-        ModuleSource::Remote(remote) => remote.package.to_string(),
-    }
-}
-
 pub(super) async fn as_locked(
     inputs: &Inputs,
     source: &ModuleSource,
     entry: &LockedModule,
 ) -> Result<Option<Imported>, QueryError> {
     let key = ImportedModule::Locked {
-        address: address(source),
+        address: source.without_subdir(),
         version: entry.version.as_ref().map(ToString::to_string),
         content: entry.content.clone(),
         subdirectory: entry.subdirectory.clone(),
@@ -60,7 +51,7 @@ pub(super) async fn as_chosen(
         return None;
     }
     let key = ImportedModule::Chosen {
-        address: address(source),
+        address: source.without_subdir(),
         constraints: constraints.to_string(),
     };
     find(inputs, key).await.ok()?

@@ -126,6 +126,7 @@ impl Resolver<'_> {
         let is_usable = |record: &&ModuleRecord| situation.has_folder && wanted.is_met_by(record);
         let call = CallState {
             wanted,
+            manifest: self.earlier,
             record: situation.record.filter(is_usable),
             would_be_kept: matches!(decision, Decision::Keep(_)),
             is_upgraded: situation.is_named_for_upgrade
