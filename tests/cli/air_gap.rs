@@ -289,3 +289,18 @@ fn record(folder: &Path) {
     );
     files::copy(&repo.path(""), &folder.join("root"));
 }
+
+#[test]
+fn imported_modules_can_be_placed_sparsely_filled_up_and_linked() {
+    let repo = locked();
+    repo.ok("cache export ../bundle");
+    let machine = isolated(&repo);
+    machine.ok("cache import ../bundle");
+    machine.ok("init -recursive -offline -sparse");
+    assert!(!machine.exists("app/.terraform/modules/db/link"));
+    machine.ok("init -recursive -offline");
+    machine.tree().assert_is(&repo.tree());
+    machine.remove("app/.terraform");
+    machine.ok("init -recursive -offline -link=hardlink");
+    machine.tree().assert_is(&repo.tree());
+}
