@@ -1,4 +1,4 @@
-//! Runs the engine's own `init` in a root whose modules, providers and lock file are already in place.
+//! Runs the engine's own `init` in a root, once all that tfinit can install for it is in place.
 //!
 //! tfinit never stops it, not even by dying: a migration must not be cut off halfway.
 
@@ -13,7 +13,7 @@ use crate::config::cli_config::NAMING_VARIABLES;
 use crate::model::file_error::IoContext;
 use crate::plan::RootPlan;
 use crate::plan::backend::HandOver;
-use crate::plan::settings::Settings;
+use crate::plan::settings::{Settings, Upgrade};
 use crate::query::Means;
 use crate::source::engine::Engine;
 use crate::store::disk;
@@ -33,7 +33,9 @@ pub(super) fn run(
     let binary = engine.require_binary(purpose.purpose())?;
     let mut command = binary.quiet_command();
     command
-        .args(["init", "-get=false", "-no-color"])
+        .arg("init")
+        .args(scope_flags(plan, settings, purpose))
+        .arg("-no-color")
         .current_dir(&plan.root.path);
     let mut copies_of_pipes = add_flags(&mut command, means, plan, settings)?;
     if let Some(bytes) = settings.cli_configs.piped() {
@@ -72,6 +74,21 @@ pub(super) fn run(
         true => Ok(()),
         false => Err(ApplyError::EngineFailed { purpose, said }),
     }
+}
+
+/// How much is left for the engine to do.
+fn scope_flags(plan: &RootPlan, settings: &Settings, purpose: HandOver) -> Vec<&'static str> {
+    if !purpose.is_of_whole_root() {
+        return vec!["-get=false"];
+    }
+    let upgrades = settings.options.upgrade == Upgrade::Everything;
+    // Under -upgrade the engine would fetch again what tfinit has just installed, past any module lock.
+    let keeps_modules = settings.flags.skips_modules || (upgrades && plan.installation.is_some());
+    let flags = [
+        keeps_modules.then_some("-get=false"),
+        upgrades.then_some("-upgrade"),
+    ];
+    flags.into_iter().flatten().collect()
 }
 
 fn write_private(folder: &TempDir, name: &OsStr, bytes: &[u8]) -> Result<PathBuf, ApplyError> {

@@ -147,6 +147,12 @@ const REPORTING: &[Flag] = &[
     value("deprecation", "LEVEL", ""),
 ];
 
+const JSON_INTO: &[Flag] = &[value(
+    "json-into",
+    "FILE",
+    "Write the lines of -json to FILE, and print the usual text",
+)];
+
 const LINK: &[Flag] = &[
     value(
         "link",
@@ -361,7 +367,7 @@ pub const COMMANDS: &[CommandSpec] = &[
         "[DIR...]",
         "Install modules and providers, and set up backends",
         &[
-            RECURSIVE, NARROWING, INIT_ALONE, INIT, LINK, RESOLVING, REPORTING,
+            RECURSIVE, NARROWING, INIT_ALONE, INIT, LINK, RESOLVING, REPORTING, JSON_INTO,
         ],
     ),
     command(
@@ -388,6 +394,7 @@ pub const COMMANDS: &[CommandSpec] = &[
             LINK,
             RESOLVING,
             REPORTING,
+            JSON_INTO,
         ],
     ),
     command(
@@ -400,7 +407,9 @@ pub const COMMANDS: &[CommandSpec] = &[
         "providers lock",
         "[ADDRESS...] [DIR...]",
         "Record hashes for several platforms; DIR needs -recursive",
-        &[RECURSIVE, NARROWING, PLATFORM, LOCK, RESOLVING, REPORTING],
+        &[
+            RECURSIVE, NARROWING, PLATFORM, LOCK, RESOLVING, REPORTING, JSON_INTO,
+        ],
     ),
     command(
         "providers mirror",
@@ -416,6 +425,7 @@ pub const COMMANDS: &[CommandSpec] = &[
             )],
             RESOLVING,
             REPORTING,
+            JSON_INTO,
         ],
     ),
     command(

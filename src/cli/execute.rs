@@ -16,7 +16,7 @@ pub fn execute(invocation: &Invocation, name: &str, arguments: &Arguments) -> Re
         request.selection.is_recursive = !arguments.is_off("recursive");
         Ok(request)
     };
-    let output = options::output(arguments);
+    let output = options::output(arguments)?;
     match name {
         "init" => command::init::run(
             invocation,
@@ -121,7 +121,7 @@ pub fn execute_in_roots(
         program: program.to_owned(),
         arguments: words.to_vec(),
     };
-    command::run::run(invocation, request, &line, &options::output(arguments))
+    command::run::run(invocation, request, &line, &options::output(arguments)?)
 }
 
 pub fn show(text: &str) -> Result<Exit> {

@@ -249,12 +249,17 @@ pub fn selection(arguments: &Arguments, folders: &[String]) -> Result<Selection>
     })
 }
 
-pub fn output(arguments: &Arguments) -> Output {
-    Output {
+pub fn output(arguments: &Arguments) -> Result<Output> {
+    let json_into = arguments.value("json-into").filter(|path| !path.is_empty());
+    if json_into.is_some() && arguments.is_on("json") {
+        return Err(conflict("-json and -json-into"));
+    }
+    Ok(Output {
+        json_into: json_into.map(PathBuf::from),
         is_json: arguments.is_on("json"),
         explains: arguments.is_on("explain"),
         trace: arguments.value("trace").map(PathBuf::from),
-    }
+    })
 }
 
 fn typed_platforms(arguments: &Arguments) -> Result<Vec<Platform>> {

@@ -35,7 +35,9 @@ impl RootCommand for Get {
             integrity: job.integrity.clone(),
             ..ModuleRequest::new(ModulePolicy::Install)
         };
-        planner.plan_modules(&request).await;
+        if planner.require_installing() {
+            planner.plan_modules(&request).await;
+        }
         let plan = planner.finish();
         let staging = self.0.stage(&job.cx, &plan);
         let applied = self.0.apply(&job.cx, &plan, staging, &job.unsynced).await;

@@ -147,8 +147,10 @@ impl RootCommand for Init {
         if let (Some(source), None) = (&self.options.from_module, &base) {
             return self.fill_root(job, planner, source, base).await;
         }
-        planner.prefetch_providers();
-        planner.plan_modules(&self.module_request(job, base)).await;
+        if planner.can_install() {
+            planner.prefetch_providers();
+            planner.plan_modules(&self.module_request(job, base)).await;
+        }
         let staging = match self.options.is_dry_run {
             true => Staging::default(),
             false => self.applier.stage(&job.cx, planner.plan()),

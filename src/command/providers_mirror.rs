@@ -1,12 +1,16 @@
 //! `tfinit providers mirror`: authenticated zips in the packed layout, with the indexes of a network mirror.
 
+use std::sync::Mutex;
+
 use futures_util::future::join_all;
 
 use super::exit::Exit;
 use super::invocation::{Invocation, RunRequest};
 use super::reporting::{Output, Subject, run_reported};
-use crate::apply::{self, Change, mirror_index};
+use crate::apply::mirror_index::{self, ListedHashes};
+use crate::apply::{self, Change};
 use crate::model::diagnostic::Result;
+use crate::model::sync::lock;
 use crate::plan::modules::ModuleRequest;
 use crate::plan::providers::{MirrorRequest, ProviderError};
 use crate::plan::{Planner, Problems};
@@ -24,6 +28,7 @@ pub fn run(
     let command = Mirror {
         modules: ModuleRequest::for_their_providers(workspace.selection.is_recursive),
         request: mirror,
+        listed: Mutex::default(),
     };
     Ok(Exit::of_run(&run_reported(
         invocation,
@@ -37,6 +42,7 @@ pub fn run(
 struct Mirror {
     modules: ModuleRequest,
     request: MirrorRequest,
+    listed: Mutex<ListedHashes>,
 }
 
 impl RootCommand for Mirror {
@@ -49,24 +55,40 @@ impl RootCommand for Mirror {
         let Some(mut applied) = apply::confirm_only(&job.cx, &plan).await else {
             return Attempt::Again;
         };
-        let (changes, problems) =
-            Problems::partition(join_all(zips.into_iter().map(|zip| fetch(&job.cx, zip))).await);
+        let (changes, problems) = Problems::partition(
+            join_all(
+                zips.into_iter()
+                    .map(|zip| fetch(&job.cx, zip, &self.listed)),
+            )
+            .await,
+        );
         applied.changes.extend(changes.into_iter().flatten());
         plan.problems.append(problems);
         Attempt::of(plan, Some(applied))
     }
 
     async fn finish(&self, cx: &Context) -> Result<(), QueryError> {
-        mirror_index::write_all(cx, &self.request.folder).await
+        let listed = std::mem::take(&mut *lock(&self.listed));
+        mirror_index::write_all(cx, &self.request.folder, &listed).await
     }
 }
 
-async fn fetch(cx: &Context, zip: MirrorZip) -> Result<Option<Change>, Problems> {
+async fn fetch(
+    cx: &Context,
+    zip: MirrorZip,
+    listed: &Mutex<ListedHashes>,
+) -> Result<Option<Change>, Problems> {
     let target = zip.target.clone();
+    let path = zip.path.clone();
     let problems = match cx.ask(zip).await {
-        Ok(Mirrored::Downloaded) => return Ok(Some(Change::Mirrored(target))),
-        Ok(Mirrored::AlreadyThere) => return Ok(None),
-        Ok(Mirrored::NotOffered) => Problems::from(ProviderError::Unavailable {
+        Ok(Some(Mirrored {
+            was_downloaded,
+            hashes,
+        })) => {
+            lock(listed).extend(hashes.map(|hashes| (path, hashes)));
+            return Ok(was_downloaded.then_some(Change::Mirrored(target)));
+        }
+        Ok(None) => Problems::from(ProviderError::Unavailable {
             platform: target.platform.clone(),
             sources: target.address.host.to_string(),
         }),

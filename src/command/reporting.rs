@@ -9,12 +9,16 @@ use crate::model::diagnostic::Result;
 use crate::model::file_error::IoContext;
 use crate::report::json::JsonReport;
 use crate::report::text::{Detail, TextReport};
-use crate::report::{Tense, diagnostics, explain, list_steps, print_data, print_message, trace};
+use crate::report::{
+    DataFile, Tense, diagnostics, explain, list_steps, print_data, print_message, trace,
+};
 use crate::workspace::{Event, RootCommand, Run, Workspace};
 
 #[derive(Default)]
 pub struct Output {
     pub is_json: bool,
+    /// A file for the lines of `-json`, beside the usual text.
+    pub json_into: Option<PathBuf>,
     pub explains: bool,
     pub trace: Option<PathBuf>,
 }
@@ -36,9 +40,18 @@ pub(super) fn run_reported<C: RootCommand>(
     output: &Output,
     subject: Subject,
 ) -> Result<Run<C::Output>> {
-    let run = match output.is_json {
-        true => run_as_json(workspace, command, subject)?,
-        false => run_as_text(invocation, workspace, command, subject)?,
+    let run = match &output.json_into {
+        _ if output.is_json => run_as_json(workspace, command, subject)?,
+        None => run_as_text(invocation, workspace, command, subject, &mut |_| {})?,
+        Some(path) => {
+            let mut report = json_report(workspace, subject).writing_to(DataFile::create(path)?);
+            let run = run_as_text(invocation, workspace, command, subject, &mut |event| {
+                report.event(event)
+            });
+            let run = run.inspect_err(|error| report.abort(error))?;
+            report.finish(&run.roots)?;
+            run
+        }
     };
     if output.explains {
         print_message(&explain::render(&run.activity.trace));
@@ -49,18 +62,22 @@ pub(super) fn run_reported<C: RootCommand>(
     Ok(run)
 }
 
-fn run_as_json<C: RootCommand>(
-    workspace: &Workspace,
-    command: C,
-    subject: Subject,
-) -> Result<Run<C::Output>> {
+fn json_report(workspace: &Workspace, subject: Subject) -> JsonReport {
     let tense = if subject == Subject::DryRun {
         Tense::Planned
     } else {
         Tense::Done
     };
-    let mut report = JsonReport::new(tense, workspace.settings.engines.default_flavor())
-        .of_one_root(workspace.selection.is_one_folder());
+    JsonReport::new(tense, workspace.settings.engines.default_flavor())
+        .of_one_root(workspace.selection.is_one_folder())
+}
+
+fn run_as_json<C: RootCommand>(
+    workspace: &Workspace,
+    command: C,
+    subject: Subject,
+) -> Result<Run<C::Output>> {
+    let mut report = json_report(workspace, subject);
     let run = run_with_notices(workspace, command, &mut |event| report.event(&event))?;
     match subject {
         Subject::Preparation => report.finish_without_summary(&run.roots)?,
@@ -74,6 +91,7 @@ fn run_as_text<C: RootCommand>(
     workspace: &Workspace,
     command: C,
     subject: Subject,
+    also_tell: &mut dyn FnMut(&Event),
 ) -> Result<Run<C::Output>> {
     let start = Instant::now();
     let detail = match subject {
@@ -82,7 +100,10 @@ fn run_as_text<C: RootCommand>(
         _ => Detail::Roots,
     };
     let mut report = TextReport::new(detail, invocation.color, invocation.may_animate());
-    let run = run_with_notices(workspace, command, &mut |event| report.event(event))?;
+    let run = run_with_notices(workspace, command, &mut |event| {
+        also_tell(&event);
+        report.event(event);
+    })?;
     report.end_progress();
     if subject == Subject::DryRun {
         print_data(list_steps(&run.roots))?;

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use super::eval::{EvalError, Scope};
 use super::expression::Deferred;
 use crate::format::outline::Expression;
+use crate::model::engine::Dialect;
 use crate::model::value::Value;
 
 /// One that refers to nothing is evaluated once, however often its module is called.
@@ -72,5 +73,9 @@ impl Scope for WatchedScope<'_> {
 
     fn has_functions(&self) -> bool {
         self.scope.has_functions()
+    }
+
+    fn dialect(&self) -> Option<&'static Dialect> {
+        self.scope.dialect()
     }
 }

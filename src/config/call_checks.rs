@@ -5,13 +5,14 @@ use std::collections::HashSet;
 use super::module::{Call, Module};
 use super::scope::ModuleScope;
 use crate::model::diagnostic::{Diagnose, Diagnostic};
+use crate::model::engine::Dialect;
 
 /// Every way in which the call `name` of `parent` misfits `child`.
 pub fn check(parent: &ModuleScope, name: &str, call: &Call, child: &Module) -> Vec<Diagnostic> {
     let dialect = parent.context.dialect;
     let mut faults = Vec::new();
     if dialect.checks_variable_names {
-        faults.extend(argument_faults(call, child));
+        faults.extend(argument_faults(call, child, dialect));
     }
     faults.extend(missing_aliases(call, child));
     faults.extend(provider_mismatches(parent, call, child));
@@ -91,7 +92,7 @@ impl Diagnose for CallError {
     }
 }
 
-fn argument_faults(call: &Call, child: &Module) -> Vec<CallFault> {
+fn argument_faults(call: &Call, child: &Module, dialect: &Dialect) -> Vec<CallFault> {
     let mut faults = Vec::new();
     for argument in call.arguments.keys() {
         if !child.variables.contains_key(argument) {
@@ -99,7 +100,8 @@ fn argument_faults(call: &Call, child: &Module) -> Vec<CallFault> {
         }
     }
     for (name, variable) in &child.variables {
-        if variable.default.is_none() && !call.arguments.contains_key(name) {
+        let is_demanded = dialect.demands_every_argument || variable.is_const == Some(true);
+        if is_demanded && variable.default.is_none() && !call.arguments.contains_key(name) {
             faults.push(CallFault::MissingArgument(name.clone()));
         }
     }

@@ -154,7 +154,7 @@ fn way_to_evaluate(cause: &EvalError, dialect: &Dialect) -> String {
             return format!("write it without that function, or run `{engine} init` in this root");
         }
         EvalError::Unknown(_) if dialect.evaluates_early => {
-            "use only literals, locals and variables that are not sensitive"
+            "use only literals, locals and variables that are neither sensitive nor `const = false`"
         }
         EvalError::Unknown(_) => "use only literals, locals and variables with `const = true`",
         EvalError::Invalid(_) | EvalError::Variable { .. } => {

@@ -24,5 +24,5 @@ pub mod scope;
 pub mod settings_file;
 pub mod test_file;
 
-pub use self::error::ConfigError;
+pub use self::error::{ConfigError, ConfigFault};
 pub use self::files::Files;

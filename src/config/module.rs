@@ -38,6 +38,8 @@ pub struct Module {
     pub backend: Option<(String, Site)>,
     pub encrypts_state: bool,
     pub imports: bool,
+    /// Whether it holds something that tfinit does not know, and a newer engine may.
+    pub has_unknown_parts: bool,
     pub file_uses: FileUses,
     /// Relative to the module's folder. A summary with errors is partial, and never stored.
     pub diagnostics: Vec<Diagnostic>,
@@ -83,7 +85,8 @@ pub struct Variable {
     pub declared_type: Option<Site>,
     /// Whether text from `-var` or the environment is parsed, as opposed to taken as it is.
     pub parses_text: bool,
-    pub is_const: bool,
+    /// `None` if `const` is not set.
+    pub is_const: Option<bool>,
     pub is_sensitive: bool,
     pub is_ephemeral: bool,
     /// Otherwise a given null stands for the default.

@@ -38,7 +38,11 @@ pub enum Caller {
         parent: Arc<ModuleScope>,
         name: String,
     },
-    Test,
+    /// A test's `run` block, with the values that it gives. They are evaluated in the root's scope.
+    Test {
+        root: Arc<ModuleScope>,
+        values: BTreeMap<String, Deferred>,
+    },
 }
 
 pub struct ModuleScope {
@@ -107,13 +111,13 @@ impl ModuleScope {
     /// Every `const` variable needs a valid value, used or not.
     pub fn check_const_variables(&self) -> Result<(), ConfigError> {
         for (name, variable) in &self.module.variables {
-            if !variable.is_const {
+            if variable.is_const != Some(true) || variable.is_secret() {
                 continue;
             }
             match self.lookup("var", name) {
                 Ok(_) => self.validate(name, variable)?,
                 Err(EvalError::Unsupported(_)) => {}
-                Err(_) if matches!(self.caller, Caller::Test) => {}
+                Err(_) if matches!(self.caller, Caller::Test { .. }) => {}
                 Err(cause) => {
                     let error = self.explain(&format!("const variable {name:?}"), &cause);
                     return Err(error.at(self.locate(variable.site, &[])));
@@ -174,7 +178,9 @@ impl ModuleScope {
         let Some(variable) = self.module.variables.get(name) else {
             return Err(error(VariableFault::Undeclared));
         };
-        let is_known_early = variable.is_const || self.context.dialect.evaluates_early;
+        let is_known_early = variable
+            .is_const
+            .unwrap_or(self.context.dialect.evaluates_early);
         if variable.is_secret() || !is_known_early {
             return Err(EvalError::Unknown(format!("var.{name}")));
         }
@@ -204,7 +210,10 @@ impl ModuleScope {
                 site.map(|site| parent.evaluate(*site, variable))
                     .transpose()
             }
-            Caller::Test => Ok(None),
+            Caller::Test { root, values } => values
+                .get(variable)
+                .map(|value| value.evaluate(&**root))
+                .transpose(),
         }
     }
 
@@ -264,6 +273,10 @@ impl Scope for ModuleScope {
     fn read_file(&self, path: &str) -> Result<Option<Vec<u8>>, EvalError> {
         let contents = self.context.files.read(path);
         contents.map_err(|error| EvalError::Invalid(error.to_string()))
+    }
+
+    fn dialect(&self) -> Option<&'static Dialect> {
+        Some(self.context.dialect)
     }
 }
 

@@ -1,9 +1,9 @@
 //! What a test file adds to a root: the modules of its `run` blocks, and for OpenTofu its providers.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use super::error::{ConfigError, ConfigFault};
-use super::expression::constant;
+use super::expression::{Deferred, constant};
 use crate::format::outline::{self, Block};
 use crate::model::diagnostic::Place;
 use crate::model::engine::Dialect;
@@ -23,13 +23,15 @@ pub struct TestModule {
     pub key: String,
     pub source: String,
     pub version: Option<String>,
+    /// The `run` block's, if the engine passes them on during init.
+    pub variables: BTreeMap<String, Deferred>,
     pub place: Place,
 }
 
 fn block_labels(parent: &str, name: &str) -> Option<usize> {
     match (parent, name) {
         ("", "run" | "provider" | "mock_provider") => Some(1),
-        ("run", "module") => Some(0),
+        ("run", "module" | "variables") => Some(0),
         _ => None,
     }
 }
@@ -52,6 +54,19 @@ pub fn parse(path: &str, source: &[u8], dialect: &Dialect) -> Result<TestFile, C
     Ok(reader.file)
 }
 
+fn run_variables(run: &Block<'_>, dialect: &Dialect) -> BTreeMap<String, Deferred> {
+    if !dialect.passes_run_variables {
+        return BTreeMap::new();
+    }
+    let given = run
+        .body
+        .blocks_of("variables")
+        .flat_map(|block| &block.body.attributes);
+    given
+        .map(|variable| (variable.name.to_string(), Deferred::new(&variable.value)))
+        .collect()
+}
+
 struct Reader<'a> {
     path: &'a str,
     source: &'a [u8],
@@ -66,7 +81,7 @@ impl Reader<'_> {
             ("run", [name]) if outline::is_identifier(name) => block
                 .body
                 .blocks_of("module")
-                .try_for_each(|call| self.module(name, call)),
+                .try_for_each(|call| self.module(name, call, run_variables(block, dialect))),
             ("run", _) => Err(ConfigFault::InvalidRunName.at(self.place(block))),
             ("provider", [name]) if dialect.test_providers_are_required => {
                 self.provider(name, block)
@@ -84,7 +99,12 @@ impl Reader<'_> {
         }
     }
 
-    fn module(&mut self, run: &str, call: &Block<'_>) -> Result<(), ConfigError> {
+    fn module(
+        &mut self,
+        run: &str,
+        call: &Block<'_>,
+        variables: BTreeMap<String, Deferred>,
+    ) -> Result<(), ConfigError> {
         let place = self.place(call);
         let Some(source) = self.text(call, "source")? else {
             return Err(ConfigFault::TestModuleWithoutSource.at(place));
@@ -101,6 +121,7 @@ impl Reader<'_> {
             key,
             source,
             version,
+            variables,
             place,
         });
         Ok(())

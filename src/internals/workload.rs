@@ -24,13 +24,7 @@ pub fn outline(source: &[u8]) -> usize {
 
 /// The number of module calls in a valid file.
 pub fn summarise(source: &[u8]) -> usize {
-    let module = load(
-        &[("main.tf", source)],
-        Grammar {
-            flavor: Flavor::Terraform,
-            is_newer: false,
-        },
-    );
+    let module = load(&[("main.tf", source)], Grammar::of(Flavor::Terraform));
     assert_eq!(module.diagnostics, []);
     module.calls.len()
 }

@@ -11,13 +11,30 @@ pub enum Flavor {
     OpenTofu,
 }
 
-/// Code asks for a rule here, never for the flavor.
+/// Major, minor and patch.
+pub type Release = (u64, u64, u64);
+
+/// Where a release stands among those that tfinit knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Age {
+    /// The engine's own `init` has the last word on every root.
+    Older,
+    Known,
+    /// The engine's own `init` judges whatever tfinit does not know.
+    Newer,
+}
+
+/// One row of the table. Code asks for a rule here, never for the flavor or the version.
 #[derive(Debug)]
 pub struct Dialect {
     pub product: &'static str,
     pub command: &'static str,
+    /// The first release that this row describes. It holds until the next row's.
+    pub since: Release,
+    /// The first and the last series, by major and minor version, that tfinit installs for by itself.
+    known_series: [(u64, u64); 2],
     /// The release whose behaviour stands in when the engine is not installed.
-    assumed_version: (u64, u64, u64),
+    assumed_version: Release,
     registry: &'static str,
     /// The registry whose `hashicorp/*` lock entries pass their version on to this engine's.
     pub takes_over_from: Option<&'static str>,
@@ -65,13 +82,37 @@ pub struct Dialect {
     pub refuses_migration_under_json: bool,
     /// A saved backend that has only the `remote` entry of Terraform 0.8 is an error.
     pub refuses_legacy_remote: bool,
-    /// The release from which a registry's hashes for other platforms enter the lock file.
-    pub records_all_platforms_since: Option<(u64, u64)>,
+    /// Otherwise the manifest holds sources as they were written, and only the engine can install for it.
+    pub normalises_sources: bool,
+    pub has_const_variables: bool,
+    /// Otherwise a call may leave out any argument that is not for a `const` variable.
+    pub demands_every_argument: bool,
+    /// A top-level `language` block replaces the `terraform` block's `language` and `experiments`, which are ignored.
+    pub has_language_block: bool,
+    /// If set, `required_version` counts only in files with this ending, and no override replaces it.
+    pub required_version_extension: Option<&'static str>,
+    /// A `run` block's `variables` reach the sources in the module that it calls.
+    pub passes_run_variables: bool,
+    pub contains_takes_null: bool,
+    pub has_convert_function: bool,
+    pub allows_underscore_in_namespace: bool,
+    /// A needed provider under `dev_overrides` keeps its lock entry, although it is not installed.
+    pub keeps_overridden_entries: bool,
+    /// A registry's `packages` are checked, and enter a mirror's index and, from the default registry, the lock file.
+    pub reads_registry_packages: bool,
+    /// `trust_all_hashes` in a `network_mirror` block has an effect.
+    pub can_trust_mirrors: bool,
+    /// A registry may name a plain URL for a module's package, and have its token sent there.
+    pub downloads_modules_directly: bool,
+    /// Otherwise `-backend=false` opens neither the saved backend nor any state.
+    pub reads_state_without_backend: bool,
 }
 
 const TERRAFORM: Dialect = Dialect {
     product: "Terraform",
     command: "terraform",
+    since: (1, 6, 0),
+    known_series: [(1, 5), (1, 16)],
     assumed_version: (1, 15, 0),
     registry: "registry.terraform.io",
     takes_over_from: None,
@@ -106,12 +147,60 @@ const TERRAFORM: Dialect = Dialect {
     checks_unused_backend_type: true,
     refuses_migration_under_json: true,
     refuses_legacy_remote: true,
-    records_all_platforms_since: None,
+    normalises_sources: true,
+    has_const_variables: true,
+    demands_every_argument: true,
+    has_language_block: false,
+    required_version_extension: None,
+    passes_run_variables: false,
+    contains_takes_null: false,
+    has_convert_function: false,
+    allows_underscore_in_namespace: false,
+    keeps_overridden_entries: false,
+    reads_registry_packages: false,
+    can_trust_mirrors: false,
+    downloads_modules_directly: false,
+    reads_state_without_backend: true,
+};
+
+const TERRAFORM_1_1: Dialect = Dialect {
+    since: (1, 1, 0),
+    test_extensions: &[],
+    ..TERRAFORM
+};
+
+const TERRAFORM_0: Dialect = Dialect {
+    since: (0, 0, 0),
+    normalises_sources: false,
+    ..TERRAFORM_1_1
+};
+
+const TERRAFORM_1_15_7: Dialect = Dialect {
+    since: (1, 15, 7),
+    demands_every_argument: false,
+    ..TERRAFORM
+};
+
+const TERRAFORM_1_15_9: Dialect = Dialect {
+    since: (1, 15, 9),
+    imports_in_children: false,
+    ..TERRAFORM_1_15_7
+};
+
+const TERRAFORM_1_16: Dialect = Dialect {
+    since: (1, 16, 0),
+    imports_in_children: true,
+    contains_takes_null: true,
+    allows_underscore_in_namespace: true,
+    keeps_overridden_entries: true,
+    ..TERRAFORM_1_15_9
 };
 
 const OPENTOFU: Dialect = Dialect {
     product: "OpenTofu",
     command: "tofu",
+    since: (0, 0, 0),
+    known_series: [(1, 9), (1, 12)],
     assumed_version: (1, 11, 0),
     registry: "registry.opentofu.org",
     takes_over_from: Some("registry.terraform.io"),
@@ -146,17 +235,72 @@ const OPENTOFU: Dialect = Dialect {
     checks_unused_backend_type: false,
     refuses_migration_under_json: false,
     refuses_legacy_remote: false,
-    records_all_platforms_since: Some((1, 12)),
+    normalises_sources: true,
+    has_const_variables: false,
+    demands_every_argument: true,
+    has_language_block: false,
+    required_version_extension: None,
+    passes_run_variables: false,
+    contains_takes_null: false,
+    has_convert_function: false,
+    allows_underscore_in_namespace: false,
+    keeps_overridden_entries: false,
+    reads_registry_packages: false,
+    can_trust_mirrors: false,
+    downloads_modules_directly: false,
+    reads_state_without_backend: true,
+};
+
+const OPENTOFU_1_11_6: Dialect = Dialect {
+    since: (1, 11, 6),
+    passes_run_variables: true,
+    ..OPENTOFU
+};
+
+const OPENTOFU_1_12: Dialect = Dialect {
+    since: (1, 12, 0),
+    has_const_variables: true,
+    has_language_block: true,
+    required_version_extension: Some(".tofu"),
+    reads_registry_packages: true,
+    can_trust_mirrors: true,
+    downloads_modules_directly: true,
+    ..OPENTOFU_1_11_6
+};
+
+const OPENTOFU_1_13: Dialect = Dialect {
+    since: (1, 13, 0),
+    contains_takes_null: true,
+    has_convert_function: true,
+    reads_state_without_backend: false,
+    ..OPENTOFU_1_12
 };
 
 impl Flavor {
     pub const ALL: [Self; 2] = [Self::Terraform, Self::OpenTofu];
 
+    /// The reference release's row. It serves for rules that all releases share.
     pub fn dialect(self) -> &'static Dialect {
         match self {
             Self::Terraform => &TERRAFORM,
             Self::OpenTofu => &OPENTOFU,
         }
+    }
+
+    pub fn dialect_of(self, release: Release) -> &'static Dialect {
+        let newest_first: &[&'static Dialect] = match self {
+            Self::Terraform => &[
+                &TERRAFORM_1_16,
+                &TERRAFORM_1_15_9,
+                &TERRAFORM_1_15_7,
+                &TERRAFORM,
+                &TERRAFORM_1_1,
+                &TERRAFORM_0,
+            ],
+            Self::OpenTofu => &[&OPENTOFU_1_13, &OPENTOFU_1_12, &OPENTOFU_1_11_6, &OPENTOFU],
+        };
+        let row = newest_first.iter().find(|row| row.since <= release);
+        row.copied().unwrap_or(self.dialect())
     }
 
     pub fn of_command(name: &str) -> Option<Self> {
@@ -171,8 +315,51 @@ impl Dialect {
         Host::known(self.registry)
     }
 
+    pub fn age_of(&self, series: (u64, u64)) -> Age {
+        match self.known_series {
+            [first, _] if series < first => Age::Older,
+            [_, last] if series > last => Age::Newer,
+            _ => Age::Known,
+        }
+    }
+
+    /// As in "Terraform 1.5 to 1.16".
+    pub fn known_range(&self) -> String {
+        let [first, last] = self
+            .known_series
+            .map(|(major, minor)| format!("{major}.{minor}"));
+        format!("{} {first} to {last}", self.product)
+    }
+
     pub fn assumed_version(&self) -> ModuleVersion {
         let (major, minor, patch) = self.assumed_version;
         ModuleVersion::new(major, minor, patch)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_row_holds_until_the_next_one() {
+        let allows_imports = |release| Flavor::Terraform.dialect_of(release).imports_in_children;
+        let releases = [(1, 15, 8), (1, 15, 9), (1, 15, 20), (1, 16, 0), (2, 0, 0)];
+        assert_eq!(
+            releases.map(allows_imports),
+            [true, false, false, true, true]
+        );
+    }
+
+    /// Otherwise a root's folder would be parsed twice: before and after its engine is asked.
+    #[test]
+    fn the_assumed_release_has_the_references_row() {
+        for flavor in Flavor::ALL {
+            let reference = flavor.dialect();
+            assert_eq!(
+                flavor.dialect_of(reference.assumed_version).since,
+                reference.since
+            );
+        }
     }
 }

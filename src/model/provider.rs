@@ -24,6 +24,8 @@ pub enum AddressError {
     TooManyParts,
     #[error("{0:?} must be letters and digits, with single dashes between them")]
     InvalidPart(String),
+    #[error("the namespace {0:?} holds `_`, which only Terraform 1.16 and later allow")]
+    UnderscoreInNamespace(String),
     #[error("the type {0:?} must not start with \"terraform-\"")]
     ReservedPrefix(String),
     #[error("the pattern {0:?} must have the form [HOST/]NAMESPACE/TYPE")]
@@ -51,7 +53,7 @@ impl ProviderAddress {
             [host, namespace, name] => (Host::parse(host)?, namespace, name),
             _ => return Err(AddressError::TooManyParts),
         };
-        let namespace = part(namespace)?;
+        let namespace = namespace_part(namespace)?;
         let name = part(name)?;
         if name.starts_with("terraform-") {
             return Err(AddressError::ReservedPrefix(name));
@@ -99,6 +101,18 @@ fn part(text: &str) -> Result<String, AddressError> {
     fold_label(text).ok_or_else(|| AddressError::InvalidPart(text.to_owned()))
 }
 
+/// Some engines allow `_` here, so the root's engine has the last word on it.
+fn namespace_part(text: &str) -> Result<String, AddressError> {
+    let fold = |piece: &str| match piece {
+        "" if text.contains('_') => Some(String::new()),
+        _ => fold_label(piece),
+    };
+    let pieces: Option<Vec<_>> = text.split('_').map(fold).collect();
+    pieces
+        .map(|pieces| pieces.join("_"))
+        .ok_or_else(|| AddressError::InvalidPart(text.to_owned()))
+}
+
 impl fmt::Display for ProviderAddress {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}/{}", self.host, self.namespace, self.name)
@@ -121,9 +135,10 @@ impl ProviderPattern {
             [host, namespace, name] => (Some(Host::parse(host)?), namespace, name),
             _ => return Err(AddressError::MalformedPattern(text.to_owned())),
         };
-        let unless_wild = |text| (text != "*").then(|| part(text)).transpose();
-        let namespace = unless_wild(namespace)?;
-        let name = unless_wild(name)?;
+        let namespace = (namespace != "*")
+            .then(|| namespace_part(namespace))
+            .transpose()?;
+        let name = (name != "*").then(|| part(name)).transpose()?;
         if (host.is_none() && namespace.is_some()) || (namespace.is_none() && name.is_some()) {
             return Err(AddressError::NameAfterWildcard(text.to_owned()));
         }
@@ -132,6 +147,10 @@ impl ProviderPattern {
             namespace,
             name,
         })
+    }
+
+    pub fn namespace(&self) -> Option<&str> {
+        self.namespace.as_deref()
     }
 
     pub fn matches(&self, address: &ProviderAddress) -> bool {

@@ -17,6 +17,7 @@ pub mod reader;
 mod root;
 mod root_plan;
 pub mod settings;
+mod unknown_engine;
 pub mod usage;
 mod warning;
 

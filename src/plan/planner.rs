@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::backend::{self, BackendRequest, KnownState};
+use super::backend::{self, BackendRequest, HandOver, KnownState};
 use super::engine::{self, Inquiry, OwnEvidence};
 use super::inputs::Inputs;
 use super::lock_file;
@@ -14,11 +14,13 @@ use super::problem::{Problems, RootError};
 use super::providers::{self, LockRequest, MirrorRequest, Need, NeededBy, Needs, ProviderToExport};
 use super::reader::{ParsedFolder, Reader};
 use super::root_plan::RootPlan;
+use super::unknown_engine;
 use super::warning::Warning;
 use crate::config::scope::ModuleScope;
 use crate::config::{Files, expression};
 use crate::format::lock_file::{LockFile, NAME as LOCK_FILE};
-use crate::model::engine::Flavor;
+use crate::model::diagnostic::Place;
+use crate::model::engine::{Age, Flavor};
 use crate::model::provider::{Platform, ProviderAddress};
 use crate::query::Context;
 use crate::query::providers::MirrorZip;
@@ -63,6 +65,7 @@ impl Planner {
         self.plan.lock_file.found_bytes = lock_bytes.clone().unwrap_or_default();
         let engine = self.find_engine(cx, inquiry).await?;
         self.plan.engine = Some(engine.clone());
+        self.plan.warnings.extend(unknown_engine::notice(&engine));
 
         let inputs = Inputs {
             cx: cx.clone(),
@@ -76,11 +79,12 @@ impl Planner {
         let folder = inputs.parse(".").await?;
         let parse_lock_file = || -> Result<LockFile, Problems> {
             let bytes = lock_bytes?.unwrap_or_default();
-            Ok(LockFile::parse(
-                &bytes,
-                inputs.dialect(),
-                expression::constant,
-            )?)
+            let found = LockFile::parse(&bytes, inputs.dialect(), expression::constant)?;
+            for address in found.0.keys() {
+                let checked = inputs.engine.check_namespace(&address.namespace);
+                checked.map_err(|error| Problems::from(error).at(|| Place::file(LOCK_FILE)))?;
+            }
+            Ok(found)
         };
         let lock_file = parse_lock_file().map(|found| self.plan.lock_file.found = found);
         Ok(Opened {
@@ -159,6 +163,22 @@ impl Planner {
         self.plan
     }
 
+    /// False if the root's engine is so old that it could not use what tfinit installs.
+    pub fn can_install(&self) -> bool {
+        self.opened.as_ref().is_none_or(|opened| {
+            opened.inputs.dialect().normalises_sources
+                || opened.folder.summary.module.files.is_empty()
+        })
+    }
+
+    /// As `can_install`, for a command that hands nothing over. The plan then has the problem.
+    pub fn require_installing(&mut self) -> bool {
+        if let Some(engine) = self.plan.engine.as_ref().filter(|_| !self.can_install()) {
+            self.plan.problems = RootError::ModulesNeedEngine(engine.to_string()).into();
+        }
+        self.can_install()
+    }
+
     /// Starts the downloads that the lock file and the root's own module foretell, ahead of the module tree.
     pub fn prefetch_providers(&self) {
         if let Some(opened) = self
@@ -230,12 +250,21 @@ impl Planner {
 
     /// The rest of init.
     pub async fn plan_providers_and_backend(&mut self) {
-        let Some(mut stage) = self.provider_stage() else {
-            return;
-        };
-        match stage.providers_and_backend().await {
-            Ok(()) => stage.plan.is_whole = true,
-            Err(problems) => stage.plan.problems.append(problems),
+        if self.can_install()
+            && !unknown_engine::has_unknown_parts(&self.plan)
+            && let Some(mut stage) = self.provider_stage()
+        {
+            match stage.providers_and_backend().await {
+                Ok(()) => stage.plan.is_whole = true,
+                Err(problems) => stage.plan.problems.append(problems),
+            }
+        }
+        if let Some(opened) = self.opened.as_ref().filter(|_| !self.plan.is_empty) {
+            unknown_engine::hand_over_the_rest(
+                &opened.inputs,
+                &mut self.plan,
+                opened.needs.is_some(),
+            );
         }
     }
 
@@ -365,17 +394,27 @@ impl Stage<'_> {
             scope: self.scope,
             spare: &spare,
         };
-        let in_state =
-            backend::plan(request, &mut self.plan.backend, &mut self.plan.warnings).await?;
+        let in_state = if inputs.engine.age() == Age::Older {
+            self.plan.backend.hand_over = Some(HandOver::OlderEngine);
+            BTreeSet::new()
+        } else {
+            backend::plan(request, &mut self.plan.backend, &mut self.plan.warnings).await?
+        };
         self.add_providers(&self.needs_of_state(&in_state), NeededBy::State)
             .await?;
 
         // With the lock file in place the engine fetches nothing again, and it drops what the state does not need.
-        let kept = if self.plan.backend.hand_over.is_some() {
+        let mut kept = if self.plan.backend.hand_over.is_some() {
             spare
         } else {
             BTreeSet::new()
         };
+        if inputs.dialect().keeps_overridden_entries {
+            let is_needed = |address: &&ProviderAddress| {
+                self.needs.contains_key(address) || in_state.contains(address)
+            };
+            kept.extend(inputs.cli().dev_overrides.keys().filter(is_needed).cloned());
+        }
         let plan = &mut *self.plan;
         let found = &plan.lock_file.found;
         let mut wanted = lock_file::assemble(&plan.providers, found, &kept);

@@ -11,6 +11,7 @@ use crate::model::diagnostic::{Diagnose, Diagnostic, Place};
 use crate::model::file_error::FileError;
 use crate::model::limits::LimitExceeded;
 use crate::model::module_source::ModuleSource;
+use crate::model::provider::AddressError;
 use crate::query::QueryError;
 use crate::source::engine::EngineError;
 
@@ -28,6 +29,8 @@ pub enum PlanError {
     LockFile(#[from] LockFileError),
     #[error(transparent)]
     Engine(#[from] EngineError),
+    #[error(transparent)]
+    Address(#[from] AddressError),
     #[error(transparent)]
     Root(#[from] RootError),
     #[error(transparent)]
@@ -50,6 +53,7 @@ impl Diagnose for PlanError {
             Self::Config(cause) => cause.diagnostic(),
             Self::LockFile(cause) => cause.diagnostic(),
             Self::Engine(cause) => cause.diagnostic(),
+            Self::Address(cause) => cause.diagnostic(),
             Self::Root(cause) => cause.diagnostic(),
             Self::Module(cause) => cause.diagnostic(),
             Self::Provider(cause) => cause.diagnostic(),
@@ -74,6 +78,12 @@ pub enum RootError {
     LockFileIsReadOnly(Vec<String>),
     #[error("Its files kept changing while this run worked on them.")]
     KeptChanging,
+    #[error("Only {0} itself can install this root's modules.")]
+    ModulesNeedEngine(String),
+    #[error(
+        "Only {0} itself can install this root's modules, and it would not follow the module lock."
+    )]
+    ModuleLockNeedsTfinit(String),
 }
 
 impl Diagnose for RootError {
@@ -92,6 +102,14 @@ impl Diagnose for RootError {
             Self::LockFileIsReadOnly(_) => (
                 "The lock file is read-only",
                 "run without that flag, and commit the lock file",
+            ),
+            Self::ModulesNeedEngine(_) => (
+                "The engine is too old for this command",
+                "run `tfinit init`, which hands the root to the engine",
+            ),
+            Self::ModuleLockNeedsTfinit(_) => (
+                "The module lock cannot be followed",
+                "use an engine that tfinit knows, or do without a module lock in this root",
             ),
             Self::KeptChanging => (
                 "Another run changed this root",

@@ -20,6 +20,12 @@ pub enum Warning {
     },
     #[error("No engine was found, so tfinit acts as {0} would.")]
     VersionUnchecked(String),
+    #[error(
+        "tfinit knows {known}, and this is {engine}. A root that holds something unknown is handed to the engine."
+    )]
+    NewerEngine { engine: String, known: String },
+    #[error("{0} does not apply to what the engine installs in this root by itself.")]
+    NotPassedToEngine(&'static str),
     #[error("There is no folder {0}.")]
     NoTestDirectory(String),
     #[error("The engine will use {}.", .0.join(", "))]
@@ -74,6 +80,7 @@ impl Warning {
         !matches!(
             self,
             Self::EngineMissing { .. }
+                | Self::NewerEngine { .. }
                 | Self::EntryTakenOver { .. }
                 | Self::LockFileMoved { .. }
                 | Self::IncompleteLockFile(_)
@@ -91,6 +98,8 @@ impl Diagnose for Warning {
             Self::Finding(finding) => finding.clone(),
             Self::EngineMissing { .. } => warning("The root's engine is not installed").hint("install it, or choose one with TFINIT_ENGINE"),
             Self::VersionUnchecked(_) => warning("required_version went unchecked").hint(NAME_THE_ENGINE),
+            Self::NewerEngine { .. } => warning("The engine is newer than tfinit").hint("update tfinit"),
+            Self::NotPassedToEngine(_) => warning("A setting does not reach the engine"),
             Self::NoTestDirectory(_) => warning("Test directory not found"),
             Self::DevelopmentOverrides(_) => warning("Provider development overrides are in effect"),
             Self::RegistryNotice { .. } => warning("Notice from the registry"),

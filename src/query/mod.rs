@@ -14,5 +14,5 @@ pub mod providers;
 pub mod registry;
 pub mod state;
 
-pub use self::error::QueryError;
+pub use self::error::{ModuleFetchError, QueryError};
 pub use self::means::{Context, Means, MeansSetup, Transfer};

@@ -48,7 +48,7 @@ impl Summary {
 impl Action for Parse {
     type Record = Arc<Module>;
     /// tfinit's own code derives the answer, so another release of it may give another.
-    const NAME: &'static str = concat!("parse 4 by ", env!("CARGO_PKG_VERSION"));
+    const NAME: &'static str = concat!("parse 5 by ", env!("CARGO_PKG_VERSION"));
 }
 
 impl Query<Means> for Parse {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::annotations;
 use super::causes::{self, Cause};
 use super::changes::{Tense, Versions, describe, worth_telling};
-use super::output::{OutputError, is_quiet, print_data};
+use super::output::{DataFile, OutputError, is_quiet, print_data};
 use super::summary::{self, Counts};
 use crate::apply::Change;
 use crate::model::diagnostic::{Diagnostic, Place};
@@ -28,6 +28,8 @@ pub struct JsonReport {
     is_of_one_root: bool,
     /// The only root's last message. It follows the summary, because scripts take the last line for the outcome.
     closing: Option<Message>,
+    /// Where the lines go, if not to stdout. Annotations and `-quiet` are then the text report's business.
+    file: Option<DataFile>,
 }
 
 pub(super) struct Message {
@@ -69,6 +71,7 @@ impl JsonReport {
             start: Instant::now(),
             is_of_one_root: false,
             closing: None,
+            file: None,
         }
     }
 
@@ -78,6 +81,19 @@ impl JsonReport {
             is_of_one_root,
             ..self
         }
+    }
+
+    pub fn writing_to(self, file: DataFile) -> Self {
+        Self {
+            file: Some(file),
+            ..self
+        }
+    }
+
+    /// Ends a report in a file with the error that has ended the whole run.
+    pub fn abort(&mut self, error: &Diagnostic) {
+        self.start(&Engine::assumed(self.fallback, None));
+        self.print([of_diagnostic(error)]);
     }
 
     /// For an error that ends the whole run.
@@ -133,7 +149,9 @@ impl JsonReport {
         }
         let closing = Vec::from_iter(self.closing.take());
         self.print_unless_quiet(closing);
-        annotations::print(&causes::gather(roots, &[]));
+        if self.file.is_none() {
+            annotations::print(&causes::gather(roots, &[]));
+        }
         self.failure.map_or(Ok(()), Err)
     }
 
@@ -152,7 +170,7 @@ impl JsonReport {
 
     /// Errors stay, and so do the steps that `-dry-run` was asked for.
     fn print_unless_quiet(&mut self, mut messages: Vec<Message>) {
-        if is_quiet() {
+        if is_quiet() && self.file.is_none() {
             messages.retain(|message| message.level == "error" || message.fields["type"] == "step");
         }
         self.print(messages);
@@ -166,7 +184,11 @@ impl JsonReport {
             .into_iter()
             .map(|message| message.render(speaker))
             .collect();
-        if let Err(error) = print_data(lines) {
+        let written = match &mut self.file {
+            Some(file) => file.write(&lines),
+            None => print_data(lines),
+        };
+        if let Err(error) = written {
             self.failure.get_or_insert(error);
         }
     }

@@ -20,6 +20,6 @@ mod wording;
 
 pub use self::changes::{Tense, list_steps};
 pub use self::output::{
-    Messages, Style, announce_wait, print_data, print_message, print_progress, set_style,
+    DataFile, Messages, Style, announce_wait, print_data, print_message, print_progress, set_style,
 };
 pub use self::wording::counted;

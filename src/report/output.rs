@@ -1,10 +1,12 @@
 //! The two streams. Data goes to stdout and errors to stderr. Where the rest goes depends on the [`Style`].
 
+use std::fs::{File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use crate::model::diagnostic::{Diagnose, Diagnostic};
+use crate::model::file_error::{FileError, IoContext};
 use crate::model::sync::lock;
 
 /// How the streams are used. Like them, it belongs to the whole process.
@@ -45,8 +47,12 @@ pub(super) fn annotated_checkout() -> Option<PathBuf> {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("Cannot write to stdout: {0}.")]
-pub struct OutputError(#[from] io::Error);
+pub enum OutputError {
+    #[error("Cannot write to stdout: {0}.")]
+    Stdout(#[from] io::Error),
+    #[error(transparent)]
+    File(#[from] FileError),
+}
 
 impl Diagnose for OutputError {
     fn diagnostic(&self) -> Diagnostic {
@@ -62,8 +68,35 @@ pub fn print_data(data: impl AsRef<[u8]>) -> Result<(), OutputError> {
         .write_all(data.as_ref())
         .and_then(|()| stdout.flush())
     {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(OutputError(error)),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
+    }
+}
+
+/// A file that takes data in stdout's place. It may be a pipe or a device.
+pub struct DataFile {
+    file: File,
+    path: PathBuf,
+}
+
+impl DataFile {
+    /// An existing file is emptied, and a new one is its owner's alone.
+    pub fn create(path: &Path) -> Result<Self, FileError> {
+        let mut options = OpenOptions::new();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let file = options.write(true).create(true).truncate(true).open(path);
+        Ok(Self {
+            file: file.context("write", path)?,
+            path: path.to_owned(),
+        })
+    }
+
+    pub(super) fn write(&mut self, data: &str) -> Result<(), OutputError> {
+        Ok(self
+            .file
+            .write_all(data.as_bytes())
+            .context("write", &self.path)?)
     }
 }
 

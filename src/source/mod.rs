@@ -16,6 +16,7 @@ pub mod network_mirror;
 pub mod object_store;
 pub mod provider_registry;
 pub mod registry;
+pub mod registry_packages;
 pub mod remote_cache;
 pub mod retry;
 pub mod signature;

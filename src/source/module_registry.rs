@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::http::{Http, Reply, parse_url};
+use super::http::{Http, HttpUrl, Reply, parse_url};
 use super::registry::{Registry, RegistryError, ReplyFault, require_remote};
 use crate::model::engine::Dialect;
 use crate::model::module_source::{ModuleSource, RegistryPackage, RemoteSource};
@@ -42,28 +42,52 @@ pub fn versions(
         .collect())
 }
 
+/// Where a version's package lies.
+#[derive(Clone)]
+pub enum Location {
+    Source(RemoteSource),
+    /// A plain URL of an archive, in which nothing has a meaning for the client.
+    Direct {
+        url: HttpUrl,
+        takes_token: bool,
+    },
+}
+
 pub fn location(
     http: &Http,
     registry: &Registry,
     package: &RegistryPackage,
     version: &ModuleVersion,
     dialect: &Dialect,
-) -> Result<RemoteSource, RegistryError> {
-    #[derive(Deserialize)]
+) -> Result<Location, RegistryError> {
+    #[derive(Default, Deserialize)]
     struct Body {
         location: Option<String>,
+        use_registry_credentials: Option<serde_json::Value>,
     }
     let reply = request(http, registry, package, &format!("{version}/download"))?;
-    let in_body = if dialect.reads_location_from_body && reply.status == 200 {
-        reply.json::<Body>()?.location
+    let body = if dialect.reads_location_from_body && reply.status == 200 {
+        reply.json()?
     } else {
-        None
+        Body::default()
     };
-    let location = in_body
+    let location = body
+        .location
         .as_deref()
         .filter(|text| !text.is_empty())
         .or(reply.header("X-Terraform-Get"))
         .ok_or_else(|| ReplyFault::NoLocation.in_reply(&reply))?;
+    if dialect.downloads_modules_directly
+        && let Some(takes_token) = body
+            .use_registry_credentials
+            .and_then(|value| value.as_bool())
+    {
+        let url = parse_url(location, Some(&reply.url))?;
+        return match url.fragment() {
+            Some(_) => Err(ReplyFault::FragmentInLocation.in_reply(&reply)),
+            None => Ok(Location::Direct { url, takes_token }),
+        };
+    }
     let is_relative = ["/", "./", "../"]
         .iter()
         .any(|start| location.starts_with(start));
@@ -77,7 +101,9 @@ pub fn location(
         Ok(_) => Err(ReplyFault::LocationNotRemote(SecretUrl::new(location))),
         Err(reason) => Err(ReplyFault::InvalidSource(reason)),
     };
-    source.map_err(|fault| fault.in_reply(&reply))
+    source
+        .map(Location::Source)
+        .map_err(|fault| fault.in_reply(&reply))
 }
 
 fn request(

@@ -24,6 +24,7 @@ pub struct MirroredZip {
     pub url: HttpUrl,
     /// If any is of a known scheme, one must match.
     pub hashes: Vec<PackageHash>,
+    pub of_other_platforms: Vec<PackageHash>,
 }
 
 pub fn host_of(base: &str) -> Result<Host, RegistryError> {
@@ -82,7 +83,14 @@ impl NetworkMirror<'_> {
             .flatten()
             .map(|hash| PackageHash::parse(hash))
             .collect::<Option<_>>();
+        let others = archives
+            .into_values()
+            .flat_map(|other| other.hashes)
+            .flatten();
         Ok(Some(MirroredZip {
+            of_other_platforms: others
+                .filter_map(|hash| PackageHash::parse(&hash))
+                .collect(),
             url: parse_url(&archive.url, Some(&reply.url))?,
             hashes: hashes.ok_or_else(|| ReplyFault::HashWithoutScheme.in_reply(&reply))?,
         }))

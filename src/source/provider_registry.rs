@@ -1,12 +1,13 @@
 //! The provider registry protocol, and the chain from a registry's keys to a package's checksum.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
 use super::checksums::ChecksumFile;
 use super::http::{Http, HttpUrl, Reply, Request, parse_url};
 use super::registry::{Registry, RegistryError, ReplyFault};
+use super::registry_packages::Packages;
 use super::signature::{self, ListedKey, Signer};
 use crate::model::digest::Digest;
 use crate::model::package_hash::PackageHash;
@@ -46,14 +47,19 @@ pub struct Offer {
     checksums_url: HttpUrl,
     signature_url: HttpUrl,
     keys: Vec<ListedKey>,
-    platform_hashes: Vec<PackageHash>,
+    /// Empty unless the engine reads them.
+    pub packages: Packages,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 pub struct SigningRules {
     pub accepts_unsigned: bool,
     pub refuses_expired_keys: bool,
+    /// The unsigned hashes that a source gives for other platforms enter the lock file.
     pub records_all_platforms: bool,
+    /// It is left out where it is false, so that releases keep the keys that they were stored under.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub checks_packages: bool,
 }
 
 /// `None` if the registry does not know the provider.
@@ -93,6 +99,7 @@ pub fn offer(
     http: &Http,
     registry: &Registry,
     target: &Target,
+    rules: SigningRules,
 ) -> Result<Option<Offer>, RegistryError> {
     #[derive(Default, Deserialize)]
     #[serde(default)]
@@ -106,15 +113,11 @@ pub fn offer(
         shasums_url: String,
         shasums_signature_url: String,
         signing_keys: Option<Keys>,
-        packages: Option<BTreeMap<String, PlatformPackage>>,
+        packages: serde_json::Value,
     }
     #[derive(Deserialize)]
     struct Keys {
         gpg_public_keys: Option<Vec<ListedKey>>,
-    }
-    #[derive(Deserialize)]
-    struct PlatformPackage {
-        hashes: Option<Vec<String>>,
     }
     let Target {
         address,
@@ -142,15 +145,16 @@ pub fn offer(
         return Err(fault.in_reply(&reply));
     }
     let resolve = |url: &str| parse_url(url, Some(&reply.url));
-    let hashes = body
-        .packages
-        .into_iter()
-        .flatten()
-        .flat_map(|(_, package)| package.hashes)
-        .flatten();
+    let zip =
+        Digest::from_hex(&body.shasum).ok_or_else(|| ReplyFault::InvalidShasum.in_reply(&reply))?;
+    let packages = match rules.checks_packages {
+        true => {
+            Packages::parse(body.packages, platform, zip).map_err(|fault| fault.in_reply(&reply))?
+        }
+        false => Packages::default(),
+    };
     Ok(Some(Offer {
-        zip: Digest::from_hex(&body.shasum)
-            .ok_or_else(|| ReplyFault::InvalidShasum.in_reply(&reply))?,
+        zip,
         download_url: resolve(&body.download_url)?,
         filename: body.filename,
         checksums_url: resolve(&body.shasums_url)?,
@@ -159,14 +163,19 @@ pub fn offer(
             .signing_keys
             .and_then(|keys| keys.gpg_public_keys)
             .unwrap_or_default(),
-        platform_hashes: hashes
-            .filter_map(|hash| PackageHash::parse(&hash))
-            .filter(PackageHash::is_h1)
-            .collect(),
+        packages,
     }))
 }
 
 impl Offer {
+    /// `found` is the length of the zip that arrived.
+    pub fn check_size(&self, found: u64) -> Result<(), RegistryError> {
+        match self.packages.size {
+            Some(listed) if listed != found => Err(RegistryError::WrongSize { found, listed }),
+            _ => Ok(()),
+        }
+    }
+
     /// Proves that a listed key vouches for `self.zip`. Gives the signer and the hashes that a lock file gains.
     pub fn authenticate(
         &self,
@@ -196,7 +205,7 @@ impl Offer {
         let zips = file.all_sha256().unwrap_or_else(|| vec![self.zip]);
         let mut hashes: BTreeSet<_> = zips.into_iter().map(PackageHash::of_zip).collect();
         if rules.records_all_platforms {
-            hashes.extend(self.platform_hashes.iter().cloned());
+            hashes.extend(self.packages.all_hashes.iter().cloned());
         }
         Ok((signer, hashes))
     }

@@ -6,7 +6,7 @@ use crate::support::*;
 fn with_both_engines() -> Sandbox {
     let repo = Sandbox::stocked();
     repo.install_engine("terraform", "Terraform v1.9.0", "exit 1");
-    repo.install_engine("tofu", "OpenTofu v1.8.0", "exit 1");
+    repo.install_engine("tofu", "OpenTofu v1.9.1", "exit 1");
     repo
 }
 
@@ -33,7 +33,7 @@ fn pins_and_a_roots_own_files_choose_its_engine() {
     repo.write("overruled/extra.tofu", "");
     repo.write("overruled/mise.toml", "[tools]\nterraform = \"1.9\"\n");
     repo.ok("init -recursive")
-        .says("Followed OpenTofu 1.8.0 in 2 roots")
+        .says("Followed OpenTofu 1.9.1 in 2 roots")
         .says("Followed Terraform 1.9.0 in 2 roots");
     let writers =
         ["plain", "pinned/deep", "own", "overruled"].map(|root| writer_of_lock_file(&repo, root));
@@ -60,7 +60,7 @@ fn a_pin_that_appears_is_noticed_and_a_missing_engine_is_named() {
     repo.ok("init")
         .says(".opentofu-version asks for OpenTofu")
         .says("Followed Terraform");
-    repo.install_engine("tofu", "OpenTofu v1.8.0", "exit 1");
+    repo.install_engine("tofu", "OpenTofu v1.9.1", "exit 1");
     repo.ok("init")
         .never_says("not installed")
         .says("Followed OpenTofu");

@@ -18,6 +18,7 @@ mod concurrency;
 mod crashes;
 mod diagnostics;
 mod dialects;
+mod engine_versions;
 mod engines;
 mod formats;
 mod git_servers;

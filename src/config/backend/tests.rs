@@ -170,7 +170,7 @@ fn uncertain_versions_and_other_types_have_no_table() {
         ("s3", TERRAFORM, (1, 6)),
         ("s3", TOFU, (1, 10)),
         ("azurerm", TERRAFORM, (1, 11)),
-        ("local", TERRAFORM, (1, 16)),
+        ("local", TERRAFORM, (1, 18)),
         ("local", TERRAFORM, (2, 10)),
         ("pg", TERRAFORM, (1, 15)),
     ] {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::error::{BlockFault, MethodFault};
-use crate::format::json::Json;
+use crate::format::json::{Json, Member};
 use crate::model::host::Host;
 use crate::model::provider::{ProviderAddress, ProviderPattern};
 use crate::model::secret_url::SecretUrl;
@@ -24,6 +24,8 @@ pub enum Origin {
     FilesystemMirror(String),
     NetworkMirror(SecretUrl),
     OciMirror,
+    /// A network mirror with `trust_all_hashes`.
+    TrustedMirror(SecretUrl),
 }
 
 impl Method {
@@ -31,6 +33,14 @@ impl Method {
         let names_it = |pattern: &ProviderPattern| pattern.matches(address);
         let is_included = self.include.is_empty() || self.include.iter().any(names_it);
         is_included && !self.exclude.iter().any(names_it)
+    }
+
+    /// Those that its patterns spell out.
+    pub fn namespaces(&self) -> impl Iterator<Item = &str> {
+        self.include
+            .iter()
+            .chain(&self.exclude)
+            .filter_map(ProviderPattern::namespace)
     }
 
     fn parse(kind: &str, body: &Json<'_>, default_host: &Host) -> Result<Self, MethodFault> {
@@ -42,7 +52,14 @@ impl Method {
             }
             "network_mirror" => {
                 let url = body.text("url").filter(|url| is_mirror_url(url));
-                Origin::NetworkMirror(SecretUrl::new(url.ok_or(MethodFault::NoSecureUrl)?))
+                let url = SecretUrl::new(url.ok_or(MethodFault::NoSecureUrl)?);
+                let is_trust = |(name, value): &Member<'_>| {
+                    name == "trust_all_hashes" && matches!(value, Json::Bool(true))
+                };
+                match body.members().into_iter().any(is_trust) {
+                    true => Origin::TrustedMirror(url),
+                    false => Origin::NetworkMirror(url),
+                }
             }
             "oci_mirror" => Origin::OciMirror,
             _ => return Err(MethodFault::Unknown),

@@ -1,6 +1,7 @@
 //! What an expression can see.
 
 use super::error::{EvalError, Result, invalid};
+use crate::model::engine::Dialect;
 use crate::model::value::Value;
 
 pub trait Scope {
@@ -13,6 +14,11 @@ pub trait Scope {
 
     fn has_functions(&self) -> bool {
         true
+    }
+
+    /// Decides the functions that differ by release. Without one, they are as in the reference releases.
+    fn dialect(&self) -> Option<&'static Dialect> {
+        None
     }
 }
 

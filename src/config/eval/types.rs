@@ -46,12 +46,17 @@ impl Type {
         }
     }
 
+    /// For a type that stands as an argument in what `evaluator` is working on.
+    pub(super) fn of_argument(written: &Expression, evaluator: &mut Evaluator<'_>) -> Result<Type> {
+        read_type(written, evaluator)
+    }
+
     /// Null fits every type. An object loses the attributes that the type lacks, and gains its defaults.
     pub fn convert(&self, value: Value) -> Result<Value, EvalError> {
         self.convert_within(value, &Budget::new())
     }
 
-    fn convert_within(&self, value: Value, budget: &Budget) -> Result<Value> {
+    pub(super) fn convert_within(&self, value: Value, budget: &Budget) -> Result<Value> {
         let convert_all = |element: &Type, items: Shared<Vec<Value>>| -> Result<Vec<Value>> {
             items
                 .into_owned()

@@ -46,7 +46,7 @@ impl Builder {
                 files,
                 ..Module::default()
             },
-            dialect: grammar.flavor.dialect(),
+            dialect: grammar.dialect(),
             site: Site { file: 0, block: 0 },
             in_override: false,
             tolerates_unknown: grammar.is_newer,
@@ -93,13 +93,19 @@ impl Builder {
         }
     }
 
-    pub fn unknown_block(&self, block: &Block<'_>) -> Result {
+    pub fn unknown_block(&mut self, block: &Block<'_>) -> Result {
         self.unknown(&block.span, "block", &block.kind)
     }
 
-    /// An error, unless the engine is so new that it may know the name.
-    pub fn unknown(&self, span: &Range<usize>, what: &'static str, name: &str) -> Result {
-        if self.tolerates_unknown {
+    /// Whether the engine is so new that it may know what tfinit does not. If so, the summary says that there is such a part.
+    pub fn leaves_to_engine(&mut self) -> bool {
+        self.module.has_unknown_parts |= self.tolerates_unknown;
+        self.tolerates_unknown
+    }
+
+    /// An error, unless it is left to the engine.
+    pub fn unknown(&mut self, span: &Range<usize>, what: &'static str, name: &str) -> Result {
+        if self.leaves_to_engine() {
             return Ok(());
         }
         Err(Fault::Unknown {

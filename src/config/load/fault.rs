@@ -17,6 +17,8 @@ pub(super) enum Fault {
     },
     #[error("A release build has no experiments.")]
     Experiments,
+    #[error("The only edition is {0}, which is written without quotes.")]
+    Edition(&'static str),
     #[error("A {block} block takes {count}.")]
     LabelCount { block: String, count: usize },
     #[error("{0:?} must start with a letter or `_`, and hold only letters, digits, `_` and `-`.")]
@@ -69,7 +71,7 @@ pub(super) enum Fault {
 pub(super) enum ConstraintFault {
     #[error("the version constraint must be a constant string")]
     NotConstant,
-    #[error("required_version cannot name a prerelease")]
+    #[error("a constraint on the engine cannot name a prerelease")]
     Prerelease,
     #[error(transparent)]
     Malformed(#[from] VersionError),
@@ -100,7 +102,9 @@ pub(super) enum EntryFault {
 impl Fault {
     fn summary(&self) -> &'static str {
         match self {
-            Self::Unknown { .. } | Self::Experiments => "Unsupported configuration",
+            Self::Unknown { .. } | Self::Experiments | Self::Edition(_) => {
+                "Unsupported configuration"
+            }
             Self::LabelCount { .. } => "Wrong number of labels",
             Self::InvalidName(_) | Self::ReservedName(_) => "Invalid name",
             Self::Duplicate(_) => "Duplicate declaration",

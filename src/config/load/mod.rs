@@ -3,6 +3,7 @@
 mod builder;
 mod calls;
 mod fault;
+mod language;
 mod provider_uses;
 mod required_providers;
 mod requirements;
@@ -72,17 +73,22 @@ pub fn load(files: &[(&str, &[u8])], grammar: Grammar) -> Module {
 
 fn read_block(builder: &mut Builder, providers: &mut Providers, block: &Block<'_>) -> Result {
     let kind = &*block.kind;
-    let engine_lacks_it = kind == "action" && !builder.dialect.has_actions;
+    let engine_lacks_it = match kind {
+        "action" => !builder.dialect.has_actions,
+        "language" => !builder.dialect.has_language_block,
+        _ => false,
+    };
     match block_labels("", kind) {
         Some(count) if !engine_lacks_it => expect_labels(block, count)?,
         _ => return builder.unknown_block(block),
     }
     match kind {
-        "moved" | "import" | "check" if builder.in_override => {
+        "moved" | "import" | "check" | "language" if builder.in_override => {
             Err(Fault::BlockInOverride(kind.to_owned()).at(&block.span))
         }
         "ephemeral" if builder.in_override && !builder.dialect.merges_ephemeral_overrides => Ok(()),
         "terraform" => settings::read(builder, providers, block),
+        "language" => language::read(builder, block),
         "module" => calls::read(builder, block),
         "variable" => variables::read_variable(builder, block),
         "locals" => variables::read_locals(builder, block),

@@ -57,7 +57,7 @@ pub(super) fn read_configuration(
     Ok(())
 }
 
-fn refuse_reserved_arguments(builder: &Builder, block: &Block<'_>, has_alias: bool) -> Result {
+fn refuse_reserved_arguments(builder: &mut Builder, block: &Block<'_>, has_alias: bool) -> Result {
     for Attribute { name, span, .. } in &block.body.attributes {
         match &**name {
             "for_each" if has_alias && builder.dialect.has_provider_for_each => {}

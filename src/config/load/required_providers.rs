@@ -23,13 +23,14 @@ pub(super) fn read(
         return Err(Fault::RequirementAsBlock.at(&inner.span));
     }
     for Attribute { name, span, value } in &block.body.attributes {
-        let declaration = declaration(builder, name, value).map_err(|cause| {
-            Fault::Requirement {
-                name: name.to_string(),
-                cause,
+        let declaration = match declaration(builder, name, value) {
+            Ok(declaration) => declaration,
+            Err(EntryFault::UnknownKey(_)) if builder.leaves_to_engine() => continue,
+            Err(cause) => {
+                let name = name.to_string();
+                return Err(Fault::Requirement { name, cause }.at(span));
             }
-            .at(span)
-        })?;
+        };
         // An override replaces an entry whole.
         providers.declarations.insert(name.to_string(), declaration);
     }

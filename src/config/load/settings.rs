@@ -18,7 +18,10 @@ pub(super) fn read(builder: &mut Builder, providers: &mut Providers, block: &Blo
     for Attribute { name, span, value } in &block.body.attributes {
         match &**name {
             "required_version" | "language" => {}
-            "experiments" if value.is_empty_list() => {}
+            "experiments"
+                if builder.dialect.has_language_block
+                    || value.is_empty_list()
+                    || builder.leaves_to_engine() => {}
             "experiments" => return Err(Fault::Experiments.at(span)),
             _ => builder.unknown(span, "argument", name)?,
         }
@@ -53,15 +56,19 @@ fn read_inner(builder: &mut Builder, providers: &mut Providers, block: &Block<'_
 }
 
 fn read_required_version(builder: &mut Builder, attribute: &Attribute<'_>) -> Result {
-    let constraints = engine_constraints(&attribute.value)
-        .map_err(|cause| Fault::from(cause).at(&attribute.span))?;
-    let Some(constraints) = constraints else {
+    let site = builder.site;
+    let only_extension = builder.dialect.required_version_extension;
+    let file = &builder.module.files[site.file];
+    let without_syntax = file.strip_suffix(".json").unwrap_or(file);
+    if only_extension.is_some_and(|extension| !without_syntax.ends_with(extension)) {
+        return Ok(());
+    }
+    let Some(constraints) = engine_constraints(attribute)? else {
         return Ok(());
     };
-    let site = builder.site;
     let required = &mut builder.module.required_versions;
     // An override file's constraints replace those of all earlier files.
-    if builder.in_override {
+    if builder.in_override && only_extension.is_none() {
         required.retain(|(_, earlier)| earlier.file == site.file);
     }
     required.push((constraints, site));
@@ -69,7 +76,11 @@ fn read_required_version(builder: &mut Builder, attribute: &Attribute<'_>) -> Re
 }
 
 /// `None` for null.
-fn engine_constraints(
+pub(super) fn engine_constraints(attribute: &Attribute<'_>) -> Result<Option<ModuleConstraints>> {
+    parse_constraints(&attribute.value).map_err(|cause| Fault::from(cause).at(&attribute.span))
+}
+
+fn parse_constraints(
     value: &Expression<'_>,
 ) -> std::result::Result<Option<ModuleConstraints>, ConstraintFault> {
     let value = constant(value).ok_or(ConstraintFault::NotConstant)?;

@@ -9,13 +9,7 @@ fn module(files: &[(&str, &str)]) -> Module {
         .iter()
         .map(|(name, text)| (*name, text.as_bytes()))
         .collect();
-    load(
-        &files,
-        Grammar {
-            flavor: Flavor::Terraform,
-            is_newer: false,
-        },
-    )
+    load(&files, Grammar::of(Flavor::Terraform))
 }
 
 fn required(module: &Module) -> Vec<String> {
@@ -82,16 +76,7 @@ fn errors_have_their_line() {
 #[test]
 fn only_terraform_refuses_a_nested_block_in_a_call() {
     let source = b"module \"a\" {\n source = \"./a\"\n retention {}\n}\n";
-    let has_errors = |flavor| {
-        load(
-            &[("main.tf", source)],
-            Grammar {
-                flavor,
-                is_newer: false,
-            },
-        )
-        .has_errors()
-    };
+    let has_errors = |flavor| load(&[("main.tf", source)], Grammar::of(flavor)).has_errors();
     assert!(has_errors(Flavor::Terraform));
     assert!(!has_errors(Flavor::OpenTofu));
 }
@@ -105,10 +90,7 @@ fn only_opentofu_needs_a_provider_for_every_import() {
     "#;
     let json = br#"{"import": {"to": "fourth_box.x[\"${each.key}\"]"}}"#;
     let providers = |flavor| {
-        let grammar = Grammar {
-            flavor,
-            is_newer: false,
-        };
+        let grammar = Grammar::of(flavor);
         let module = load(&[("main.tf", native), ("more.tf.json", json)], grammar);
         let names = module.requirements.into_keys().map(|address| address.name);
         names.collect::<Vec<_>>()

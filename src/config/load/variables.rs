@@ -42,7 +42,7 @@ pub(super) fn read_variable(builder: &mut Builder, block: &Block<'_>) -> Result 
         default: None,
         declared_type: None,
         parses_text: false,
-        is_const: false,
+        is_const: None,
         is_sensitive: false,
         is_ephemeral: false,
         is_nullable: true,
@@ -55,7 +55,9 @@ pub(super) fn read_variable(builder: &mut Builder, block: &Block<'_>) -> Result 
                 variable.declared_type = Some(site);
                 variable.parses_text = !is_primitive_type(value);
             }
-            "const" if !builder.dialect.evaluates_early => variable.is_const = is_true(value),
+            "const" if builder.dialect.has_const_variables => {
+                variable.is_const = Some(is_true(value))
+            }
             "sensitive" => variable.is_sensitive = is_true(value),
             "ephemeral" => variable.is_ephemeral = is_true(value),
             "nullable" => variable.is_nullable = is_true(value),
@@ -63,7 +65,7 @@ pub(super) fn read_variable(builder: &mut Builder, block: &Block<'_>) -> Result 
             _ => builder.unknown(span, "argument", name)?,
         }
     }
-    if variable.is_const && variable.is_secret() {
+    if variable.is_const == Some(true) && variable.is_secret() && !builder.dialect.evaluates_early {
         return Err(Fault::SecretConst.at(&block.span));
     }
     builder.module.variables.insert(label.to_owned(), variable);

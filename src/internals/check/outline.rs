@@ -51,10 +51,17 @@ pub fn syntax_error(source: &[u8]) -> Option<String> {
 
 fn summarises(name: &str, source: &[u8]) {
     let as_override = name.replace("main", "override");
-    for (flavor, is_newer) in [(Flavor::Terraform, false), (Flavor::OpenTofu, true)] {
+    for (flavor, since, is_newer) in [
+        (Flavor::Terraform, (1, 15, 0), false),
+        (Flavor::OpenTofu, (1, 13, 0), true),
+    ] {
         let module = load(
             &[(name, source), (&as_override, source)],
-            Grammar { flavor, is_newer },
+            Grammar {
+                flavor,
+                since,
+                is_newer,
+            },
         );
         module
             .diagnostics

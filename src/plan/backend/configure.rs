@@ -72,7 +72,7 @@ pub(super) async fn configure(request: BackendRequest<'_>, warnings: &mut Vec<Wa
 
 fn check_type(request: BackendRequest<'_>, kind: &str) -> Result<(), BackendError> {
     let inputs = request.inputs;
-    if is_known_type(kind, request.is_tofu()) || inputs.engine.grammar().is_newer {
+    if is_known_type(kind, request.is_tofu()) {
         return Ok(());
     }
     Err(BackendError::UnknownType {

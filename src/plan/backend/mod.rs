@@ -27,4 +27,4 @@ pub(super) use self::known_state::known_state;
 pub use self::planned::{BackendPlan, HandOver};
 pub(super) use self::request::BackendRequest;
 pub use self::saved_address::saved_address;
-pub(super) use self::stage::plan;
+pub(super) use self::stage::{plan, require_engine};

@@ -28,6 +28,10 @@ pub enum HandOver {
     CreateWorkspace,
     ReadEncryptedState,
     ReadStateFormat,
+    /// The whole root, and not only its backend, is the engine's to finish.
+    OlderEngine,
+    /// As `OlderEngine`.
+    UnknownParts,
 }
 
 impl HandOver {
@@ -42,7 +46,13 @@ impl HandOver {
             Self::CreateWorkspace => "check or create the remote workspace",
             Self::ReadEncryptedState => "read an encrypted state",
             Self::ReadStateFormat => "read a state of this format",
+            Self::OlderEngine => "initialise a root for a release this old",
+            Self::UnknownParts => "judge what tfinit does not know",
         }
+    }
+
+    pub fn is_of_whole_root(self) -> bool {
+        matches!(self, Self::OlderEngine | Self::UnknownParts)
     }
 }
 

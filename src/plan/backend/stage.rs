@@ -13,6 +13,7 @@ use super::{scratch, workspaces};
 use crate::format::state::{StateError, StateSummary};
 use crate::model::diagnostic::Place;
 use crate::model::provider::ProviderAddress;
+use crate::plan::inputs::Inputs;
 use crate::plan::problem::Problems;
 use crate::plan::settings::BackendAccess;
 use crate::plan::warning::Warning;
@@ -33,7 +34,8 @@ pub(in crate::plan) async fn plan(
                 state: planned.state.take(),
                 ..BackendPlan::default()
             };
-            require_engine(request, purpose).map_err(|problems| at_block(request, problems))?;
+            require_engine(request.inputs, purpose)
+                .map_err(|problems| at_block(request, problems))?;
             planned.hand_over = Some(purpose);
             Ok(Providers::new())
         }
@@ -42,8 +44,7 @@ pub(in crate::plan) async fn plan(
 }
 
 /// Whatever the backend, the engine's `init` asks the registries for their providers.
-fn require_engine(request: BackendRequest<'_>, purpose: HandOver) -> Result<(), Problems> {
-    let inputs = request.inputs;
+pub(in crate::plan) fn require_engine(inputs: &Inputs, purpose: HandOver) -> Result<(), Problems> {
     inputs
         .cx
         .means()
@@ -69,6 +70,10 @@ async fn settle(
     planned: &mut BackendPlan,
     warnings: &mut Vec<Warning>,
 ) -> Result<Settled<Providers>, Problems> {
+    if request.inputs.flags().skips_backend && !request.inputs.dialect().reads_state_without_backend
+    {
+        return Ok(Settled::Here(Providers::new()));
+    }
     let Configured { active, to_save } = match configure(request, warnings).await? {
         Settled::Here(configured) => configured,
         Settled::ByEngine(purpose) => return Ok(Settled::ByEngine(purpose)),

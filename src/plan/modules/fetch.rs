@@ -110,6 +110,7 @@ pub(in crate::plan) async fn route(inputs: &Inputs, key: &str) -> Route {
     let git = modules::clone_settings(&inputs.cx, root.path.clone(), clone_folder).await;
     Route {
         flavor: inputs.engine.flavor,
+        since: inputs.dialect().since,
         git,
     }
 }

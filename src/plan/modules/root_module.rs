@@ -56,7 +56,7 @@ impl RootModule {
             ModulePolicy::RepositoryOnly => values(inputs, folder, warnings).unwrap_or_default(),
             _ => {
                 // The module's own errors come first: with those, what its variables are is in doubt.
-                let without_values = scope(Caller::Test);
+                let without_values = scope(Caller::Root(BTreeMap::new()));
                 let problems = check(inputs, &without_values, warnings);
                 let tests_too = |mut problems: Problems| {
                     problems.append(tests.as_ref().err().cloned().unwrap_or_default());
@@ -91,8 +91,17 @@ pub(super) fn check(
                 product,
                 version: version.into(),
             };
-            return Err(Problems::from(error).at(|| scope.locate(*site, &["required_version"])));
+            // The site is a `terraform` or a `language` block, and names that it lacks are passed over.
+            let setting = ["required_version", "compatible_with", "opentofu"];
+            return Err(Problems::from(error).at(|| scope.locate(*site, &setting)));
         }
+    }
+    for (address, requirement) in &scope.module.requirements {
+        let entry = ["required_providers", &requirement.local_name];
+        inputs
+            .engine
+            .check_namespace(&address.namespace)
+            .map_err(|error| Problems::from(error).at(|| scope.locate(requirement.site, &entry)))?;
     }
     let findings = scope
         .module

@@ -244,7 +244,11 @@ impl<'w> Walk<'w> {
                 version: written.version,
             }));
         }
-        let (child, own) = self.descend(root, &wanted, Caller::Test).await?;
+        let caller = Caller::Test {
+            root: root.scope.clone(),
+            values: module.variables.clone(),
+        };
+        let (child, own) = self.descend(root, &wanted, caller).await?;
         Ok(self.enter_called(root, &child, wanted, own).await)
     }
 
@@ -277,7 +281,7 @@ impl<'w> Walk<'w> {
             .map_err(about_call)?;
         let dir = &resolution.record.dir;
         let module = inputs.parse(dir).await?.summary.module;
-        let calling_frame = (!matches!(caller, Caller::Test)).then_some(parent);
+        let calling_frame = (!matches!(caller, Caller::Test { .. })).then_some(parent);
         let scope = ModuleScope::new(module, dir.clone(), parent.scope.context.clone(), caller);
         let mut branch = Branch::default();
         if self.is_checked() {

@@ -15,14 +15,14 @@ pub(super) fn signing_rules(inputs: &Inputs, address: &ProviderAddress) -> Signi
         dialect.accepts_unsigned_default && inputs.reader.variable(name).as_deref() == Some("true")
     };
     let is_default_registry = address.host == dialect.registry();
+    let accepts_unsigned = dialect.accepts_unsigned_default
+        && is_default_registry
+        && !is_enforced("OPENTOFU_ENFORCE_GPG_VALIDATION");
     SigningRules {
-        accepts_unsigned: dialect.accepts_unsigned_default
-            && is_default_registry
-            && !is_enforced("OPENTOFU_ENFORCE_GPG_VALIDATION"),
+        accepts_unsigned,
         refuses_expired_keys: is_enforced("OPENTOFU_ENFORCE_GPG_EXPIRATION"),
-        records_all_platforms: dialect
-            .records_all_platforms_since
-            .is_some_and(|since| inputs.engine.series() >= since),
+        records_all_platforms: dialect.reads_registry_packages && accepts_unsigned,
+        checks_packages: dialect.reads_registry_packages,
     }
 }
 

@@ -28,10 +28,12 @@ impl Source {
     ) -> Result<Self, Problems> {
         match origin {
             Origin::Registry => Ok(Self::registry(inputs, address)),
-            Origin::NetworkMirror(base) => {
+            Origin::NetworkMirror(base) | Origin::TrustedMirror(base) => {
                 let server = Server::Mirror {
                     base: base.clone(),
                     flavor: inputs.engine.flavor,
+                    is_trusted: matches!(origin, Origin::TrustedMirror(_))
+                        && inputs.dialect().can_trust_mirrors,
                 };
                 Ok(Self::Server(server, address.clone()))
             }
@@ -69,7 +71,11 @@ pub(super) fn allowed(inputs: &Inputs, address: &ProviderAddress) -> Result<Vec<
         return named.map(|folder| open_folder(folder)).collect();
     }
     if let Some(methods) = &inputs.cli().methods {
-        let covering = methods.iter().filter(|method| method.covers(address));
+        // An engine drops a method whose patterns it cannot parse.
+        let is_valid = |namespace| inputs.engine.check_namespace(namespace).is_ok();
+        let covering = methods
+            .iter()
+            .filter(|method| method.covers(address) && method.namespaces().all(is_valid));
         return covering
             .map(|method| Source::open(inputs, &method.origin, address))
             .collect();

@@ -8,7 +8,7 @@ use super::indirection::{self, Follow};
 use super::mercurial::MercurialClone;
 use super::package::{FetchPackage, ModuleContent, Pinning};
 use super::pin::Pin;
-use crate::model::engine::Flavor;
+use crate::model::engine::{Dialect, Flavor, Release};
 use crate::model::limits;
 use crate::model::module_source::{Getter, PackageAddress, RemoteSource};
 use crate::model::secret_url::SecretUrl;
@@ -24,7 +24,15 @@ use crate::source::object_store::Service;
 #[derive(Clone, Hash)]
 pub struct Route {
     pub flavor: Flavor,
+    /// Names the engine's dialect.
+    pub since: Release,
     pub git: CloneSettings,
+}
+
+impl Route {
+    pub(super) fn dialect(&self) -> &'static Dialect {
+        self.flavor.dialect_of(self.since)
+    }
 }
 
 enum Visit {
@@ -128,11 +136,7 @@ async fn visit_file_or_folder(
 ) -> Result<Visit, QueryError> {
     let (location, mut query) = UrlQuery::split(address.expose());
     let path = location.split('#').next().unwrap_or(location);
-    let format = Format::detect(
-        path,
-        query.take("archive").as_deref(),
-        route.flavor.dialect(),
-    )?;
+    let format = Format::detect(path, query.take("archive").as_deref(), route.dialect())?;
     let checksum = query.take("checksum");
     let url = SecretUrl::new(query.attach(location));
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::address::{self, Route};
 use super::commit::{self, CommitChoice, TagTarget};
+use super::direct;
 use super::package::ModuleContent;
 use super::pin::Pin;
 use super::registry::{Locate, Located, SelectModule};
@@ -16,6 +17,8 @@ use crate::model::package_hash::PackageHash;
 use crate::model::slash_path;
 use crate::query::error::QueryError;
 use crate::query::means::Context;
+use crate::query::registry::RegistryHost;
+use crate::source::module_registry::Location;
 use crate::store::package::{Kind, Package};
 
 /// Where a package comes from, once its version is settled.
@@ -146,12 +149,19 @@ impl PackageOrigin {
         }
     }
 
-    async fn location(&self, cx: &Context) -> Result<RemoteSource, QueryError> {
+    fn registry(&self) -> Option<&RegistryHost> {
         match self {
-            Self::Address(address) => Ok(RemoteSource {
+            Self::Address(_) => None,
+            Self::Release(release) => Some(&release.registry),
+        }
+    }
+
+    async fn location(&self, cx: &Context) -> Result<Location, QueryError> {
+        match self {
+            Self::Address(address) => Ok(Location::Source(RemoteSource {
                 package: address.clone(),
                 subdir: String::new(),
-            }),
+            })),
             Self::Release(release) => cx.ask(release.clone()).await,
         }
     }
@@ -185,8 +195,17 @@ impl PackageOrigin {
         route: &Route,
         choice: CommitChoice<'_>,
     ) -> Result<Traced, QueryError> {
-        let RemoteSource { package, subdir } = self.location(cx).await?;
-        let (whole, folders) = address::follow(cx, &package, route, None, choice).await?;
+        let ((whole, folders), subdir) = match self.location(cx).await? {
+            Location::Source(RemoteSource { package, subdir }) => (
+                address::follow(cx, &package, route, None, choice).await?,
+                subdir,
+            ),
+            Location::Direct { url, takes_token } => {
+                let registry = self.registry().filter(|_| takes_token);
+                let whole = direct::fetch(cx, url, registry, None).await?;
+                ((whole, Vec::new()), String::new())
+            }
+        };
         let commit = whole.pin().and_then(Pin::commit);
         let content = address::narrow(cx, whole, &folders).await?;
         let Some(package) = content.package().cloned() else {
@@ -208,9 +227,10 @@ impl PackageOrigin {
 
     /// It asks the registry and git, and downloads nothing.
     pub async fn tag_target(&self, cx: &Context, route: &Route) -> Result<TagTarget, QueryError> {
-        let location = self.location(cx).await?.package;
-        match location.getter {
-            Getter::Git => commit::tag_target(cx, &location.url, &route.git).await,
+        match self.location(cx).await? {
+            Location::Source(RemoteSource { package, .. }) if package.getter == Getter::Git => {
+                commit::tag_target(cx, &package.url, &route.git).await
+            }
             _ => Ok(TagTarget::NoTag),
         }
     }

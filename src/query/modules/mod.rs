@@ -6,6 +6,7 @@ mod address;
 mod archive;
 mod bucket;
 mod commit;
+mod direct;
 mod git;
 mod identified;
 mod indirection;

@@ -58,6 +58,8 @@ pub enum Pin {
         origin: String,
         hash: PackageHash,
     },
+    /// The registry version with this key, for an engine that knows direct downloads and so may be led elsewhere.
+    DirectVersion(Digest),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -6,9 +6,11 @@ use futures_util::future::join;
 use serde::{Deserialize, Serialize};
 
 use super::address::{self, Route};
+use super::direct;
 use super::package::{ModuleContent, Pinning};
 use super::pin::Pin;
 use crate::model::digest::Digest;
+use crate::model::engine::Release;
 use crate::model::module_source::{RegistryPackage, RemoteSource};
 use crate::model::module_version::{ModuleConstraints, ModuleVersion};
 use crate::model::slash_path;
@@ -17,7 +19,7 @@ use crate::query::error::{ModuleFetchError, QueryError};
 use crate::query::means::{Context, Means};
 use crate::query::registry::RegistryHost;
 use crate::scheduler::{Action, ForOneRun, InStore, Memory, Pool, Query, Remembered, Shared};
-use crate::source::module_registry;
+use crate::source::module_registry::{self, Location};
 use crate::source::remote_cache::RemoteCache;
 
 /// The newest version that fits, with its package.
@@ -89,7 +91,7 @@ impl SelectModule {
 
     fn newest<'a>(&self, listed: &'a [ModuleVersion]) -> Option<&'a ModuleVersion> {
         self.constraints
-            .newest(listed, self.route.flavor.dialect().v_may_name_prerelease)
+            .newest(listed, self.route.dialect().v_may_name_prerelease)
     }
 
     pub fn locate(&self, version: &ModuleVersion) -> Locate {
@@ -97,6 +99,7 @@ impl SelectModule {
             registry: self.registry.clone(),
             package: self.package.clone(),
             version: version.clone(),
+            since: self.route.since,
         }
     }
 
@@ -138,9 +141,11 @@ impl Query<Means> for ModuleVersions {
 /// Where the registry says that a version lies. The address may be signed, and expire.
 #[derive(Clone, Hash)]
 pub struct Locate {
-    registry: RegistryHost,
+    pub(super) registry: RegistryHost,
     pub(super) package: RegistryPackage,
     pub(super) version: ModuleVersion,
+    /// Names the engine's dialect.
+    since: Release,
 }
 
 impl Locate {
@@ -159,7 +164,7 @@ impl Locate {
 }
 
 impl Query<Means> for Locate {
-    type Answer = RemoteSource;
+    type Answer = Location;
     type Memo = ForOneRun;
     const KIND: Kind = Kind::FetchVersions;
     const POOL: Pool = Pool::Io;
@@ -172,9 +177,9 @@ impl Query<Means> for Locate {
         self.registry.host()
     }
 
-    async fn run(&self, cx: &Context) -> Result<RemoteSource, QueryError> {
+    async fn run(&self, cx: &Context) -> Result<Location, QueryError> {
         let registry = cx.ask(self.registry.clone()).await?;
-        let dialect = self.registry.flavor.dialect();
+        let dialect = self.registry.flavor.dialect_of(self.since);
         Ok(module_registry::location(
             &cx.means().http,
             &registry,
@@ -212,10 +217,14 @@ impl Action for ReleaseKey {
 
 impl ModuleRelease {
     fn pin(&self) -> Pin {
-        Pin::RegistryVersion {
+        let version = Pin::RegistryVersion {
             package: self.locate.package.to_string(),
             version: self.locate.version.to_string(),
             service: self.locate.registry.configured_url("modules.v1"),
+        };
+        match self.route.dialect().downloads_modules_directly {
+            true => Pin::DirectVersion(version.key()),
+            false => version,
         }
     }
 
@@ -262,7 +271,17 @@ impl ModuleRelease {
     }
 
     async fn fetch(&self, cx: &Context) -> Result<Located, QueryError> {
-        let RemoteSource { package, subdir } = cx.ask(self.locate.clone()).await?;
+        let RemoteSource { package, subdir } = match cx.ask(self.locate.clone()).await? {
+            Location::Source(source) => source,
+            Location::Direct { url, takes_token } => {
+                let registry = takes_token.then_some(&self.locate.registry);
+                let content = direct::fetch(cx, url, registry, Some(self.pin().into())).await?;
+                return Ok(Located {
+                    content,
+                    subdir: String::new(),
+                });
+            }
+        };
         let pinning = Pinning {
             pin: self.pin(),
             subdir: subdir.clone(),
@@ -287,6 +306,7 @@ impl Query<Means> for ModuleRelease {
             registry,
             package,
             version,
+            ..
         } = &self.locate;
         let listing = cx.ask(ModuleVersions {
             registry: registry.clone(),
@@ -320,7 +340,10 @@ impl Remembered<Means> for ModuleRelease {
             return;
         };
         // After a download from the remote cache, no other query has saved the package's own record.
-        let is_version = matches!(record.pin, Pin::RegistryVersion { .. });
+        let is_version = matches!(
+            record.pin,
+            Pin::RegistryVersion { .. } | Pin::DirectVersion(_)
+        );
         record.pin.remember(
             package,
             if is_version { &record.subdir } else { "" },

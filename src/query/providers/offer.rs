@@ -31,7 +31,7 @@ impl SignedOffer {
         rules: SigningRules,
     ) -> Result<Option<Arc<Self>>, QueryError> {
         let registry = cx.ask(registry.clone()).await?;
-        let offer = provider_registry::offer(&cx.means().http, &registry, target)?;
+        let offer = provider_registry::offer(&cx.means().http, &registry, target, rules)?;
         Ok(offer.map(|offer| {
             Arc::new(Self {
                 offer,

@@ -42,9 +42,15 @@ fn name_server<S: Serializer>(server: &Server, serializer: S) -> Result<S::Ok, S
     enum Name<'a> {
         Registry,
         Mirror(&'a SecretUrl),
+        TrustedMirror(&'a SecretUrl),
     }
     match server {
         Server::Registry(_) => Name::Registry,
+        Server::Mirror {
+            base,
+            is_trusted: true,
+            ..
+        } => Name::TrustedMirror(base),
         Server::Mirror { base, .. } => Name::Mirror(base),
     }
     .serialize(serializer)
@@ -101,7 +107,7 @@ impl Query<Means> for ProviderRelease {
         });
         let verified = match server {
             Server::Registry(registry) => self.ask_registry(cx, registry).await?,
-            Server::Mirror { base, flavor } => {
+            Server::Mirror { base, flavor, .. } => {
                 let token = mirror_token(cx, base, *flavor).await?;
                 self.ask_mirror(
                     cx,
@@ -154,9 +160,19 @@ impl ProviderRelease {
         mirror: NetworkMirror<'_>,
     ) -> Result<Option<VerifiedRelease>, QueryError> {
         let target = &self.key.target;
-        let Some(listed) = mirror.zip(target)? else {
+        let Some(mut listed) = mirror.zip(target)? else {
             return Ok(None);
         };
+        let is_trusted = matches!(
+            self.key.server,
+            Server::Mirror {
+                is_trusted: true,
+                ..
+            }
+        );
+        if is_trusted {
+            listed.hashes.append(&mut listed.of_other_platforms);
+        }
         let origin = ZipOrigin::NetworkMirror {
             url: listed.url,
             listed: listed.hashes.clone(),
@@ -166,7 +182,10 @@ impl ProviderRelease {
             .ask(ProviderZip::new(target.clone(), origin, self.key.is_stored))
             .await?;
         let is_recorded =
-            |hash: &PackageHash| self.key.records_mirror_hashes && unzipped.has_hash(hash);
+            |hash: &PackageHash| match is_trusted && self.key.rules.records_all_platforms {
+                true => hash.is_known_scheme(),
+                false => self.key.records_mirror_hashes && unzipped.has_hash(hash),
+            };
         let hashes = listed.hashes.into_iter().filter(is_recorded).collect();
         let release = Release {
             zip: unzipped.zip,

@@ -11,7 +11,12 @@ use crate::source::network_mirror;
 #[derive(Clone, Hash)]
 pub enum Server {
     Registry(RegistryHost),
-    Mirror { base: SecretUrl, flavor: Flavor },
+    Mirror {
+        base: SecretUrl,
+        flavor: Flavor,
+        /// The hashes that it lists for a version are pooled over all platforms.
+        is_trusted: bool,
+    },
 }
 
 impl Server {

@@ -45,7 +45,7 @@ impl Query<Means> for ProviderVersions {
                 let registry = cx.ask(registry.clone()).await?;
                 provider_registry::versions(http, &registry, &self.address)?
             }
-            Server::Mirror { base, flavor } => {
+            Server::Mirror { base, flavor, .. } => {
                 let token = mirror_token(cx, base, *flavor).await?;
                 NetworkMirror {
                     http,

@@ -93,6 +93,15 @@ impl Action for MirroredAs {
     const NAME: &'static str = "mirrored zip 1";
 }
 
+/// The length of the zip with this digest, once it has borne out a registry's word.
+#[derive(Serialize)]
+struct SizeOf(Digest);
+
+impl Action for SizeOf {
+    type Record = u64;
+    const NAME: &'static str = "zip size 1";
+}
+
 impl Unzipped {
     pub(super) fn restore(zip: Digest, is_stored: bool, memory: &Memory) -> Option<Self> {
         let contents = memory.load(&ContentsOf(zip))?;
@@ -147,6 +156,15 @@ impl ProviderZip {
         }
     }
 
+    fn listed_size(&self) -> Option<(SizeOf, u64)> {
+        match &self.origin {
+            ZipOrigin::Registry(signed) => {
+                Some((SizeOf(signed.offer.zip), signed.offer.packages.size?))
+            }
+            _ => None,
+        }
+    }
+
     /// Nothing is published before the origin's checks have passed.
     fn store(
         &self,
@@ -167,6 +185,12 @@ impl ProviderZip {
         }
         if let Some(expected) = self.expected_digest() {
             check_digest(expected, received.digest)?;
+        }
+        if let ZipOrigin::Registry(signed) = &self.origin {
+            let path = received.file.path();
+            signed
+                .offer
+                .check_size(path.metadata().context("read", path)?.len())?;
         }
 
         let (builder, zip_h1) = received.unpacked(cache)?;
@@ -253,6 +277,11 @@ impl Query<Means> for ProviderZip {
 
 impl Remembered<Means> for ProviderZip {
     fn restore(&self, memory: &Memory) -> Option<Unzipped> {
+        if let Some((key, listed)) = self.listed_size()
+            && memory.load(&key) != Some(listed)
+        {
+            return None;
+        }
         if let ZipOrigin::NetworkMirror {
             listed, release, ..
         } = &self.origin
@@ -269,6 +298,9 @@ impl Remembered<Means> for ProviderZip {
     }
 
     fn remember(&self, unzipped: &Unzipped, memory: &Memory) {
+        if let Some((key, size)) = self.listed_size() {
+            memory.save(&key, &size);
+        }
         let key = ContentsOf(unzipped.zip);
         let package = match &unzipped.package {
             Some(package) => {

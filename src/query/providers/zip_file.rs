@@ -1,12 +1,14 @@
 //! Providers' zips as files, for `providers mirror`.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use super::offer::SignedOffer;
 use super::zip::check_digest;
 use crate::model::digest::Digest;
+use crate::model::file_error::IoContext;
 use crate::model::package_hash::PackageHash;
 use crate::model::task_kind::Kind;
 use crate::query::error::QueryError;
@@ -17,7 +19,7 @@ use crate::source::archive;
 use crate::source::provider_registry::{SigningRules, Target};
 use crate::store::disk;
 
-/// Sees to it that `path`, in a mirror's folder, holds the authenticated zip.
+/// Sees to it that `path`, in a mirror's folder, holds the authenticated zip. `None` if the registry has none.
 #[derive(Hash)]
 pub struct MirrorZip {
     pub registry: RegistryHost,
@@ -26,15 +28,15 @@ pub struct MirrorZip {
     pub path: PathBuf,
 }
 
-#[derive(Clone, Copy)]
-pub enum Mirrored {
-    Downloaded,
-    AlreadyThere,
-    NotOffered,
+#[derive(Clone)]
+pub struct Mirrored {
+    pub was_downloaded: bool,
+    /// What the index lists for the zip. `None` if that is to be an `h1:` computed from it.
+    pub hashes: Option<BTreeSet<PackageHash>>,
 }
 
 impl Query<Means> for MirrorZip {
-    type Answer = Mirrored;
+    type Answer = Option<Mirrored>;
     type Memo = ForOneRun;
     const KIND: Kind = Kind::Download;
     const POOL: Pool = Pool::Io;
@@ -47,14 +49,29 @@ impl Query<Means> for MirrorZip {
         self.registry.host()
     }
 
-    async fn run(&self, cx: &Context) -> Result<Mirrored, QueryError> {
+    async fn run(&self, cx: &Context) -> Result<Option<Mirrored>, QueryError> {
         let Some(signed) = SignedOffer::ask(cx, &self.registry, &self.target, self.rules).await?
         else {
-            return Ok(Mirrored::NotOffered);
+            return Ok(None);
         };
         signed.authenticate(cx)?;
+        let offer = &signed.offer;
+        let check_size = |path: &Path| -> Result<(), QueryError> {
+            Ok(offer.check_size(path.metadata().context("read", path)?.len())?)
+        };
+        let listed = offer
+            .packages
+            .own_hashes
+            .iter()
+            .cloned()
+            .chain([PackageHash::of_zip(offer.zip)]);
+        let hashes = self.rules.checks_packages.then(|| listed.collect());
         if disk::hash_file(&self.path).is_ok_and(|digest| digest == signed.offer.zip) {
-            return Ok(Mirrored::AlreadyThere);
+            check_size(&self.path)?;
+            return Ok(Some(Mirrored {
+                was_downloaded: false,
+                hashes,
+            }));
         }
 
         let means = cx.means();
@@ -68,8 +85,12 @@ impl Query<Means> for MirrorZip {
             signed.offer.zip,
             archive::save(&mut download, staged.path(), drop)?,
         )?;
+        check_size(staged.path())?;
         staged.rename_to(&self.path)?;
-        Ok(Mirrored::Downloaded)
+        Ok(Some(Mirrored {
+            was_downloaded: true,
+            hashes,
+        }))
     }
 }
 

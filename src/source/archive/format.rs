@@ -1,6 +1,7 @@
 //! The archive formats that a module may come in.
 
 use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use serde::Serialize;
@@ -9,7 +10,7 @@ use super::compression::Compression;
 use super::{tar, zip};
 use crate::model::diagnostic::{Diagnose, Diagnostic};
 use crate::model::engine::Dialect;
-use crate::model::file_error::IoContext;
+use crate::model::file_error::{FileError, IoContext};
 use crate::store::builder::PackageBuilder;
 use crate::store::error::PackageError;
 
@@ -56,6 +57,19 @@ impl Format {
         } else {
             Ok(None)
         }
+    }
+
+    /// Goes by the first bytes. What is not compressed is taken for a zip, which may begin with anything.
+    pub fn of_content(path: &Path) -> Result<Self, FileError> {
+        let mut start = Vec::new();
+        let file = File::open(path).context("read", path)?;
+        file.take(6).read_to_end(&mut start).context("read", path)?;
+        Ok(match start[..] {
+            [0x1f, 0x8b, ..] => Self::TarGzip,
+            [b'B', b'Z', b'h', ..] => Self::TarBzip2,
+            [0xfd, b'7', b'z', b'X', b'Z', 0] => Self::TarXz,
+            _ => Self::Zip,
+        })
     }
 
     pub fn unpack(self, path: &Path, builder: &mut PackageBuilder) -> Result<(), PackageError> {

@@ -5,8 +5,9 @@ use std::fmt;
 use super::binary::Binary;
 use super::error::EngineError;
 use crate::config::load::Grammar;
-use crate::model::engine::{Dialect, Flavor};
+use crate::model::engine::{Age, Dialect, Flavor};
 use crate::model::module_version::ModuleVersion;
+use crate::model::provider::AddressError;
 
 #[derive(Clone, Hash)]
 pub struct Engine {
@@ -30,7 +31,26 @@ impl Engine {
     }
 
     pub fn dialect(&self) -> &'static Dialect {
-        self.flavor.dialect()
+        match &self.version {
+            Some(version) => {
+                self.flavor
+                    .dialect_of((version.number(0), version.number(1), version.number(2)))
+            }
+            None => self.flavor.dialect(),
+        }
+    }
+
+    pub fn age(&self) -> Age {
+        self.dialect().age_of(self.series())
+    }
+
+    /// An engine that has not been asked may be of any release, and so gets the benefit of the doubt.
+    pub fn check_namespace(&self, namespace: &str) -> Result<(), AddressError> {
+        let may_allow = self.version.is_none() || self.dialect().allows_underscore_in_namespace;
+        match namespace.contains('_') && !may_allow {
+            true => Err(AddressError::UnderscoreInNamespace(namespace.to_owned())),
+            false => Ok(()),
+        }
     }
 
     pub fn release(&self) -> ModuleVersion {
@@ -47,10 +67,10 @@ impl Engine {
     }
 
     pub fn grammar(&self) -> Grammar {
-        let known = self.dialect().assumed_version();
         Grammar {
             flavor: self.flavor,
-            is_newer: self.series() > (known.number(0), known.number(1)),
+            since: self.dialect().since,
+            is_newer: self.age() == Age::Newer,
         }
     }
 

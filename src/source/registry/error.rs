@@ -47,6 +47,8 @@ pub enum RegistryError {
         given: String,
         listed: Option<String>,
     },
+    #[error("The zip has {found} bytes, but the registry lists it with {listed}.")]
+    WrongSize { found: u64, listed: u64 },
     #[error("In the mirror's URL, {host:?} is not a valid host name.")]
     InvalidMirrorHost { host: String },
     #[error("The mirror {mirror} does not have {target}.")]
@@ -76,6 +78,12 @@ pub enum ReplyFault {
     InvalidShasum,
     #[error("a hash has no scheme")]
     HashWithoutScheme,
+    #[error("its packages are not hashes and sizes by OS_ARCH")]
+    MalformedPackages,
+    #[error("its packages do not list {0} with a zh: hash that equals its shasum")]
+    PackagesContradictShasum(String),
+    #[error("its location has a fragment")]
+    FragmentInLocation,
 }
 
 impl ReplyFault {
@@ -105,7 +113,7 @@ impl Diagnose for RegistryError {
                 "tfinit lets no server choose local files; \
                  if you trust that path, write it as the module's source",
             ),
-            Self::InvalidReply { .. } => invalid_reply(self),
+            Self::InvalidReply { .. } | Self::WrongSize { .. } => invalid_reply(self),
             Self::NoService { .. } => error(
                 "Host is no registry",
                 "check the host in the source address",

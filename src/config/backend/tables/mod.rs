@@ -2,6 +2,7 @@
 //!
 //! A range covers releases whose own hashes the tests pin, and those between two that agree. To extend one,
 //! run `TF_LOG=trace ENGINE state list` beside an empty and a full block, and add the logged hashes to the tests.
+//! Terraform from 1.16 and OpenTofu from 1.12 were not run: their tables follow their source.
 
 mod s3;
 
@@ -21,34 +22,35 @@ impl Schema {
 
 fn for_terraform(kind: &str, minor: u64) -> Option<&'static Schema> {
     Some(match (kind, minor) {
-        ("local", 5..=15) => &LOCAL,
-        ("http", 5..=15) => &HTTP,
-        ("gcs", 5..=15) => &GCS,
+        ("local", 5..=17) => &LOCAL,
+        ("http", 5..=17) => &HTTP,
+        ("gcs", 5..=17) => &GCS,
         // The gaps, azurerm 1.11 and s3 1.6, are series that may differ from one patch release to the next.
         ("azurerm", 5..=10) => &AZURE_1_5,
-        ("azurerm", 12..=15) => &AZURE_1_12,
+        ("azurerm", 12..=17) => &AZURE_1_12,
         ("s3", 5) => &s3::TERRAFORM_1_5,
         ("s3", 7) => &s3::TERRAFORM_1_7,
         ("s3", 8..=9) => &s3::TERRAFORM_1_8,
-        ("s3", 10..=15) => &s3::TERRAFORM_1_10,
+        ("s3", 10..=17) => &s3::TERRAFORM_1_10,
         ("cloud", 5) => &CLOUD_1_5,
         ("cloud", 7..=9) => &CLOUD_1_7,
-        ("cloud", 10..=15) => &CLOUD_1_10,
+        ("cloud", 10..=17) => &CLOUD_1_10,
         _ => return None,
     })
 }
 
 fn for_tofu(kind: &str, minor: u64) -> Option<&'static Schema> {
     Some(match (kind, minor) {
-        ("local", 9..=11) => &LOCAL,
-        ("http", 9..=11) => &TOFU_HTTP,
+        ("local", 9..=13) => &LOCAL,
+        ("http", 9..=13) => &TOFU_HTTP,
         ("gcs", 9) => &GCS,
-        ("gcs", 11) => &TOFU_GCS_1_11,
+        ("gcs", 11..=13) => &TOFU_GCS_1_11,
         ("azurerm", 9) => &TOFU_AZURE_1_9,
         ("azurerm", 11) => &TOFU_AZURE_1_11,
+        ("azurerm", 12..=13) => &TOFU_AZURE_1_12,
         ("s3", 9) => &s3::TOFU_1_9,
-        ("s3", 11) => &s3::TOFU_1_11,
-        ("cloud", 9..=11) => &CLOUD_1_7,
+        ("s3", 11..=13) => &s3::TOFU_1_11,
+        ("cloud", 9..=13) => &CLOUD_1_7,
         _ => return None,
     })
 }
@@ -192,6 +194,21 @@ static TOFU_AZURE_1_11: Schema = azure(&[
     AZURE_TIMEOUT,
     AZURE_NEWER_STRINGS,
     AZURE_NEWER_SWITCHES,
+]);
+static TOFU_AZURE_1_12: Schema = azure(&[
+    AZURE_STRINGS,
+    AZURE_SWITCHES,
+    AZURE_TIMEOUT,
+    AZURE_NEWER_STRINGS,
+    AZURE_NEWER_SWITCHES,
+    (
+        SettingType::String,
+        &[
+            "ado_service_connection_id",
+            "customer_provided_key",
+            "encryption_scope",
+        ],
+    ),
 ]);
 
 // cloud

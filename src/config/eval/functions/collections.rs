@@ -113,8 +113,10 @@ fn compact(call: &Call<'_>) -> Result<Value> {
 }
 
 fn contains(call: &Call<'_>) -> Result<Value> {
+    let dialect = call.caller.scope.dialect();
+    let takes_null = dialect.is_some_and(|dialect| dialect.contains_takes_null);
     match call.value(1) {
-        Value::Null => Err(invalid("the value to look for is null")),
+        Value::Null if !takes_null => Err(invalid("the value to look for is null")),
         wanted => Ok(Value::Bool(call.list(0)?.contains(wanted))),
     }
 }

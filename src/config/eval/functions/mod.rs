@@ -1,4 +1,4 @@
-//! Function calls: finds the function, checks its arguments, and handles `try` and `can`.
+//! Function calls: finds the function, checks its arguments, and handles `try`, `can` and `convert`.
 
 mod call;
 mod collections;
@@ -15,6 +15,7 @@ use hcl::edit::expr::FuncCall;
 use self::call::{Call, Function};
 use super::error::{EvalError, Result, invalid, unsupported};
 use super::expression::Evaluator;
+use super::types::Type;
 use crate::model::value::Value;
 
 const FAMILIES: &[&[Function]] = &[
@@ -61,9 +62,26 @@ impl Evaluator<'_> {
                 Err(EvalError::Invalid(_)) => Ok(Value::Bool(false)),
                 outcome => outcome.map(|_| Value::Bool(true)),
             },
+            "convert"
+                if self
+                    .scope
+                    .dialect()
+                    .is_some_and(|dialect| dialect.has_convert_function) =>
+            {
+                self.converted(call)
+            }
             _ if NOT_KNOWN.contains(&name) => Err(EvalError::Unknown(format!("{name}()"))),
             _ => self.apply(name, call),
         }
+    }
+
+    /// The second argument is a type, and not a value.
+    fn converted(&mut self, call: &FuncCall) -> Result<Value> {
+        let [value, written] = call.args.iter().collect::<Vec<_>>()[..] else {
+            return Err(invalid("convert: wrong number of arguments"));
+        };
+        let value = self.value(value)?;
+        Type::of_argument(written, self)?.convert_within(value, self.budget)
     }
 
     fn first_valid(&mut self, call: &FuncCall) -> Result<Value> {
