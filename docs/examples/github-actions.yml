@@ -1,4 +1,4 @@
-name: validate
+name: gate
 on: pull_request
 
 env:
@@ -19,7 +19,7 @@ jobs:
           changed=$(tfinit roots -json -changed-since="$BASE")
           echo "changed=$changed" >> "$GITHUB_OUTPUT"
 
-  validate:
+  gate:
     needs: roots
     if: needs.roots.outputs.changed != '[]'
     runs-on: self-hosted
@@ -43,8 +43,6 @@ jobs:
           path: ${{ steps.cache.outputs.dir }}
           key: ${{ steps.cache.outputs.key }}
           restore-keys: tfinit-v1-
-      - run: |
-          roots=$(tfinit roots -changed-since="$BASE" -shard="$SHARD")
-          tfinit init -recursive -changed-since="$BASE" -shard="$SHARD" -backend=false -input=false
-          for root in $roots; do terraform -chdir="$root" validate; done
-          tfinit cache prune -max-age=14d -max-size=5GB
+      - run: tfinit check -changed-since="$BASE" -shard="$SHARD"
+      - run: tfinit run -changed-since="$BASE" -shard="$SHARD" -backend=false -- terraform validate
+      - run: tfinit cache prune -max-age=14d -max-size=5GB

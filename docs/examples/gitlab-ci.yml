@@ -1,4 +1,4 @@
-validate:
+gate:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   parallel: 4
@@ -12,7 +12,6 @@ validate:
     paths: [.tfinit-cache]
   script:
     - narrow="-changed-since=$CI_MERGE_REQUEST_DIFF_BASE_SHA -shard=$CI_NODE_INDEX/$CI_NODE_TOTAL"
-    - roots=$(tfinit roots $narrow)
-    - tfinit init -recursive $narrow -backend=false -input=false
-    - for root in $roots; do terraform -chdir="$root" validate; done
+    - tfinit check $narrow
+    - tfinit run $narrow -backend=false -- terraform validate
     - tfinit cache prune -max-age=14d -max-size=5GB
