@@ -241,6 +241,11 @@ const LOCK: &[Flag] = &[
         "URL",
         "Take packages from this network mirror, not from their registry",
     ),
+    value(
+        "oci-mirror",
+        "TEMPLATE",
+        "Take packages from this OCI mirror, as in HOST/{namespace}/{type}",
+    ),
     switch("enable-plugin-cache", ""),
 ];
 

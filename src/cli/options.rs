@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::flags::{Arguments, invalid};
 use super::quantities::{duration, number, size};
 use crate::command::{Output, RunRequest, bench, cache_export, check, clean, graph, init};
-use crate::config::cli_config::{Origin, is_mirror_url};
+use crate::config::cli_config::{Origin, RepositoryTemplate, is_mirror_url};
 use crate::config::environment::Environment;
 use crate::config::root_values::ValueSource;
 use crate::model::diagnostic::{Diagnostic, Result};
@@ -289,14 +289,21 @@ fn platforms(arguments: &Arguments) -> Result<Vec<Platform>> {
 
 /// With `-recursive`, an operand that is a folder is one to search. Any other names a provider.
 pub fn lock(arguments: &Arguments) -> Result<(LockRequest, Vec<String>)> {
+    let template = arguments.value("oci-mirror");
     let origin = match (arguments.value("fs-mirror"), arguments.value("net-mirror")) {
+        (Some(_), _) if template.is_some() => return Err(conflict("-fs-mirror and -oci-mirror")),
+        (_, Some(_)) if template.is_some() => return Err(conflict("-net-mirror and -oci-mirror")),
         (Some(_), Some(_)) => return Err(conflict("-fs-mirror and -net-mirror")),
         (Some(folder), None) => Origin::FilesystemMirror(slash_path::from_native(
             &std::path::absolute(folder).unwrap_or_else(|_| folder.into()),
         )),
         (None, Some(url)) if is_mirror_url(url) => Origin::NetworkMirror(SecretUrl::new(url)),
         (None, Some(_)) => return Err(invalid("net-mirror", "it must be an https URL")),
-        (None, None) => Origin::Registry,
+        (None, None) => match template.map(RepositoryTemplate::of_flag) {
+            Some(Ok(template)) => Origin::OciMirror(template),
+            Some(Err(cause)) => return Err(invalid("oci-mirror", cause)),
+            None => Origin::Registry,
+        },
     };
     let (folders, providers) = arguments
         .operands

@@ -1,6 +1,7 @@
 //! Bytes to values and back, for each file that tfinit reads or writes.
 
 pub mod bazel;
+pub mod docker_config;
 pub mod export_index;
 pub mod hcl1;
 pub mod json;

@@ -68,6 +68,8 @@ pub struct Dialect {
     pub v_may_name_prerelease: bool,
     pub reads_location_from_body: bool,
     pub unpacks_tbz2: bool,
+    /// `oci://` sources, `oci_mirror` and the blocks for OCI credentials.
+    pub has_oci: bool,
     /// A release without keys is accepted from the default registry.
     pub accepts_unsigned_default: bool,
     pub labels_signers: bool,
@@ -137,6 +139,7 @@ const TERRAFORM: Dialect = Dialect {
     v_may_name_prerelease: false,
     reads_location_from_body: false,
     unpacks_tbz2: true,
+    has_oci: false,
     accepts_unsigned_default: false,
     labels_signers: true,
     records_mirror_hashes: false,
@@ -225,6 +228,7 @@ const OPENTOFU: Dialect = Dialect {
     v_may_name_prerelease: true,
     reads_location_from_body: true,
     unpacks_tbz2: false,
+    has_oci: true,
     accepts_unsigned_default: true,
     labels_signers: false,
     records_mirror_hashes: true,

@@ -36,6 +36,14 @@ pub const REPLY: Limit = Limit {
     most: 64 << 20,
     what: "bytes in a registry's reply",
 };
+pub const OCI_MANIFEST: Limit = Limit {
+    most: 5 << 20,
+    what: "bytes in an OCI manifest",
+};
+pub const PAGES: Limit = Limit {
+    most: 2_000,
+    what: "pages",
+};
 pub const DOWNLOAD: Limit = Limit {
     most: 4 << 30,
     what: "bytes in a download",

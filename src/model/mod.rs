@@ -10,6 +10,8 @@ pub mod host;
 pub mod limits;
 pub mod module_source;
 pub mod module_version;
+pub mod oci_address;
+pub mod oci_digest;
 pub mod package_hash;
 pub mod package_name;
 pub mod platform_names;

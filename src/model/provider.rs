@@ -153,6 +153,12 @@ impl ProviderPattern {
         self.namespace.as_deref()
     }
 
+    /// The host, the namespace and the type.
+    pub fn parts(&self) -> [Option<&str>; 3] {
+        let host = self.host.as_ref().map(Host::ascii);
+        [host, self.namespace.as_deref(), self.name.as_deref()]
+    }
+
     pub fn matches(&self, address: &ProviderAddress) -> bool {
         self.host.as_ref().is_none_or(|host| *host == address.host)
             && self

@@ -19,6 +19,16 @@ const PUBLIC_PARAMETERS: [&str; 8] = [
     "terraform-get",
 ];
 
+/// Anywhere else, a `digest` may be a signature.
+const PUBLIC_OCI_PARAMETERS: [&str; 2] = ["tag", "digest"];
+
+fn is_public(name: &str, address: &str) -> bool {
+    let before_query = address.split('?').next().unwrap_or(address);
+    let scheme = before_query.split("://").next().unwrap_or_default();
+    let is_oci = scheme.to_ascii_lowercase().ends_with("oci");
+    PUBLIC_PARAMETERS.contains(&name) || (is_oci && PUBLIC_OCI_PARAMETERS.contains(&name))
+}
+
 /// Whether a parameter is masked only because it is unknown. It may then say what to fetch.
 pub fn masks_more_than_credentials(address: &str) -> bool {
     const PARTS: [&str; 11] = [
@@ -57,7 +67,7 @@ pub fn masks_more_than_credentials(address: &str) -> bool {
         let lower = name.to_ascii_lowercase();
         let is_credential =
             NAMES.contains(&&*lower) || PARTS.iter().any(|part| lower.contains(part));
-        !is_credential && !PUBLIC_PARAMETERS.contains(&name)
+        !is_credential && !is_public(name, address)
     })
 }
 
@@ -148,7 +158,7 @@ impl SecretSpans {
         for pair in text[start..].split('&') {
             let end = start + pair.len();
             match pair.split_once('=') {
-                Some((name, _)) if PUBLIC_PARAMETERS.contains(&name) => {
+                Some((name, _)) if is_public(name, text) => {
                     follows_secret = self.add_nested(text, start + name.len() + 1..end);
                 }
                 Some((name, _)) if follows_secret || !name.contains(char::is_whitespace) => {

@@ -1,18 +1,26 @@
-//! The tags of a git repository that are versions.
+//! The tags of a git or OCI repository that are versions.
 
 use super::module_version::ModuleVersion;
 
 /// A tag such as `v1.2.3` or `vpc/1.2`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct VersionTag {
     pub name: String,
     version: ModuleVersion,
     /// What precedes the version. A repository of many modules has a series for each, and they do not compare.
     pub series: String,
+    /// For an OCI tag, the digest of its manifest. It is empty until that is known.
     commit: String,
 }
 
 impl VersionTag {
+    pub fn on(&self, commit: String) -> Self {
+        Self {
+            commit,
+            ..self.clone()
+        }
+    }
+
     /// A tag such as `v1`, which is moved along with its releases, is not behind the one on its commit.
     pub fn is_behind(&self, other: &Self) -> bool {
         let rest = other.name.strip_prefix(&self.name);

@@ -2,10 +2,12 @@
 
 use crate::format::state::StateError;
 use crate::model::diagnostic::{Diagnose, Diagnostic};
+use crate::model::digest::Digest;
 use crate::model::file_error::FileError;
 use crate::model::limits::LimitExceeded;
 use crate::model::module_source::RegistryPackage;
 use crate::model::module_version::{ModuleConstraints, ModuleVersion};
+use crate::model::oci_address::OciAddressError;
 use crate::model::package_hash::PackageHash;
 use crate::model::secret_url::SecretUrl;
 use crate::scheduler::SchedulerError;
@@ -18,6 +20,7 @@ use crate::source::git::GitError;
 use crate::source::http::HttpError;
 use crate::source::mercurial::MercurialError;
 use crate::source::object_store::ObjectStoreError;
+use crate::source::oci::OciError;
 use crate::source::registry::RegistryError;
 use crate::source::retry::Offline;
 use crate::store::error::PackageError;
@@ -47,6 +50,10 @@ pub enum QueryError {
     #[error(transparent)]
     ObjectStore(#[from] ObjectStoreError),
     #[error(transparent)]
+    Oci(#[from] OciError),
+    #[error(transparent)]
+    OciAddress(#[from] OciAddressError),
+    #[error(transparent)]
     Git(#[from] GitError),
     #[error(transparent)]
     Mercurial(#[from] MercurialError),
@@ -63,6 +70,8 @@ pub enum QueryError {
         found: PackageHash,
         listed: Vec<String>,
     },
+    #[error("The lock file does not have zh:{0}, which the mirror offers.")]
+    LayerNotLocked(Digest),
     #[error("It no longer holds what was read a moment ago.")]
     ChangedMeanwhile,
     #[error("The store no longer has the package.")]
@@ -84,13 +93,15 @@ impl Diagnose for QueryError {
             Self::Checksum(cause) => cause.diagnostic(),
             Self::ArchiveFormat(cause) => cause.diagnostic(),
             Self::ObjectStore(cause) => cause.diagnostic(),
+            Self::Oci(cause) => cause.diagnostic(),
+            Self::OciAddress(cause) => cause.diagnostic(),
             Self::Git(cause) => cause.diagnostic(),
             Self::Mercurial(cause) => cause.diagnostic(),
             Self::Engine(cause) => cause.diagnostic(),
             Self::State(cause) => cause.diagnostic(),
             Self::Module(cause) => cause.diagnostic(),
             Self::ExportArchive(cause) => cause.diagnostic(),
-            Self::NotAsMirrorLists { .. } => own(
+            Self::NotAsMirrorLists { .. } | Self::LayerNotLocked(_) => own(
                 "Checksum mismatch",
                 "do not trust the zip; ask whoever runs the mirror why it differs",
             ),
@@ -103,8 +114,8 @@ impl Diagnose for QueryError {
 /// What is wrong with a module's source, as opposed to the way there.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum ModuleFetchError {
-    #[error("tfinit does not install modules from OCI registries.")]
-    Oci,
+    #[error("{0} does not install modules from OCI registries.")]
+    EngineWithoutOci(&'static str),
     #[error("There is no way to fetch {0:?} addresses.")]
     UnknownGetter(String),
     #[error("{0} is no folder.")]
@@ -148,10 +159,13 @@ pub enum ModuleFetchError {
 impl Diagnose for ModuleFetchError {
     fn diagnostic(&self) -> Diagnostic {
         let (summary, hint) = match self {
-            Self::Oci => ("Source not supported", "run `tofu init` in this root"),
+            Self::EngineWithoutOci(_) => (
+                "Source not supported",
+                "make OpenTofu this root's engine, as with TFINIT_ENGINE=tofu",
+            ),
             Self::UnknownGetter(_) => (
                 "Source not supported",
-                "use git, hg, http, https, s3, gcs, a registry or a path",
+                "use git, hg, http, https, s3, gcs, oci, a registry or a path",
             ),
             Self::NoFolder(_) => ("Module not found", "check the module's source"),
             Self::ChecksumWithoutArchive | Self::MalformedChecksum | Self::ChecksumNotListed(_) => {

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
+use crate::model::oci_address::OciRepository;
 use crate::source::http::HttpUrl;
+use crate::source::oci::{OciClient, OciSessions};
 
 use super::cli_configs::CliConfigs;
 use super::error::QueryError;
@@ -33,7 +35,8 @@ pub struct Means {
     pub logins: Logins,
     pub retry: RetryPolicy,
     pub engine_slots: Slots,
-    /// Only for their tokens.
+    oci_sessions: OciSessions,
+    /// Only for their credentials.
     cli_configs: Arc<CliConfigs>,
     on_transfer: Box<OnTransfer>,
 }
@@ -66,6 +69,7 @@ impl Means {
             logins: Logins::new(environment),
             retry,
             engine_slots: Slots::default(),
+            oci_sessions: OciSessions::default(),
             cli_configs: setup.cli_configs,
             on_transfer: setup.on_transfer,
         }
@@ -93,6 +97,22 @@ impl Means {
     ) -> Result<Option<String>, CredentialsError> {
         self.logins
             .token(host, self.cli_configs.of(flavor), &self.children)
+    }
+
+    pub(super) fn oci<'a>(
+        &'a self,
+        repository: &'a OciRepository,
+        flavor: Flavor,
+    ) -> OciClient<'a> {
+        OciClient {
+            http: &self.http,
+            children: &self.children,
+            logins: &self.logins,
+            sessions: &self.oci_sessions,
+            config: &self.cli_configs.of(flavor).oci,
+            flavor,
+            repository,
+        }
     }
 
     /// A request for a package, which carries a `.netrc` login and never a registry's token.

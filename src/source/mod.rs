@@ -14,6 +14,7 @@ pub mod mercurial;
 pub mod module_registry;
 pub mod network_mirror;
 pub mod object_store;
+pub mod oci;
 pub mod provider_registry;
 pub mod registry;
 pub mod registry_packages;

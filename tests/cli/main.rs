@@ -31,6 +31,8 @@ mod messages;
 mod module_lock;
 mod module_sources;
 mod network;
+mod oci;
+mod oci_credentials;
 mod output;
 mod plans;
 mod project_file;

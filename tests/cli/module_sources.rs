@@ -223,14 +223,6 @@ fn get_installs_modules_only_and_get_false_none() {
     assert_eq!(repo.locked("."), ["alpha 1.0.0"]);
 }
 
-#[test]
-fn an_oci_source_is_named_as_not_supported() {
-    let repo = Sandbox::new();
-    repo.call_module("oci://127.0.0.1:1/m");
-    let run = repo.tfinit("init").env("TFINIT_ENGINE", "tofu").run();
-    run.fails("does not install modules from OCI registries");
-}
-
 /// Offline, no request follows the search for a token.
 #[test]
 fn gcloud_is_asked_for_a_token_unless_a_variable_has_one() {

@@ -279,21 +279,6 @@ fn a_lock_file_may_be_made_from_a_mirror_of_either_kind() {
 }
 
 #[test]
-fn an_oci_mirror_fails_only_the_providers_that_it_covers() {
-    let repo = Sandbox::pinned();
-    let pattern = format!("[\"{HOST}/acme/beta\"]");
-    repo.configure(&installation(&format!(
-        "oci_mirror {{\nrepository_template = \"127.0.0.1:1/beta\"\ninclude = {pattern}\n}}\ndirect {{ exclude = {pattern} }}"
-    )));
-    let init = || repo.tfinit("init").env("TFINIT_ENGINE", "tofu");
-    init().ok();
-    repo.write("main.tf", provider("beta", "1.0.0"));
-    init()
-        .run()
-        .fails("does not install providers from an oci_mirror");
-}
-
-#[test]
 fn a_roots_own_plugins_are_found_under_chdir() {
     let repo = Sandbox::new();
     let program = Sandbox::provider_program("alpha", "1.0.0");

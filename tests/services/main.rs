@@ -1,10 +1,13 @@
-//! tfinit against real servers on loopback: SeaweedFS for S3, nginx as a remote cache, OpenSSL and Mercurial.
+//! tfinit against real servers on loopback: SeaweedFS for S3, nginx as a remote cache, Docker's registry,
+//! OpenSSL and Mercurial.
 //!
-//! `.ci/install-services` installs them, and the tests find `weed`, `nginx`, `openssl` and `hg` on `PATH`.
+//! `.ci/install-services` installs them, and the tests find `weed`, `nginx`, `docker-registry`, `openssl` and `hg`
+//! on `PATH`.
 
 #![cfg(unix)]
 
 mod mercurial;
+mod oci;
 mod remote_cache;
 mod s3;
 mod service;

@@ -1,5 +1,7 @@
 //! What can be wrong with a CLI configuration file. The engines go on after each of these, so all become warnings.
 
+use super::oci_credentials::OciBlockFault;
+use super::oci_template::TemplateError;
 use crate::format::syntax_error::InvalidFile;
 use crate::model::diagnostic::{Diagnose, Diagnostic, Place, Severity};
 use crate::model::file_error::FileError;
@@ -31,6 +33,11 @@ pub(super) enum BlockFault {
     SecondInstallation,
     #[error("The {block} block is ignored: {cause}.")]
     Method { block: String, cause: MethodFault },
+    #[error("An {block} block is ignored: {cause}.")]
+    Oci {
+        block: &'static str,
+        cause: OciBlockFault,
+    },
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -41,6 +48,10 @@ pub(super) enum MethodFault {
     NoPath,
     #[error("it needs an https URL")]
     NoSecureUrl,
+    #[error("it needs a repository_template")]
+    NoTemplate,
+    #[error(transparent)]
+    Template(#[from] TemplateError),
     #[error("a folder must be a string")]
     FolderNotAString,
     #[error("{0} must be a list of strings")]

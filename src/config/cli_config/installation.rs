@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::error::{BlockFault, MethodFault};
+use super::oci_template::RepositoryTemplate;
 use crate::format::json::{Json, Member};
-use crate::model::host::Host;
+use crate::model::engine::Dialect;
 use crate::model::provider::{ProviderAddress, ProviderPattern};
 use crate::model::secret_url::SecretUrl;
 
@@ -23,7 +24,7 @@ pub enum Origin {
     /// A folder, relative to the root.
     FilesystemMirror(String),
     NetworkMirror(SecretUrl),
-    OciMirror,
+    OciMirror(RepositoryTemplate),
     /// A network mirror with `trust_all_hashes`.
     TrustedMirror(SecretUrl),
 }
@@ -43,7 +44,14 @@ impl Method {
             .filter_map(ProviderPattern::namespace)
     }
 
-    fn parse(kind: &str, body: &Json<'_>, default_host: &Host) -> Result<Self, MethodFault> {
+    fn parse(kind: &str, body: &Json<'_>, dialect: &Dialect) -> Result<Self, MethodFault> {
+        let patterns = |name: &'static str| -> Result<Vec<_>, MethodFault> {
+            let written = body.texts(name).ok_or(MethodFault::NotAList(name))?;
+            let parsed = written
+                .iter()
+                .map(|pattern| ProviderPattern::parse(pattern, &dialect.registry()));
+            Ok(parsed.collect::<Result<_, _>>()?)
+        };
         let origin = match kind {
             "direct" => Origin::Registry,
             "filesystem_mirror" => {
@@ -61,15 +69,13 @@ impl Method {
                     false => Origin::NetworkMirror(url),
                 }
             }
-            "oci_mirror" => Origin::OciMirror,
+            "oci_mirror" if dialect.has_oci => {
+                let text = body
+                    .text("repository_template")
+                    .ok_or(MethodFault::NoTemplate)?;
+                Origin::OciMirror(RepositoryTemplate::of_block(text, &patterns("include")?)?)
+            }
             _ => return Err(MethodFault::Unknown),
-        };
-        let patterns = |name: &'static str| -> Result<Vec<_>, MethodFault> {
-            let written = body.texts(name).ok_or(MethodFault::NotAList(name))?;
-            let parsed = written
-                .iter()
-                .map(|pattern| ProviderPattern::parse(pattern, default_host));
-            Ok(parsed.collect::<Result<_, _>>()?)
         };
         Ok(Self {
             origin,
@@ -94,7 +100,7 @@ pub(super) struct Installation {
 }
 
 impl Installation {
-    pub fn parse(block: &Json<'_>, default_host: &Host) -> Self {
+    pub fn parse(block: &Json<'_>, dialect: &Dialect) -> Self {
         let mut installation = Self::default();
         for (kind, value) in block.members() {
             // JSON writes several blocks of one kind as an array.
@@ -103,7 +109,7 @@ impl Installation {
                 body => std::slice::from_ref(body),
             };
             for body in bodies {
-                if let Err(cause) = installation.add(kind, body, default_host) {
+                if let Err(cause) = installation.add(kind, body, dialect) {
                     let block = kind.to_string();
                     installation
                         .faults
@@ -114,14 +120,14 @@ impl Installation {
         installation
     }
 
-    fn add(&mut self, kind: &str, body: &Json<'_>, default_host: &Host) -> Result<(), MethodFault> {
+    fn add(&mut self, kind: &str, body: &Json<'_>, dialect: &Dialect) -> Result<(), MethodFault> {
         if kind != "dev_overrides" {
-            self.methods.push(Method::parse(kind, body, default_host)?);
+            self.methods.push(Method::parse(kind, body, dialect)?);
             return Ok(());
         }
         for (address, folder) in body.members() {
             let folder = folder.as_str().ok_or(MethodFault::FolderNotAString)?;
-            let address = ProviderAddress::parse(address, default_host)?;
+            let address = ProviderAddress::parse(address, &dialect.registry())?;
             self.dev_overrides.insert(address, folder.to_owned());
         }
         Ok(())

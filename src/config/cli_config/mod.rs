@@ -3,6 +3,8 @@
 mod error;
 mod installation;
 mod locations;
+mod oci_credentials;
+mod oci_template;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -12,6 +14,8 @@ use serde::Serialize;
 use self::error::{BlockFault, FileFault};
 use self::installation::Installation;
 pub use self::installation::{Method, Origin, is_mirror_url};
+pub use self::oci_credentials::{OciCredentials, OciLogin, is_helper_name};
+pub use self::oci_template::{RepositoryTemplate, TemplateError};
 use super::environment::Environment;
 use crate::format::hcl1;
 use crate::format::json::Json;
@@ -33,6 +37,8 @@ pub struct CliConfig {
     /// The name and the arguments.
     #[serde(skip)]
     pub credentials_helper: Option<(String, Vec<String>)>,
+    #[serde(skip)]
+    pub oci: OciCredentials,
     /// `host` blocks: the URL of each service.
     pub services: BTreeMap<Host, BTreeMap<String, String>>,
     /// `None` without a `provider_installation` block.
@@ -135,6 +141,20 @@ impl CliConfig {
                         config.credentials_helper = Some((helper.to_string(), arguments));
                     }
                 }
+                "oci_credentials" if dialect.has_oci => {
+                    for (label, body) in value.members() {
+                        if let Err(cause) = config.oci.add_block(label, body) {
+                            let block = "oci_credentials";
+                            faults.push(BlockFault::Oci { block, cause });
+                        }
+                    }
+                }
+                "oci_default_credentials" if dialect.has_oci => {
+                    if let Err(cause) = config.oci.set_defaults(value, path) {
+                        let block = "oci_default_credentials";
+                        faults.push(BlockFault::Oci { block, cause });
+                    }
+                }
                 "plugin_cache_dir" => {
                     let folder = environment.expand(value.as_str().ok_or_else(wrong_type)?);
                     // Unlike other settings, the first one wins.
@@ -150,7 +170,7 @@ impl CliConfig {
                     faults.push(BlockFault::SecondInstallation)
                 }
                 "provider_installation" => {
-                    let installation = Installation::parse(value, &dialect.registry());
+                    let installation = Installation::parse(value, dialect);
                     config.methods = Some(installation.methods);
                     config.dev_overrides = installation.dev_overrides;
                     faults.extend(installation.faults);

@@ -31,6 +31,19 @@ pub fn evaluate(expression: &str, scope: &dyn Scope) -> Result<Value, EvalError>
     Evaluator::new(&parsed.source, scope, &Budget::new()).value(&parsed.tree)
 }
 
+/// Evaluates a template that has these plain variables, and no functions.
+pub fn evaluate_template_with(
+    template: &str,
+    variables: Vec<(String, Value)>,
+) -> Result<Value, EvalError> {
+    let parsed = parse::template(template)?;
+    let budget = Budget::new();
+    let mut evaluator = Evaluator::new(&parsed.source, &Literals, &budget);
+    evaluator.bindings = variables;
+    evaluator.in_template_file = true;
+    evaluator.bare_template(&parsed.tree)
+}
+
 /// Evaluates a string of the JSON syntax. A lone interpolation keeps its type.
 pub fn evaluate_template(template: &str, scope: &dyn Scope) -> Result<Value, EvalError> {
     let parsed = parse::template(template)?;

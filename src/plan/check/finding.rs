@@ -42,13 +42,13 @@ pub enum Finding {
     },
     #[error("init would {0}.")]
     ModuleChanged(Box<EntryChange>),
-    #[error("{package} is locked at {locked}, but {}.", now.as_ref().map_or("its tag is gone".to_owned(), |now| format!("now leads to commit {now}")))]
+    #[error("{package} is locked at {locked}, but {}.", now.as_ref().map_or("its tag is gone".to_owned(), |now| format!("now leads to {now}")))]
     TagMoved {
         key: String,
         /// The masked source, with the registry's version if it has one.
         package: String,
         locked: ContentId,
-        now: Option<String>,
+        now: Option<ContentId>,
     },
 }
 
@@ -105,7 +105,7 @@ impl Diagnose for Finding {
             | Self::ModuleChanged(_) => ("A lock file is out of date", RUN_INIT),
             Self::TagMoved { .. } => (
                 "A locked tag has moved",
-                "init keeps to the locked commit; find out why the tag moved, and only then follow it with `tfinit init -upgrade=ADDRESS`",
+                "init keeps to what is locked; find out why the tag moved, and only then follow it with `tfinit init -upgrade=ADDRESS`",
             ),
             Self::PlatformMissing { .. } => (
                 "A platform is not locked",

@@ -7,6 +7,7 @@ use crate::model::module_version::{ModuleConstraints, ModuleVersion};
 use crate::model::slash_path;
 use crate::plan::inputs::Inputs;
 use crate::plan::problem::Problems;
+use crate::plan::settings::Upgrade;
 use crate::query::modules::{self, ModuleContent, Route, SelectModule, subdir};
 
 pub(in crate::plan) struct Fetched {
@@ -93,6 +94,7 @@ pub(super) fn select(
     route: Route,
 ) -> SelectModule {
     let registry = inputs.registry(&package.host);
+    let options = inputs.options();
     SelectModule {
         package: RegistryPackage {
             host: registry.host.clone(),
@@ -101,6 +103,7 @@ pub(super) fn select(
         registry,
         constraints: constraints.clone(),
         route,
+        resolves_oci_tags: options.upgrade != Upgrade::Nothing && !options.is_offline,
     }
 }
 

@@ -1,6 +1,7 @@
 //! Why a provider cannot be had.
 
 use super::mismatch::Mismatch;
+use crate::config::cli_config::TemplateError;
 use crate::model::diagnostic::{Diagnose, Diagnostic};
 use crate::model::platform_names;
 use crate::model::provider::{AddressError, Platform, ProviderAddress};
@@ -29,8 +30,11 @@ pub enum ProviderError {
     NotAsLocked(#[from] Box<Mismatch>),
     #[error("There is no folder {0}.")]
     NoMirror(String),
-    #[error("tfinit does not install providers from an oci_mirror.")]
-    OciMirror,
+    #[error("The OCI mirror has no repository for {}: {cause}.", address.short())]
+    NoOciRepository {
+        address: ProviderAddress,
+        cause: TemplateError,
+    },
     #[error("{0} is no folder of plain files.")]
     MirroredFolderIsNoPackage(String),
     #[error("It has no file named {0} at its top.")]
@@ -98,9 +102,9 @@ impl Diagnose for ProviderError {
                 "Mirror not found",
                 "correct the mirror's path, which starts from the root if it is relative",
             ),
-            Self::OciMirror => (
-                "Source not supported",
-                "run `tofu init` in this root, or exclude the provider in that block",
+            Self::NoOciRepository { .. } => (
+                "Invalid repository template",
+                "correct the template, or exclude the provider in the oci_mirror block",
             ),
             Self::MirroredFolderIsNoPackage(_) => (INVALID_PACKAGE, "mend the mirror"),
             Self::NoProgram(_) => (INVALID_PACKAGE, "report it to the provider's publisher"),

@@ -25,6 +25,8 @@ pub enum Reason {
     Changed,
     /// The entry has only `h1:` hashes that could tell, and one of them fits no package that could be had.
     Unexplained,
+    /// The package is an OCI layer, and the entry has no `zh:`.
+    NoZipHash,
     /// The package is this folder of the engine's plugin cache.
     InPluginCache(String),
 }
@@ -43,6 +45,10 @@ impl fmt::Display for Mismatch {
             Reason::Unexplained => write!(
                 f,
                 "The package seems to have changed: the lock file records a checksum that is neither its own nor that of any other package that could be fetched."
+            ),
+            Reason::NoZipHash => write!(
+                f,
+                "A package from an OCI mirror is checked by its zh: checksum, and the lock file has none."
             ),
             Reason::InPluginCache(folder) => write!(
                 f,
@@ -76,6 +82,10 @@ impl Diagnose for Mismatch {
             Reason::Changed | Reason::Unexplained => error.hint(
                 "do not trust the package; ask whoever publishes or mirrors it why it differs, \
                  and check the lock file's history",
+            ),
+            Reason::NoZipHash => error.hint(
+                "lock the provider from a source that you trust, which adds its zh:, \
+                 and check that the lock file gains no h1: for a platform that it had",
             ),
             Reason::InPluginCache(_) => error.hint(
                 "remove that folder, so that the package comes from its source and is checked again",

@@ -5,6 +5,7 @@ mod error;
 mod export;
 mod imported;
 mod installed;
+mod locked_layer;
 mod mirror;
 mod mismatch;
 mod need;

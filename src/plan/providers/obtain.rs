@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use super::error::ProviderError;
 use super::imported::{self, Imported};
 use super::installed::HashedFolder;
+use super::locked_layer;
 use super::mismatch::{Mismatch, Reason};
 use super::planned::ProviderContent;
 use super::release;
@@ -15,6 +16,7 @@ use crate::model::package_hash::PackageHash;
 use crate::model::provider::Platform;
 use crate::plan::inputs::Inputs;
 use crate::plan::problem::Problems;
+use crate::query::QueryError;
 use crate::query::file_digest::FileDigest;
 use crate::query::providers::{ProviderZip, Unzipped, VerifiedRelease, ZipOrigin};
 use crate::scheduler::Unkeyed;
@@ -174,7 +176,13 @@ async fn from_first_source(
                 if let Some(imported) = imported::in_place_of(inputs, &key, target, locked).await? {
                     return Ok(Ok(Obtained::of_import(imported, locked)));
                 }
-                match release::fetch(&inputs.cx, key, locked).await? {
+                let fetched = release::fetch(&inputs.cx, key.clone(), locked).await;
+                if let Err(QueryError::LayerNotLocked(zip)) = fetched {
+                    let others = COMMON_PLATFORMS.map(Platform::parse).into_iter().flatten();
+                    let mismatch = locked_layer::mismatch(&inputs.cx, &key, zip, locked, others);
+                    return Err(ProviderError::from(Box::new(mismatch.await)).into());
+                }
+                match fetched? {
                     Some(verified) if verified.unzipped.matches(locked) => {
                         return Ok(Ok(Obtained::of_release(verified)));
                     }

@@ -1,10 +1,11 @@
 //! Asks a server for one package, by the rules of the root's engine.
 
+use super::locked_layer;
 use crate::model::package_hash::PackageHash;
 use crate::model::provider::{Platform, ProviderAddress};
 use crate::plan::inputs::Inputs;
 use crate::query::providers::{
-    LockedRelease, ProviderRelease, ReleaseKey, Server, VerifiedRelease,
+    LockedRelease, ProviderRelease, ReleaseKey, Server, Unzipped, VerifiedRelease,
 };
 use crate::query::{Context, QueryError};
 use crate::source::provider_registry::{SigningRules, Target};
@@ -72,8 +73,10 @@ pub(super) async fn fetch(
     key: ReleaseKey,
     locked: &[PackageHash],
 ) -> Result<Option<VerifiedRelease>, QueryError> {
+    let is_admitted =
+        |zip: &Unzipped| zip.matches(locked) && locked_layer::admits(&key.server, zip.zip, locked);
     let refused = match stored(cx, &key).await? {
-        Some(verified) if verified.unzipped.matches(locked) => return Ok(Some(verified)),
+        Some(verified) if is_admitted(&verified.unzipped) => return Ok(Some(verified)),
         Some(verified) => Some(verified.unzipped.zip),
         None => None,
     };
@@ -90,5 +93,6 @@ pub(super) async fn fetch(
             return Ok(found);
         }
     }
+    locked_layer::require(cx, &key, locked).await?;
     cx.ask(ProviderRelease { key, refused }).await
 }

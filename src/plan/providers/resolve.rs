@@ -129,9 +129,13 @@ async fn resolve(
         .await
         .map_err(|problems| problems.about(&target))?;
     let notices = settling.registry_notices().await?;
+    // An OCI mirror gives this platform's `zh:` beside its `h1:`.
+    let is_oci = |source: &Source| matches!(source, Source::Server(Server::Oci(_), _));
+    let is_new_from_oci = settling.locked().is_empty() && sources.iter().any(is_oci);
+    let hashes_of_one_platform = if is_new_from_oci { 1..=2 } else { 1..=1 };
     let provider = PlannedProvider {
         dir: settling.dir,
-        is_incomplete: package.is_some() && entry.hashes.len() == 1,
+        is_incomplete: package.is_some() && hashes_of_one_platform.contains(&entry.hashes.len()),
         earlier_version: earlier.map(|entry| entry.version.clone()),
         target,
         entry,

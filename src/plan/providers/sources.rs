@@ -6,7 +6,7 @@ use crate::model::provider::ProviderAddress;
 use crate::model::slash_path;
 use crate::plan::inputs::Inputs;
 use crate::plan::problem::Problems;
-use crate::query::providers::Server;
+use crate::query::providers::{OciMirror, Server};
 use crate::source::filesystem_mirror::{self, Mirrored};
 use crate::source::provider_registry::Target;
 use crate::store::observation::Names;
@@ -38,7 +38,15 @@ impl Source {
                 Ok(Self::Server(server, address.clone()))
             }
             Origin::FilesystemMirror(folder) => Self::folder(inputs, folder, address),
-            Origin::OciMirror => Err(ProviderError::OciMirror.into()),
+            Origin::OciMirror(template) => {
+                let repository = template.repository_of(address).map_err(|cause| {
+                    let address = address.clone();
+                    ProviderError::NoOciRepository { address, cause }
+                })?;
+                let flavor = inputs.engine.flavor;
+                let server = Server::Oci(OciMirror { repository, flavor });
+                Ok(Self::Server(server, address.clone()))
+            }
         }
     }
 
@@ -97,6 +105,7 @@ pub(super) fn describe(sources: &[Source]) -> String {
     let name = |source: &Source| match source {
         Source::Server(Server::Registry(registry), _) => registry.host.to_string(),
         Source::Server(Server::Mirror { base, .. }, _) => base.to_string(),
+        Source::Server(Server::Oci(mirror), _) => mirror.repository.to_string(),
         Source::Folder(folder, _) => folder.clone(),
     };
     match sources {

@@ -7,6 +7,7 @@ use crate::config::module::{Call as CallBlock, Setting};
 use crate::model::engine::Dialect;
 use crate::model::module_source::{Getter, ModuleSource};
 use crate::model::module_version::ModuleConstraints;
+use crate::model::oci_address::{OciModuleAddress, OciReference};
 use crate::model::url_query::UrlQuery;
 use crate::plan::modules::PlannedModule;
 use crate::plan::root_plan::RootPlan;
@@ -115,8 +116,22 @@ impl<'p> Call<'p> {
         }
     }
 
-    /// The registry's version, or git's ref. A full commit id is cut short.
+    /// `None` unless the source is a valid OCI address.
+    pub fn oci_address(&self) -> Option<OciModuleAddress> {
+        match &*self.source {
+            ModuleSource::Remote(remote) => OciModuleAddress::parse(&remote.package.url).ok(),
+            _ => None,
+        }
+    }
+
+    /// The registry's version, git's ref or an OCI tag. A full commit id or a digest is cut short.
     pub fn version(&self) -> Option<String> {
+        if let Some(address) = self.oci_address() {
+            return Some(match address.reference {
+                OciReference::Tag(tag) => tag,
+                OciReference::Digest(digest) => digest.short().to_owned(),
+            });
+        }
         match self.called.and_then(|called| called.version.as_ref()) {
             Some(version) => Some(version.to_string()),
             None => self.reference().map(abbreviated),

@@ -10,6 +10,7 @@ use super::subject::{Filter, Subject};
 use crate::format::{lock_file, module_lock};
 use crate::model::module_source::{Getter, ModuleSource, PackageAddress, RegistryPackage};
 use crate::model::module_version::{ModuleConstraints, ModuleVersion};
+use crate::model::oci_address::{OciModuleAddress, OciReference};
 use crate::model::package_name::PackageName;
 use crate::model::provider::ProviderAddress;
 use crate::model::provider_version::ProviderConstraints;
@@ -19,7 +20,7 @@ use crate::plan::planner::Planner;
 use crate::plan::problem::Problems;
 use crate::plan::providers::offered;
 use crate::query::QueryError;
-use crate::query::modules::{ModuleVersions, version_tags};
+use crate::query::modules::{ModuleVersions, OciVersionTags, ResolveOciTag, version_tags};
 use crate::source::git::GitSource;
 
 /// Of one provider, or of one call of a package.
@@ -40,7 +41,7 @@ pub enum Currency {
     Behind,
     /// A problem has kept one of the versions from being known.
     Unknown,
-    /// A branch, a commit without a version's tag, or an archive.
+    /// A branch, a commit without a version's tag, an archive, or an OCI digest or tag that is no version.
     Unversioned,
     Current,
 }
@@ -182,6 +183,9 @@ impl<'p> Assessor<'p> {
             ModuleSource::Remote(remote) if remote.package.getter == Getter::Git => {
                 self.assess_ref(&remote.package, &call, &mut standing).await
             }
+            ModuleSource::Remote(_) if let Some(address) = call.oci_address() => {
+                self.assess_oci_tag(address, &call, &mut standing).await
+            }
             ModuleSource::Remote(_) | ModuleSource::Local(_) => {
                 standing.currency = Currency::Unversioned;
                 Ok(())
@@ -229,6 +233,51 @@ impl<'p> Assessor<'p> {
                 constraint: Some(constraints.to_string()),
             }),
         });
+        Ok(())
+    }
+
+    async fn assess_oci_tag(
+        &self,
+        address: OciModuleAddress,
+        call: &Call<'p>,
+        standing: &mut Standing,
+    ) -> Result<(), QueryError> {
+        let (cx, flavor) = (&self.inputs.cx, self.inputs.engine.flavor);
+        let repository = address.repository.clone();
+        let tags = cx.ask(OciVersionTags { repository, flavor }).await?;
+        let in_use = match &address.reference {
+            OciReference::Tag(tag) => tags.meant_by(tag),
+            OciReference::Digest(_) => None,
+        };
+        let Some(in_use) = in_use else {
+            standing.newest = tags.newest("").map(|tag| tag.name.clone());
+            standing.currency = Currency::Unversioned;
+            return Ok(());
+        };
+        let newest = tags.newest(&in_use.series).unwrap_or(in_use);
+        standing.allowed = Some(in_use.name.clone());
+        standing.newest = Some(newest.name.clone());
+
+        // A tag such as `v1` may be moved along with its releases, which the list does not show.
+        let resolve = |tag: &str| {
+            cx.ask(ResolveOciTag {
+                repository: address.repository.clone(),
+                tag: tag.to_owned(),
+                flavor,
+            })
+        };
+        let is_behind = in_use.name != newest.name && {
+            let (own, other) = join(resolve(&in_use.name), resolve(&newest.name)).await;
+            let in_use = in_use.on(own?.to_string());
+            in_use.is_behind(&newest.on(other?.to_string()))
+        };
+        standing.currency = Currency::of(is_behind);
+        if is_behind {
+            standing.holders.push(Holder {
+                at: self.locator.source(call),
+                constraint: Some(format!("tag={}", in_use.name)),
+            });
+        }
         Ok(())
     }
 

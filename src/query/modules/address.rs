@@ -6,11 +6,13 @@ use super::commit::{self, CommitChoice};
 use super::git::CloneSettings;
 use super::indirection::{self, Follow};
 use super::mercurial::MercurialClone;
+use super::oci;
 use super::package::{FetchPackage, ModuleContent, Pinning};
 use super::pin::Pin;
 use crate::model::engine::{Dialect, Flavor, Release};
 use crate::model::limits;
 use crate::model::module_source::{Getter, PackageAddress, RemoteSource};
+use crate::model::oci_address::{OciModuleAddress, OciReference};
 use crate::model::secret_url::SecretUrl;
 use crate::model::url_query::UrlQuery;
 use crate::query::error::{ModuleFetchError, QueryError};
@@ -121,7 +123,7 @@ async fn visit(
         Getter::File => Transport::File,
         Getter::S3 => Transport::Bucket(Service::S3),
         Getter::Gcs => Transport::Bucket(Service::Gcs),
-        Getter::Oci => return Err(ModuleFetchError::Oci.into()),
+        Getter::Oci => return oci::fetch(cx, url, route.flavor).await.map(Visit::Package),
         Getter::Unknown(name) => return Err(ModuleFetchError::UnknownGetter(name.clone()).into()),
     };
     visit_file_or_folder(cx, transport, url, route, pinning).await
@@ -179,10 +181,14 @@ async fn visit_file_or_folder(
     }
 }
 
-/// Whether the address can only ever lead to the same files: it names a commit or a checksum.
+/// Whether the address can only ever lead to the same files: it names a commit, a digest or a checksum.
 pub fn is_immutable(address: &PackageAddress) -> bool {
     if address.getter == Getter::Git {
         return GitSource::parse(&address.url).is_ok_and(|source| source.pinned().is_some());
+    }
+    if address.getter == Getter::Oci {
+        return OciModuleAddress::parse(&address.url)
+            .is_ok_and(|oci| matches!(oci.reference, OciReference::Digest(_)));
     }
     let checksum = UrlQuery::split(address.url.expose()).1.take("checksum");
     checksum.is_some_and(|written| !written.starts_with("file:"))

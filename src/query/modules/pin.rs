@@ -16,6 +16,7 @@ use crate::model::package_hash::PackageHash;
 use crate::query::means::Means;
 use crate::scheduler::{Action, Memory};
 use crate::source::archive::tar::{self, TarLinks};
+use crate::source::oci::Layer;
 use crate::source::remote_cache::RemoteCache;
 use crate::store::builder::PackageBuilder;
 use crate::store::disk;
@@ -60,6 +61,8 @@ pub enum Pin {
     },
     /// The registry version with this key, for an engine that knows direct downloads and so may be led elsewhere.
     DirectVersion(Digest),
+    /// A zip in an OCI registry. Any repository that has its digest has these files.
+    OciLayer(Layer),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -29,6 +29,8 @@ pub struct SelectModule {
     pub package: RegistryPackage,
     pub constraints: ModuleConstraints,
     pub route: Route,
+    /// A remembered version that came from an OCI registry is located again, as its tag may have moved.
+    pub resolves_oci_tags: bool,
 }
 
 /// A version's package, and the module's folder in it.
@@ -107,6 +109,7 @@ impl SelectModule {
         ModuleRelease {
             locate: self.locate(version),
             route: self.route.clone(),
+            resolves_oci_tags: self.resolves_oci_tags,
         }
     }
 }
@@ -158,6 +161,7 @@ impl Locate {
         let release = ModuleRelease {
             locate: self.clone(),
             route: route.clone(),
+            resolves_oci_tags: false,
         };
         Ok(cx.recall(release).await?.flatten())
     }
@@ -195,6 +199,7 @@ impl Query<Means> for Locate {
 struct ModuleRelease {
     locate: Locate,
     route: Route,
+    resolves_oci_tags: bool,
 }
 
 /// A version that git delivered is another package under other git settings. One from an archive is the same.
@@ -226,6 +231,10 @@ impl ModuleRelease {
             true => Pin::DirectVersion(version.key()),
             false => version,
         }
+    }
+
+    fn must_ask_again(&self, remembered: &Pin) -> bool {
+        self.resolves_oci_tags && matches!(remembered, Pin::OciLayer(_))
     }
 
     /// The keys that an answer may be under.
@@ -325,6 +334,9 @@ impl Remembered<Means> for ModuleRelease {
         let record = self.keys().find_map(|key| memory.load(&key));
         let ReleaseRecord { pin, subdir } =
             record.or_else(|| self.record_of_older_cache(memory))?;
+        if self.must_ask_again(&pin) {
+            return None;
+        }
         let content = ModuleContent::Stored {
             package: pin.restore(memory)?,
             pin: Some(pin),
@@ -364,7 +376,7 @@ impl Shared<Means> for ModuleRelease {
             .keys()
             .find_map(|key| remote.record(&cx.means().http, key.key()))?;
         let ReleaseRecord { pin, subdir } = serde_json::from_slice(&json).ok()?;
-        if slash_path::escapes(&slash_path::clean(&subdir)) {
+        if slash_path::escapes(&slash_path::clean(&subdir)) || self.must_ask_again(&pin) {
             return None;
         }
         let content = ModuleContent::Stored {

@@ -2,6 +2,7 @@
 
 mod folder;
 mod locked;
+mod oci;
 mod offer;
 mod release;
 mod server;
@@ -11,6 +12,7 @@ mod zip_file;
 
 pub use self::folder::ImportFolder;
 pub use self::locked::LockedRelease;
+pub use self::oci::{FindLayer, OciMirror};
 pub use self::release::{ProviderRelease, ReleaseKey, VerifiedRelease};
 pub use self::server::Server;
 pub use self::versions::{ProviderVersions, RegistryNotices, SelectProvider, VersionChoice};

@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::oci::{FindLayer, OciMirror};
 use super::offer::SignedOffer;
 use super::server::{Server, mirror_token};
 use super::versions::ProviderVersions;
 use super::zip::{ProviderZip, Unzipped, ZipOrigin};
 use crate::model::digest::Digest;
+use crate::model::oci_address::OciRepository;
 use crate::model::package_hash::PackageHash;
 use crate::model::secret_url::SecretUrl;
 use crate::model::task_kind::Kind;
@@ -43,6 +45,7 @@ fn name_server<S: Serializer>(server: &Server, serializer: S) -> Result<S::Ok, S
         Registry,
         Mirror(&'a SecretUrl),
         TrustedMirror(&'a SecretUrl),
+        Oci(&'a OciRepository),
     }
     match server {
         Server::Registry(_) => Name::Registry,
@@ -52,6 +55,7 @@ fn name_server<S: Serializer>(server: &Server, serializer: S) -> Result<S::Ok, S
             ..
         } => Name::TrustedMirror(base),
         Server::Mirror { base, .. } => Name::Mirror(base),
+        Server::Oci(mirror) => Name::Oci(&mirror.repository),
     }
     .serialize(serializer)
 }
@@ -107,6 +111,7 @@ impl Query<Means> for ProviderRelease {
         });
         let verified = match server {
             Server::Registry(registry) => self.ask_registry(cx, registry).await?,
+            Server::Oci(mirror) => self.ask_oci_mirror(cx, mirror).await?,
             Server::Mirror { base, flavor, .. } => {
                 let token = mirror_token(cx, base, *flavor).await?;
                 self.ask_mirror(
@@ -152,6 +157,29 @@ impl ProviderRelease {
             release,
             unzipped: unzipped?,
         }))
+    }
+
+    async fn ask_oci_mirror(
+        &self,
+        cx: &Context,
+        mirror: &OciMirror,
+    ) -> Result<Option<VerifiedRelease>, QueryError> {
+        let target = &self.key.target;
+        let find = FindLayer {
+            mirror: mirror.clone(),
+            target: target.clone(),
+        };
+        let Some(layer) = cx.ask(find).await? else {
+            return Ok(None);
+        };
+        let zip = ProviderZip::new(target.clone(), ZipOrigin::Oci(layer), self.key.is_stored);
+        let unzipped = cx.ask(zip).await?;
+        let release = Release {
+            zip: unzipped.zip,
+            hashes: [PackageHash::of_zip(unzipped.zip)].into(),
+            signer: Signer::Nobody,
+        };
+        Ok(Some(VerifiedRelease { release, unzipped }))
     }
 
     async fn ask_mirror(

@@ -1,5 +1,6 @@
 //! A source of providers that is reached over the network.
 
+use super::oci::OciMirror;
 use crate::model::engine::Flavor;
 use crate::model::host::Host;
 use crate::model::secret_url::SecretUrl;
@@ -17,6 +18,7 @@ pub enum Server {
         /// The hashes that it lists for a version are pooled over all platforms.
         is_trusted: bool,
     },
+    Oci(OciMirror),
 }
 
 impl Server {
@@ -24,6 +26,7 @@ impl Server {
         match self {
             Self::Registry(registry) => Some(registry.host.clone()),
             Self::Mirror { base, .. } => network_mirror::host_of(base.expose()).ok(),
+            Self::Oci(mirror) => Host::parse_any_form(mirror.repository.host()).ok(),
         }
     }
 }

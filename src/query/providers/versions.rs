@@ -54,6 +54,10 @@ impl Query<Means> for ProviderVersions {
                 }
                 .versions(&self.address)?
             }
+            Server::Oci(mirror) => {
+                let client = cx.means().oci(&mirror.repository, mirror.flavor);
+                client.provider_versions()?
+            }
         };
         Ok(Arc::new(listing.unwrap_or_default()))
     }

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use super::oci::ProviderLayer;
 use crate::source::http::HttpUrl;
 use serde::{Deserialize, Serialize};
 
@@ -46,6 +47,7 @@ pub enum ZipOrigin {
         listed: Vec<PackageHash>,
         release: Digest,
     },
+    Oci(ProviderLayer),
     File {
         zip: Digest,
         path: Unkeyed<PathBuf>,
@@ -152,6 +154,7 @@ impl ProviderZip {
         match &self.origin {
             ZipOrigin::Registry(signed) => Some(signed.offer.zip),
             ZipOrigin::File { zip, .. } | ZipOrigin::RemoteCache { zip, .. } => Some(*zip),
+            ZipOrigin::Oci(found) => Some(found.zip),
             ZipOrigin::NetworkMirror { .. } => None,
         }
     }
@@ -228,7 +231,7 @@ impl ProviderZip {
         match &self.origin {
             ZipOrigin::Registry(signed) => Some(&signed.offer.download_url),
             ZipOrigin::NetworkMirror { url, .. } => Some(url),
-            ZipOrigin::File { .. } | ZipOrigin::RemoteCache { .. } => None,
+            ZipOrigin::Oci(_) | ZipOrigin::File { .. } | ZipOrigin::RemoteCache { .. } => None,
         }
     }
 }
@@ -254,7 +257,10 @@ impl Query<Means> for ProviderZip {
     }
 
     fn host(&self) -> Option<String> {
-        self.url()?.host_str().map(str::to_owned)
+        match &self.origin {
+            ZipOrigin::Oci(found) => Some(found.mirror.repository.host().to_owned()),
+            _ => self.url()?.host_str().map(str::to_owned),
+        }
     }
 
     async fn run(&self, cx: &Context) -> Result<Unzipped, QueryError> {
@@ -263,13 +269,17 @@ impl Query<Means> for ProviderZip {
             let file = File::open(&path.0).context("read", path)?;
             return Ok(self.store(cx, file)?.0);
         }
-        let url = self.url().ok_or(QueryError::NotStored)?;
         let means = cx.means();
-        let download = means.http.download(
-            means.download_request(url.clone()),
-            means.announce(self.label()),
-        )?;
-        let (unzipped, received) = self.store(cx, download)?;
+        let (unzipped, received) = if let ZipOrigin::Oci(found) = &self.origin {
+            let client = means.oci(&found.mirror.repository, found.mirror.flavor);
+            let download = client.download(&found.layer, means.announce(self.label()))?;
+            self.store(cx, download)?
+        } else {
+            let url = self.url().ok_or(QueryError::NotStored)?;
+            let request = means.download_request(url.clone());
+            let download = means.http.download(request, means.announce(self.label()))?;
+            self.store(cx, download)?
+        };
         self.downloaded.get_or_init(|| received.file);
         Ok(unzipped)
     }

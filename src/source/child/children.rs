@@ -1,6 +1,7 @@
 //! Starts children, with or without a person to answer them, and stops them.
 
 use std::fs::File;
+use std::io::{self, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
@@ -48,7 +49,7 @@ impl Children {
     pub fn run_into(&self, command: &mut Command, file: File) -> Result<Output, ChildError> {
         let limit = TimeLimit::bounded(None);
         self.detach(command);
-        self.supervise_with_output(command, Some(limit), file.into())
+        self.supervise_with_streams(command, Some(limit), Stdio::null(), file.into())
     }
 
     /// As `run`, for a program that may have to be unlocked and has no known way to say so. If it
@@ -64,6 +65,31 @@ impl Children {
             return Ok(output);
         }
         self.run_on_terminal(&mut command(), reason)
+    }
+
+    /// As `run_or_ask`, with a line's worth of `question` as its input. A failure that `is_answer` is not tried again.
+    pub fn question(
+        &self,
+        command: impl Fn() -> Command,
+        question: &str,
+        is_answer: impl Fn(&Output) -> bool,
+        silence: Duration,
+        reason: String,
+    ) -> Result<Output, ChildError> {
+        let attempt = |mut command: Command, limit| {
+            let input = input_of(question).map_err(|cause| {
+                ChildError::new(&command.get_program().to_string_lossy(), cause)
+            })?;
+            self.supervise_with_streams(&mut command, limit, input, Stdio::piped())
+        };
+        let mut detached = command();
+        self.detach(&mut detached);
+        let output = attempt(detached, Some(TimeLimit::bounded(Some(silence))))?;
+        if output.succeeded || output.timed_out || is_answer(&output) || !self.has_terminal() {
+            return Ok(output);
+        }
+        let _terminal = self.take_terminal(reason);
+        attempt(command(), None)
     }
 
     /// Runs a child that may ask a person. It waits for the terminal, and has no time limit.
@@ -138,19 +164,20 @@ impl Children {
         command: &mut Command,
         limit: Option<TimeLimit>,
     ) -> Result<Output, ChildError> {
-        self.supervise_with_output(command, limit, Stdio::piped())
+        self.supervise_with_streams(command, limit, Stdio::null(), Stdio::piped())
     }
 
-    fn supervise_with_output(
+    fn supervise_with_streams(
         &self,
         command: &mut Command,
         limit: Option<TimeLimit>,
+        stdin: Stdio,
         stdout: Stdio,
     ) -> Result<Output, ChildError> {
         let program = command.get_program().to_string_lossy().into_owned();
         self.guardian().start(self.private.path());
         let mut child = command
-            .stdin(Stdio::null())
+            .stdin(stdin)
             .stdout(stdout)
             .stderr(Stdio::piped())
             .spawn()
@@ -165,6 +192,13 @@ impl Children {
         self.guardian().forget(target);
         output.map_err(|cause| ChildError::new(&program, cause))
     }
+}
+
+/// `text` must fit a pipe's buffer, as nobody reads it yet.
+fn input_of(text: &str) -> io::Result<Stdio> {
+    let (outlet, mut inlet) = io::pipe()?;
+    inlet.write_all(text.as_bytes())?;
+    Ok(outlet.into())
 }
 
 fn stop(child: &mut Child) {

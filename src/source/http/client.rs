@@ -191,7 +191,10 @@ impl Http {
                 });
             };
             hop.url = parse_url(location, Some(&url))?;
-            hop.has_left_home |= !is_home(&request.url, &hop.url);
+            hop.has_left_home |= match request.stays_within_origin {
+                true => request.url.origin() != hop.url.origin(),
+                false => !is_home(&request.url, &hop.url),
+            };
         }
         let subject = format!("The request for {}", request.url.secret());
         Err(Failure::Final(limits::REDIRECTS.exceeded(subject).into()))
@@ -242,6 +245,9 @@ impl Http {
         }
         for (name, value) in hop.headers {
             head = head.header(*name, *value);
+        }
+        if let Some(media_types) = hop.request.accept {
+            head = head.header("Accept", media_types);
         }
         for (name, value) in hop.credentials() {
             head = head.header(name, value);

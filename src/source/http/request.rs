@@ -18,6 +18,8 @@ pub struct Request {
     pub(super) signer: Option<Arc<dyn RequestSigner>>,
     pub(super) ca_bundle: Option<CaBundle>,
     pub(super) decodes_gzip: bool,
+    pub(super) accept: Option<&'static str>,
+    pub(super) stays_within_origin: bool,
     pub(super) persistence: Persistence,
 }
 
@@ -54,6 +56,8 @@ impl Request {
             signer: None,
             ca_bundle: None,
             decodes_gzip: true,
+            accept: None,
+            stays_within_origin: false,
             persistence: Persistence::Usual,
         }
     }
@@ -68,6 +72,21 @@ impl Request {
     pub fn basic(self, login: Option<(String, String)>) -> Self {
         Self {
             authorization: login.map(|(user, password)| basic(&user, &password)),
+            ..self
+        }
+    }
+
+    /// Its credentials follow no redirect to another scheme, host or port, not even to a subdomain.
+    pub fn within_origin(self) -> Self {
+        Self {
+            stays_within_origin: true,
+            ..self
+        }
+    }
+
+    pub fn accepting(self, media_types: &'static str) -> Self {
+        Self {
+            accept: Some(media_types),
             ..self
         }
     }

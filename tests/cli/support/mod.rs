@@ -3,12 +3,14 @@
 pub mod files;
 pub mod git_host;
 pub mod hcl;
+pub mod oci;
 mod process;
 mod run;
 mod sandbox;
 pub mod scripted;
 pub mod servers;
 pub mod socks;
+pub mod tls;
 
 pub use process::{Call, Running, wait_until};
 pub use run::Run;

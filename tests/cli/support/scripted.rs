@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 
 #[derive(Clone, Debug)]
 pub struct Asked {
+    pub method: String,
     pub target: String,
     /// The names are in lower case.
     pub headers: BTreeMap<String, String>,
@@ -47,7 +48,7 @@ impl Scripted {
     }
 }
 
-fn read_request(client: &TcpStream) -> io::Result<Asked> {
+pub(super) fn read_request(client: impl Read) -> io::Result<Asked> {
     let mut reader = BufReader::new(client);
     let mut lines = (&mut reader).lines().map_while(Result::ok);
     let first = lines.next().unwrap_or_default();
@@ -60,6 +61,7 @@ fn read_request(client: &TcpStream) -> io::Result<Asked> {
         .get("content-length")
         .map_or(0, |text| text.parse().unwrap());
     Ok(Asked {
+        method: first.split(' ').next().unwrap_or_default().to_owned(),
         target: first.split(' ').nth(1).unwrap_or_default().to_owned(),
         headers,
         body: io::read_to_string(reader.take(length))?,
