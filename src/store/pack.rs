@@ -25,12 +25,15 @@ pub(super) struct PackLayout {
 }
 
 impl PackLayout {
-    /// A pack is sealed as a file is, with the package's id for its digest.
+    /// A pack is sealed as a file is.
+    ///
+    /// Sources deliver one package's files in different orders, and a tool that merges two caches passes over a file
+    /// of equal size and time. So the seal covers the offsets, or one cache's index could vouch for the other's pack.
     pub fn seal(&self, id: Digest) -> FileFacts {
         FileFacts {
             size: self.size,
             mode: 0o644,
-            digest: id,
+            digest: Digest::of_value(&(id, &self.offsets)),
         }
     }
 }
@@ -64,5 +67,20 @@ impl Pack {
             let _ = self.layout.seal(id).seal(&self.path);
         }
         has_content
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_same_files_in_another_order_have_another_seal() {
+        let time = |offsets| {
+            PackLayout { offsets, size: 2 }
+                .seal(Digest::of(b""))
+                .seal_time()
+        };
+        assert_ne!(time(vec![0, 1]), time(vec![1, 0]));
     }
 }
