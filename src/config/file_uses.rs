@@ -9,10 +9,12 @@ use memchr::memmem;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
+use super::deep_listing::DeepListing;
 use crate::format::json::Json;
-use crate::format::outline::{self, Attribute, Block, Expression, References};
+use crate::format::outline::{self, Attribute, Body, Expression, References};
 
 const PATH_MODULE: [&str; 2] = ["path", "module"];
+const USUAL_DATA_FOLDER: &str = ".terraform";
 
 /// Each reads what its first argument names, and gives no path away.
 const READING_FUNCTIONS: [&str; 11] = [
@@ -39,6 +41,9 @@ pub struct FileUses {
     pub gives_path_away: bool,
     /// Whether some other text holds a `..`, which a computed part might take up.
     pub has_climbing_text: bool,
+    pub deep_listing: Option<DeepListing>,
+    /// Whether a computed part stands right before `/modules`.
+    has_computed_data_folder: bool,
     /// For each folder that text spells before `/modules`, a checksum too short to give the text away.
     data_folders: BTreeSet<u16>,
 }
@@ -47,7 +52,7 @@ pub struct FileUses {
 struct Read {
     paths: Vec<String>,
     is_computed: bool,
-    /// The literal text after `path.module`.
+    /// The text after `path.module` that `paths` accounts for.
     literal: Range<usize>,
 }
 
@@ -55,26 +60,32 @@ impl FileUses {
     /// Most files have none of the words that matter, and are passed over quickly. JSON may escape any word.
     pub fn may_be_in(name: &str, source: &[u8]) -> bool {
         name.ends_with(".json")
-            || ["path", "..", "modules", ".terraform"]
+            || ["path", "..", "modules", USUAL_DATA_FOLDER, "fileset"]
                 .iter()
                 .any(|word| contains(source, word))
     }
 
-    pub fn add_block(&mut self, block: &Block<'_>) {
-        for Attribute { name, value, .. } in &block.body.attributes {
-            match (&*block.kind, &**name) {
-                ("variable" | "output", "description") => {}
-                // The module tree follows it.
-                ("module", "source") => {
-                    let had_climbing_text = self.has_climbing_text;
-                    self.add_expression(value);
-                    self.has_climbing_text = had_climbing_text;
-                }
-                _ => self.add_expression(value),
-            }
+    pub fn add_file(&mut self, body: &Body<'_>) {
+        // In JSON, a block that only a newer engine knows looks like an attribute.
+        for attribute in &body.attributes {
+            self.add_expression(&attribute.value);
         }
-        for inner in &block.body.blocks {
-            self.add_block(inner);
+        for block in &body.blocks {
+            for Attribute { name, value, .. } in &block.body.attributes {
+                match (&*block.kind, &**name) {
+                    ("variable" | "output", "description") => {}
+                    // The module tree follows it.
+                    ("module", "source") => {
+                        let had_climbing_text = self.has_climbing_text;
+                        self.add_expression(value);
+                        self.has_climbing_text = had_climbing_text;
+                    }
+                    _ => self.add_expression(value),
+                }
+            }
+            for inner in &block.body.blocks {
+                self.add_nested(&inner.body);
+            }
         }
     }
 
@@ -84,10 +95,22 @@ impl FileUses {
         self.has_climbing_text |= climbs(text).next().is_some();
     }
 
-    /// Whether the text names the modules' folder in a data folder of this name.
+    /// Whether the text may name the modules' folder in a data folder of this name.
     pub fn spells_out(&self, data_folder: &str) -> bool {
-        self.data_folders
-            .contains(&short_checksum(data_folder.as_bytes()))
+        // The usual name is noted wherever it stands, so a computed part cannot hide it.
+        let may_be_computed = self.has_computed_data_folder && data_folder != USUAL_DATA_FOLDER;
+        let last_word = words(data_folder.as_bytes()).last().unwrap_or_default();
+        may_be_computed || self.data_folders.contains(&short_checksum(last_word))
+    }
+
+    /// A provider may call its blocks anything, `variable` and `output` too, so no argument is passed over.
+    fn add_nested(&mut self, body: &Body<'_>) {
+        for attribute in &body.attributes {
+            self.add_expression(&attribute.value);
+        }
+        for inner in &body.blocks {
+            self.add_nested(&inner.body);
+        }
     }
 
     fn add_expression(&mut self, expression: &Expression<'_>) {
@@ -121,6 +144,7 @@ impl FileUses {
 
     fn add_code(&mut self, text: &[u8], find: impl Fn(&[u8]) -> Option<References>) {
         self.note_data_folders(text);
+        self.deep_listing = self.deep_listing.max(DeepListing::in_code(text));
         let may_refer = PATH_MODULE.iter().all(|word| contains(text, word));
         let references = if may_refer {
             find(text)
@@ -146,21 +170,22 @@ impl FileUses {
     }
 
     fn note_data_folders(&mut self, text: &[u8]) {
-        if !contains(text, "modules") && !contains(text, ".terraform") {
+        if !contains(text, "modules") && !contains(text, USUAL_DATA_FOLDER) {
             return;
         }
-        let is_boundary =
-            |byte: &u8| byte.is_ascii_whitespace() || b"\"'/\\${}()=,;:".contains(byte);
+        self.has_computed_data_folder |= memmem::find_iter(text, "}/modules").any(|at| {
+            let known = ["path.module", "path.root", "path.cwd"];
+            !known
+                .iter()
+                .any(|path| text[..at].ends_with(path.as_bytes()))
+        });
         let mut previous: &[u8] = b"";
-        for word in text
-            .split(is_boundary)
-            .filter(|word| !matches!(*word, b"" | b"."))
-        {
+        for word in words(text) {
             // The usual data folder counts by itself, as the rest of the path may be joined to it elsewhere.
-            match word {
-                b".terraform" => self.data_folders.extend([short_checksum(word)]),
-                b"modules" => self.data_folders.extend([short_checksum(previous)]),
-                _ => {}
+            if word == USUAL_DATA_FOLDER.as_bytes() {
+                self.data_folders.insert(short_checksum(word));
+            } else if word == b"modules" {
+                self.data_folders.insert(short_checksum(previous));
             }
             previous = word;
         }
@@ -212,6 +237,9 @@ impl Read {
         if is_computed {
             let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
             read.paths = vec![folder.to_owned(), String::new()];
+            // What follows the last slash is only the start of a name, and may be `..`.
+            let slash = memchr::memrchr(b'/', &text[read.literal.clone()]);
+            read.literal.end = read.literal.start + slash.unwrap_or(0);
         } else if function == "fileset" && !is_plain_pattern(after) {
             read.paths.push(String::new());
             read.is_computed = true;
@@ -252,6 +280,12 @@ fn climbs(text: &[u8]) -> impl Iterator<Item = usize> {
     })
 }
 
+/// The names in a text, among them each part of a path.
+fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|byte| byte.is_ascii_whitespace() || b"\"'/\\${}()=,;:".contains(byte))
+        .filter(|word| !matches!(*word, b"" | b"."))
+}
+
 fn contains(text: &[u8], word: &str) -> bool {
     memmem::find(text, word.as_bytes()).is_some()
 }
@@ -269,7 +303,7 @@ mod tests {
         let body = outline::parse_file(name, source.as_bytes(), block_labels).unwrap();
         let mut uses = FileUses::default();
         if FileUses::may_be_in(name, source.as_bytes()) {
-            body.blocks.iter().for_each(|block| uses.add_block(block));
+            uses.add_file(&body);
         }
         uses
     }
@@ -318,6 +352,7 @@ mod tests {
     fn a_climb_counts_unless_it_is_in_the_literal_part_of_a_read() {
         for (expression, expected) in [
             (r#"file("${path.module}/../${var.a}")"#, false),
+            (r#"file("${path.module}/..${var.a}")"#, true),
             (r#"merge(var.a...)"#, false),
             (r#""and so on...""#, false),
             (r#"file("${path.module}/${var.a}/../../b")"#, true),
@@ -392,5 +427,21 @@ mod tests {
             );
         }
         assert!(uses(r#""/tmp/data/modules/a""#).spells_out("data"));
+        assert!(uses(r#""/tmp/my data/modules/a""#).spells_out("my data"));
+        let computed = uses(r#""data-${var.stage}/modules/a""#);
+        assert!(computed.spells_out("data-prod") && !computed.spells_out(".terraform"));
+        assert!(!uses(r#""${path.root}/modules/a""#).spells_out("data"));
+    }
+
+    #[test]
+    fn a_providers_block_is_not_taken_for_one_of_the_language() {
+        let inner = "output {\n description = file(\"${path.module}/a\")\n}";
+        let uses = uses_in(
+            "main.tf",
+            &format!("resource \"a\" \"b\" {{\n{inner}\n}}\n"),
+        );
+        assert!(uses.reads.contains("a"));
+        let unknown = r#"{"future": {"a": {"b": "${path.module}"}}}"#;
+        assert!(uses_in("main.tf.json", unknown).gives_path_away);
     }
 }

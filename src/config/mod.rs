@@ -5,6 +5,7 @@ pub mod backend;
 pub mod backend_block;
 pub mod call_checks;
 pub mod cli_config;
+pub mod deep_listing;
 pub mod environment;
 mod error;
 pub mod eval;

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::package::{Kind, Package, native_path};
 use crate::model::limits;
 
@@ -67,7 +69,7 @@ impl Package {
             return exact;
         }
         self.children(folder)
-            .find(|(_, found)| found.eq_ignore_ascii_case(name))
+            .find(|(_, found)| differ_only_in_spelling(found, name))
             .map(|(position, _)| position)
     }
 
@@ -93,6 +95,22 @@ pub(super) fn parent_of(name: &[u8]) -> &[u8] {
     &name[..name.iter().rposition(|&byte| byte == b'/').unwrap_or(0)]
 }
 
+/// macOS also takes a composed and a decomposed letter for the same.
+fn differ_only_in_spelling(one: &[u8], other: &[u8]) -> bool {
+    let folded = |name| {
+        Some(
+            std::str::from_utf8(name)
+                .ok()?
+                .to_lowercase()
+                .nfc()
+                .collect(),
+        )
+    };
+    let is_plain = one.is_ascii() && other.is_ascii();
+    one.eq_ignore_ascii_case(other)
+        || (!is_plain && folded(one).is_some_and(|one: String| Some(one) == folded(other)))
+}
+
 fn prefix_of(folder: &[u8]) -> Vec<u8> {
     match folder {
         [] => Vec::new(),
@@ -109,4 +127,18 @@ fn outside(start: &[u8], pending: &[&[u8]]) -> Destination {
     let mut path = native_path(start).into_owned();
     path.extend(pending.iter().rev().map(|part| native_path(part)));
     Destination::Outside(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn case_and_composition_are_spelling() {
+        let are_one =
+            |one: &str, other: &str| differ_only_in_spelling(one.as_bytes(), other.as_bytes());
+        assert!(are_one("Main.TF", "main.tf") && are_one("\u{c9}.txt", "e\u{301}.txt"));
+        assert!(!are_one("\u{e9}.txt", "e.txt"));
+        assert!(!differ_only_in_spelling(b"\xfe", b"\xff"));
+    }
 }

@@ -83,7 +83,7 @@ pub fn select(package: &Package, needs: &FileNeeds) -> Option<BTreeSet<usize>> {
     }
     for module in &needs.modules {
         let Destination::Folder(folder) =
-            trace(package, &file_name::to_bytes(module), &mut selected)
+            trace(package, &file_name::to_bytes(module), &mut selected)?
         else {
             continue;
         };
@@ -98,7 +98,7 @@ pub fn select(package: &Package, needs: &FileNeeds) -> Option<BTreeSet<usize>> {
 
     let mut whole_folders = BTreeSet::new();
     while let Some(path) = pending.pop() {
-        let Destination::Folder(folder) = trace(package, &path, &mut selected) else {
+        let Destination::Folder(folder) = trace(package, &path, &mut selected)? else {
             continue;
         };
         if folder.is_empty() {
@@ -117,10 +117,16 @@ pub fn select(package: &Package, needs: &FileNeeds) -> Option<BTreeSet<usize>> {
 }
 
 /// Selects each folder and link on the way, so that the path leads to the same place in the copy.
-fn trace(package: &Package, path: &[u8], selected: &mut BTreeSet<usize>) -> Destination {
-    package.trace(path, &mut |position| {
+///
+/// `None` if it climbs out of the package, from where it may come back to any entry.
+fn trace(package: &Package, path: &[u8], selected: &mut BTreeSet<usize>) -> Option<Destination> {
+    let destination = package.trace(path, &mut |position| {
         selected.insert(position);
-    })
+    });
+    match destination {
+        Destination::Outside(path) if !path.has_root() => None,
+        destination => Some(destination),
+    }
 }
 
 #[cfg(test)]
@@ -200,6 +206,7 @@ mod tests {
             "t t/l t/loop t/out t/up u u/back u/f"
         );
         assert_eq!(selected("t/ t/top>.. f", &[], &["t"]), "all");
+        assert_eq!(selected("back>../key/f f", &[], &["back"]), "all");
     }
 
     #[test]

@@ -176,6 +176,63 @@ fn a_root_that_spells_out_the_modules_folder_gets_whole_copies() {
 }
 
 #[test]
+fn a_root_that_lists_through_the_modules_folder_gets_whole_copies() {
+    for (folder, listing, is_whole) in [
+        (".", r#"path.module, "**/*.md""#, true),
+        (".", r#"path.module, "data/**""#, false),
+        ("local", r#"path.module, "**/*.md""#, false),
+        ("local", r#"path.root, "**/*.md""#, true),
+    ] {
+        let repo = calling_net();
+        repo.append("main.tf", &hcl::module("local", "./local"));
+        repo.write("local/main.tf", "");
+        let text = format!("locals {{\n  all = fileset({listing})\n}}\n");
+        repo.write(&format!("{folder}/list.tf"), text);
+        repo.ok("init -sparse");
+        assert_eq!(
+            repo.exists(&in_copy("docs")),
+            is_whole,
+            "{folder}: {listing}"
+        );
+    }
+}
+
+#[test]
+fn a_linked_data_folder_is_known_by_its_real_name_too() {
+    let repo = calling_net();
+    fs::create_dir(repo.outside("data")).unwrap();
+    std::os::unix::fs::symlink("../data", repo.path(".terraform")).unwrap();
+    repo.ok("init -sparse");
+    assert!(repo.exists(MARKER));
+    repo.append(
+        "main.tf",
+        "locals {\n  a = file(\"../data/modules/m/docs/guide.md\")\n}\n",
+    );
+    repo.ok("init -sparse");
+    assert!(repo.exists(&in_copy("docs/guide.md")));
+}
+
+#[test]
+fn a_module_that_a_test_runs_gets_the_files_at_its_path_root() {
+    let repo = Sandbox::new();
+    let files = [
+        (
+            "main.tf",
+            "locals {\n  a = file(\"${path.root}/a.txt\")\n}\n",
+        ),
+        ("a.txt", "a"),
+    ];
+    repo.registry
+        .publish_module("acme/m/any", "1.0.0", Delivery::Zip, &files)
+        .unwrap();
+    repo.write("main.tf", "locals {}\n");
+    let run = format!("run \"r\" {{\n  module {{\n    source = \"{HOST}/acme/m/any\"\n  }}\n}}\n");
+    repo.write("a.tftest.hcl", run);
+    repo.ok("init -sparse");
+    assert_eq!(repo.read(".terraform/modules/test.a.r/a.txt"), "a");
+}
+
+#[test]
 fn an_upgrade_gives_the_new_commits_sparse_copy() {
     let repo = calling_net();
     repo.ok("init -sparse");

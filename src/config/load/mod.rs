@@ -49,9 +49,7 @@ pub fn load(files: &[(&str, &[u8])], grammar: Grammar) -> Module {
             builder.module.diagnostics.push(placed(fault));
         }
         if FileUses::may_be_in(name, source) {
-            for block in &body.blocks {
-                builder.module.file_uses.add_block(block);
-            }
+            builder.module.file_uses.add_file(&body);
         }
         for (ordinal, block) in body.blocks.iter().enumerate() {
             builder.site = Site {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::config::deep_listing::DeepListing;
 use crate::config::file_uses::FileUses;
 use crate::format::sparse_marker::FileNeeds;
 use crate::model::slash_path;
@@ -11,26 +12,54 @@ pub(super) struct Reacher<'a> {
     /// The key of the call whose package holds the module, and its folder in there. `None` in the repository.
     pub within: Option<(&'a str, &'a str)>,
     pub uses: &'a FileUses,
+    /// Whether its folder is the root's, or one above that.
+    pub holds_root: bool,
+    /// Whether a test runs it, which makes its folder `path.root`.
+    pub is_run_by_test: bool,
 }
 
-/// By the key of each call that has a package. `data_folder` is the last part of the data folder's path.
+impl<'a> Reacher<'a> {
+    /// For text that belongs to no package.
+    pub fn in_repository(uses: &'a FileUses) -> Self {
+        Self {
+            within: None,
+            uses,
+            holds_root: false,
+            is_run_by_test: false,
+        }
+    }
+
+    fn reaches_modules_folder(&self, data_folders: &[&str]) -> bool {
+        let lists_it = match self.uses.deep_listing {
+            None => false,
+            Some(DeepListing::InOwnFolder) => self.holds_root,
+            // In a package, it is a read like any other.
+            Some(DeepListing::AboveOwnFolder) => self.within.is_none(),
+            Some(DeepListing::InRoot) => true,
+        };
+        lists_it || data_folders.iter().any(|name| self.uses.spells_out(name))
+    }
+}
+
+/// By the key of each call that has a package. `data_folders` are the last parts of the paths to the data folder.
 pub(super) fn by_package(
     modules: &[Reacher<'_>],
-    data_folder: &str,
+    data_folders: &[&str],
 ) -> BTreeMap<String, FileNeeds> {
     // A value can travel from any module to any other.
     let may_climb = modules.iter().any(|module| module.uses.has_climbing_text);
     let mut reaches_all = modules
         .iter()
-        .any(|module| module.uses.spells_out(data_folder));
+        .any(|module| module.reaches_modules_folder(data_folders));
     let mut needs: BTreeMap<String, FileNeeds> = BTreeMap::new();
-    for Reacher { within, uses } in modules {
-        let Some((key, folder)) = *within else {
+    for module in modules {
+        let uses = module.uses;
+        let Some((key, folder)) = module.within else {
             continue;
         };
         let needs = needs.entry(key.to_owned()).or_default();
         needs.modules.insert(folder.to_owned());
-        if uses.gives_path_away || (uses.has_computed_read && may_climb) {
+        if module.is_run_by_test || uses.gives_path_away || (uses.has_computed_read && may_climb) {
             needs.add(&FileNeeds::everything());
         }
         for read in &uses.reads {
@@ -68,8 +97,11 @@ mod tests {
             (Some(("a", "m/net")), in_a),
             (Some(("b", "")), &plain),
         ];
-        let modules = modules.map(|(within, uses)| Reacher { within, uses });
-        let needs = by_package(&modules, ".terraform").into_iter();
+        let modules = modules.map(|(within, uses)| Reacher {
+            within,
+            ..Reacher::in_repository(uses)
+        });
+        let needs = by_package(&modules, &[".terraform"]).into_iter();
         let whole = needs.filter(|(_, needs)| needs.includes(&FileNeeds::everything()));
         whole.map(|(key, _)| key).collect()
     }

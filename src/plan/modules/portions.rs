@@ -41,17 +41,18 @@ impl<'a> Apportioner<'a> {
         let reachers = modules.iter().map(|module| Reacher {
             within: resolver.package_around(&module.dir),
             uses: &module.module.file_uses,
+            holds_root: module.dir.split('/').all(|part| matches!(part, "." | "..")),
+            is_run_by_test: module.test_place.is_some(),
         });
-        let of_values = Reacher {
-            within: None,
-            uses: &given,
-        };
-        let reachers: Vec<_> = reachers.chain([of_values]).collect();
-        let data_folder = inputs.data_dir().path().rsplit('/').next();
+        let reachers: Vec<_> = reachers.chain([Reacher::in_repository(&given)]).collect();
+        // The data folder may be a link to one of another name.
+        let modules_dir = inputs.data_dir().modules();
+        let data_folders = [&modules_dir, &resolver.real_modules_dir]
+            .map(|path| path.rsplit('/').nth(1).unwrap_or_default());
         Self {
             inputs,
             is_sparse,
-            needs: needs::by_package(&reachers, data_folder.unwrap_or_default()),
+            needs: needs::by_package(&reachers, &data_folders),
             kept: resolver.kept_sparse_copies(),
         }
     }
