@@ -19,19 +19,23 @@ fn recordings() -> [PathBuf; 2] {
     ["formats-v1", "formats-v2"].map(|name| testdata.join(name))
 }
 
-/// Has tfinit write `cache` and `root` in `folder`, and removes what git would not keep or would be misled by.
-fn make(folder: &Path) {
-    let repo = Sandbox::stocked();
+/// Has `command` write `cache` and `root` in `folder`, and removes what git would not keep or would be misled by.
+fn record(repo: &Sandbox, folder: &Path, configuration: &str, command: &str) {
     let proxy = Proxy::to(&repo.registry);
     files::write(&repo.outside("cli.tfrc"), CLI_CONFIG);
-    files::write(&folder.join("root/main.tf"), hcl::pinned_root());
-    let init = repo.tfinit(&format!("-chdir={:?} init", folder.join("root")));
-    init.env("TFINIT_CACHE_DIR", folder.join("cache"))
+    files::write(&folder.join("root/main.tf"), configuration);
+    let call = repo.tfinit(&format!("-chdir={:?} {command}", folder.join("root")));
+    call.env("TFINIT_CACHE_DIR", folder.join("cache"))
         .env("HTTP_PROXY", &proxy.url)
         .ok();
     for name in [".gitignore", "in-use.lock", "locks", "tmp"] {
         files::remove(&folder.join("cache/tfinit-v1").join(name));
     }
+}
+
+/// With `TFINIT_RECORD_IN` set, a recording is made there and stays. See `testdata/README.md`.
+fn recording_folder(scratch: &Path) -> PathBuf {
+    std::env::var_os("TFINIT_RECORD_IN").map_or(scratch.to_owned(), PathBuf::from)
 }
 
 fn open(folder: &Path) -> Sandbox {
@@ -100,12 +104,53 @@ fn a_stamp_of_another_version_costs_a_run_and_no_module() {
     repo.ok("init").does_nothing();
 }
 
-/// With `TFINIT_RECORD_IN` set, the recording is made there and stays. See `testdata/README.md`.
 #[test]
 fn a_recording_made_now_is_reused() {
     let scratch = tempfile::tempdir().unwrap();
-    let folder =
-        std::env::var_os("TFINIT_RECORD_IN").map_or(scratch.path().to_owned(), PathBuf::from);
-    make(&folder);
+    let folder = recording_folder(scratch.path());
+    record(&Sandbox::stocked(), &folder, &hcl::pinned_root(), "init");
     assert_cache_is_reused(&folder, "init -offline");
+}
+
+fn assert_sparse_root_is_filled_up(folder: &Path) {
+    const GUIDE: &str = ".terraform/modules/net/docs/guide.md";
+    let repo = open(folder);
+    assert!(!files::below(&repo.in_cache("packs")).is_empty());
+    repo.ok("cache verify").says("Checked 1 package");
+
+    // A marker that is not understood would have the copy placed again, which loses this edit.
+    repo.write(".terraform/modules/net/main.tf", "# kept\n");
+    repo.ok("init -offline -sparse");
+    assert!(!repo.exists(GUIDE));
+    repo.ok("init -offline").asks_nothing();
+    assert_eq!(repo.read(GUIDE), "A guide.\n");
+    assert_eq!(repo.mark(".", "net"), "kept");
+    assert!(!repo.exists(".terraform/modules/net/.tfinit-sparse"));
+
+    repo.remove(".terraform");
+    repo.ok("init -offline").asks_nothing();
+    assert_eq!(repo.mark(".", "net"), "net 1.0.0");
+}
+
+#[test]
+fn the_recorded_sparse_root_is_filled_up_from_the_recorded_pack() {
+    let recording = Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/sparse-v1");
+    assert_sparse_root_is_filled_up(&recording);
+}
+
+#[test]
+fn a_sparse_recording_made_now_is_filled_up() {
+    let scratch = tempfile::tempdir().unwrap();
+    let folder = recording_folder(scratch.path());
+    let repo = Sandbox::new();
+    let files = [
+        ("docs/guide.md", "A guide.\n"),
+        ("main.tf", "# net 1.0.0\n"),
+    ];
+    repo.registry
+        .publish_module("acme/net/any", "1.0.0", Delivery::Zip, &files)
+        .unwrap();
+    let configuration = hcl::registry_module("net", "1.0.0");
+    record(&repo, &folder, &configuration, "get -sparse");
+    assert_sparse_root_is_filled_up(&folder);
 }
