@@ -43,6 +43,8 @@ pub enum Refusal {
     DataFolderHoldsRoot,
     #[error("It has no configuration that tells what it uses.")]
     NoConfiguration,
+    #[error("{0} has a link into its data folder, and may use what it does not.")]
+    Lent(String),
 }
 
 impl Diagnose for Refusal {
@@ -50,7 +52,9 @@ impl Diagnose for Refusal {
         Diagnostic::warning("Nothing was removed", self).hint(match self {
             Self::LinkedDataFolder(_) => "to clean it all the same, name its target in TF_DATA_DIR",
             Self::DataFolderHoldsRoot => "give the data a folder of its own",
-            Self::NoConfiguration => "`tfinit clean -all` removes all that init installed",
+            Self::NoConfiguration | Self::Lent(_) => {
+                "`tfinit clean -all` removes all that init installed"
+            }
         })
     }
 }

@@ -10,6 +10,7 @@ mod error;
 pub mod from_module;
 mod hand_over;
 pub mod leftovers;
+pub mod loans;
 pub mod mirror_index;
 mod modules;
 mod placed_modules;

@@ -46,10 +46,7 @@ pub fn export(
     export_archive::check_target(&options.file)?;
     request.options.stores_all_platforms = true;
     let workspace = invocation.workspace(request)?;
-    let mut platforms = options.platforms;
-    platforms.extend(workspace.settings.project.platforms.iter().cloned());
-    platforms.sort();
-    platforms.dedup();
+    let platforms = workspace.settings.project.platforms_with(options.platforms);
 
     let gathered = Arc::<Mutex<Gathered>>::default();
     let command = Export {

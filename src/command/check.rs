@@ -17,7 +17,6 @@ use crate::plan::settings::BackendAccess;
 use crate::plan::{Planner, Root, Warning};
 use crate::report::findings::{self, RootFinding};
 use crate::report::{print_data, print_message};
-use crate::workspace::selection::Selection;
 use crate::workspace::{Attempt, RootCommand, RootJob, Run, Status, Workspace, shared_state};
 
 pub struct Options {
@@ -30,10 +29,7 @@ pub fn run(invocation: &Invocation, mut request: RunRequest, options: Options) -
     request.options.backend_access = BackendAccess::Never;
     request.options.forbids_input = true;
     let workspace = invocation.workspace(request)?;
-    let mut platforms = options.platforms;
-    platforms.extend(workspace.settings.project.platforms.iter().cloned());
-    platforms.sort();
-    platforms.dedup();
+    let platforms = workspace.settings.project.platforms_with(options.platforms);
 
     let left_out = states_without_narrowing(invocation, &workspace)?;
     let mut report = reading::quiet_report(invocation);
@@ -59,17 +55,7 @@ fn states_without_narrowing(
     if !workspace.selection.needs_whole_picture() {
         return Ok(Vec::new());
     }
-    let whole = Workspace {
-        settings: workspace.settings.clone(),
-        selection: Selection {
-            changed_since: None,
-            shard: None,
-            ..workspace.selection.clone()
-        },
-        cache: Arc::new(invocation.cache()?),
-        environment: workspace.environment.clone(),
-        workers: workspace.workers,
-    };
+    let whole = workspace.widened(invocation.cache()?);
     let run = whole.run(FindState, &mut drop)?;
     Ok(run.outputs.into_iter().flatten().collect())
 }

@@ -5,15 +5,17 @@ use super::invocation::{Invocation, RunRequest};
 use super::reading;
 use crate::apply::clean::{Cleaned, Cleaner};
 use crate::apply::leftovers::{DataFolder, Extent, Refusal};
+use crate::apply::loans::Loans;
 use crate::apply::{self, Applied};
 use crate::model::diagnostic::{Diagnose, Diagnostic, Result, Severity};
+use crate::model::redact;
 use crate::plan::engine::Inquiry;
 use crate::plan::modules::{ModulePolicy, ModuleRequest};
 use crate::plan::{InUse, Planner, Problems, Warning};
 use crate::report::cleaned::CleanReport;
 use crate::report::{Tense, print_data, print_message, print_progress};
 use crate::store::space::Space;
-use crate::workspace::{Attempt, RootCommand, RootJob, StampUse};
+use crate::workspace::{Attempt, RootCommand, RootJob, StampUse, Workspace};
 
 pub struct Options {
     pub removes_all: bool,
@@ -26,6 +28,10 @@ pub fn run(invocation: &Invocation, request: RunRequest, options: &Options) -> R
     let workspace = invocation.workspace(request)?;
     let command = Clean {
         removes_all: options.removes_all,
+        loans: match options.removes_all {
+            true => Loans::default(),
+            false => loans(invocation, &workspace)?,
+        },
         cleaner: Cleaner {
             data_dir: workspace.settings.data_dir.clone(),
             is_dry_run: options.is_dry_run,
@@ -64,8 +70,18 @@ pub fn run(invocation: &Invocation, request: RunRequest, options: &Options) -> R
     Ok(Exit::of_run(&run))
 }
 
+/// A root that has not changed, or is in another shard, still needs what it has borrowed.
+fn loans(invocation: &Invocation, workspace: &Workspace) -> Result<Loans> {
+    let listed = workspace
+        .widened(invocation.cache()?)
+        .roots(false, &mut drop)?;
+    let roots = listed.iter().map(|listed| &listed.root);
+    Ok(Loans::among(roots, &workspace.settings.data_dir))
+}
+
 struct Clean {
     removes_all: bool,
+    loans: Loans,
     cleaner: Cleaner,
 }
 
@@ -96,6 +112,9 @@ impl Clean {
         }
         if self.removes_all {
             return Verdict::Remove(Extent::Everything);
+        }
+        if let Some(borrower) = self.loans.borrower_of(folder.root, folder.names) {
+            return refuse(Refusal::Lent(redact::printable(borrower)));
         }
         let request = ModuleRequest::new(ModulePolicy::UseInstalled);
         planner.plan_modules(&request).await;

@@ -73,6 +73,21 @@ impl<T> Run<T> {
 }
 
 impl Workspace {
+    /// For another run over the same folders, without `-changed-since` and `-shard`.
+    pub fn widened(&self, cache: Cache) -> Self {
+        Self {
+            settings: self.settings.clone(),
+            selection: Selection {
+                changed_since: None,
+                shard: None,
+                ..self.selection.clone()
+            },
+            cache: Arc::new(cache),
+            environment: self.environment.clone(),
+            workers: self.workers,
+        }
+    }
+
     /// The selected roots, sorted by name. None is planned unless the selection depends on it.
     pub fn roots(
         &self,

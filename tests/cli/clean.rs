@@ -164,3 +164,22 @@ fn a_dry_prune_tells_what_a_real_one_removes() {
     assert_eq!(foretold.replace("Would remove", "Removed"), done);
     assert!(done.contains("2 packages"), "{done}");
 }
+
+#[test]
+fn what_another_root_reaches_through_a_link_stays() {
+    let version = format!("providers/{HOST}/acme/alpha/1.0.0");
+    for linked in ["providers", &version, "modules", "modules/old"] {
+        let repo = with_leftovers();
+        repo.write("other/main.tf", "");
+        let link = repo.path("other/.terraform").join(linked);
+        std::fs::create_dir_all(link.parent().unwrap()).unwrap();
+        symlink(repo.path(".terraform").join(linked), &link).unwrap();
+        let before = files::Tree::of(&repo.path(".terraform"));
+
+        repo.ok("clean -shard=1/2").says("other has a link into");
+        files::Tree::of(&repo.path(".terraform")).assert_is(&before);
+
+        repo.remove("other");
+        repo.ok("clean").says("Removed 1 provider version");
+    }
+}

@@ -71,6 +71,14 @@ impl Project {
         own.or(self.engine.as_ref())
     }
 
+    /// The file's platforms and the `typed` ones, sorted.
+    pub fn platforms_with(&self, mut typed: Vec<Platform>) -> Vec<Platform> {
+        typed.extend(self.platforms.iter().cloned());
+        typed.sort();
+        typed.dedup();
+        typed
+    }
+
     /// Every engine that the file names.
     pub fn engines(&self) -> impl Iterator<Item = &EngineName> {
         let of_tables = self.tables.iter().flat_map(|table| &table.engine);
