@@ -236,7 +236,13 @@ impl Survey {
 
     /// `found` are the roots before any was left out.
     fn hints(&self, found: &[&Candidate]) -> Vec<Diagnostic> {
-        let mut hints = Vec::new();
+        let Selection {
+            project_file,
+            folders,
+            ..
+        } = &self.selection;
+        let unread = project_file.passed_over(folders, &self.settings.project);
+        let mut hints = Vec::from_iter(unread.as_deref().map(hints::unread_project_file));
         for exclusion in &self.selection.exclusions {
             let is_covered =
                 |folder: &Candidate| exclusion.covers(&folder.root.name, &folder.below);

@@ -47,6 +47,15 @@ pub(super) fn all_excluded_by_project() -> Diagnostic {
     .hint("`tfinit init DIR` takes such a root all the same, and -config= reads no project file")
 }
 
+pub(super) fn unread_project_file(path: &str) -> Diagnostic {
+    let path = redact::printable(path);
+    let detail =
+        format!("{path} does not apply, as the search for it starts from the current folder.");
+    Diagnostic::warning("A project file was not read", detail).hint(format!(
+        "add -config={path}, or change into its folder with -chdir"
+    ))
+}
+
 /// For a search from `folders` that has found no root.
 pub(super) fn for_no_roots(folders: &[String]) -> Option<Diagnostic> {
     match folders {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::config::project::{self, NAME, Project};
 use crate::model::diagnostic::Result;
 use crate::model::file_error::{FileError, IoContext};
-use crate::model::{limits, slash_path};
+use crate::model::{file_name, limits, slash_path};
 use crate::store::disk;
 
 /// What `-config` says.
@@ -30,12 +30,26 @@ impl ProjectFile {
             }),
             Self::Nearest => {
                 let here = current_folder();
-                match searched(&here).find(|path| path.symlink_metadata().is_ok()) {
+                match nearest_to(&here) {
                     Some(path) => read(&path, &slash_path::relative(&path, &here)),
                     None => Ok(Project::default()),
                 }
             }
         }
+    }
+
+    /// A project file that a run from inside one of the named `folders` would read, and this run has not.
+    pub(super) fn passed_over(&self, folders: &[String], loaded: &Project) -> Option<String> {
+        if !matches!(self, Self::Nearest) {
+            return None;
+        }
+        let nearest = |folder: &String| {
+            let folder = file_name::to_path(folder).canonicalize().ok()?;
+            nearest_to(&folder)
+        };
+        let mut found = folders.iter().filter_map(nearest);
+        let other = found.find(|path| Some(path) != loaded.path.as_ref())?;
+        Some(slash_path::relative(&other, &current_folder()))
     }
 
     /// The file that was loaded, and each place where one would have been taken first, as it may just have been deleted.
@@ -53,6 +67,10 @@ impl ProjectFile {
 /// Empty if it is gone. The roots may still have absolute names.
 fn current_folder() -> PathBuf {
     Path::new(".").canonicalize().unwrap_or_default()
+}
+
+fn nearest_to(folder: &Path) -> Option<PathBuf> {
+    searched(folder).find(|path| path.symlink_metadata().is_ok())
 }
 
 /// Nearest first, up to the top of the git repository. Outside one, folders such as `/tmp` are passed over, since anyone

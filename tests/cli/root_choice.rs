@@ -118,3 +118,19 @@ fn a_search_without_roots_names_terragrunt_or_the_project_file() {
     repo.write("tfinit.toml", "exclude = ['envs']");
     repo.ok("init -recursive").says("leaves out every root");
 }
+
+#[test]
+fn a_project_file_that_only_a_named_folder_has_gets_a_hint() {
+    const HINT: &str = "A project file was not read";
+    let repo = committed();
+    repo.ok("roots envs").never_says(HINT);
+    repo.write("envs/tfinit.toml", "");
+    repo.write("tfinit.toml", "");
+    // The second init finds its stamp fresh.
+    for command in ["roots envs", "check envs", "init envs/a", "init envs/a"] {
+        repo.ok(command).says(HINT).says("-config=envs/tfinit.toml");
+    }
+    for command in ["roots envs -config=envs/tfinit.toml", "roots envs -config="] {
+        repo.ok(command).never_says(HINT);
+    }
+}
