@@ -147,6 +147,8 @@ const REPORTING: &[Flag] = &[
     value("deprecation", "LEVEL", ""),
 ];
 
+const JSON: &[Flag] = &[switch("json", "Print JSON")];
+
 const JSON_INTO: &[Flag] = &[value(
     "json-into",
     "FILE",
@@ -480,17 +482,12 @@ pub const COMMANDS: &[CommandSpec] = &[
         &[CLEAN, ACROSS_ROOTS, NARROWING, RESOLVING],
     ),
     command("cache dir", "", "Print the cache's folder", &[]),
-    command(
-        "cache info",
-        "",
-        "Print how much the cache holds",
-        &[&[switch("json", "Print JSON")]],
-    ),
+    command("cache info", "", "Print how much the cache holds", &[JSON]),
     command(
         "cache key",
         "[DIR...]",
         "Print a key for a CI system's cache",
-        &[NARROWING, &[switch("recursive", "")]],
+        &[NARROWING, JSON, &[switch("recursive", "")]],
     ),
     command(
         "cache export",
@@ -508,7 +505,7 @@ pub const COMMANDS: &[CommandSpec] = &[
         "cache import",
         "FILE",
         "Verify such an archive, and add it to the cache for -offline",
-        &[&[switch("json", "Print JSON")]],
+        &[JSON],
     ),
     command(
         "cache verify",
@@ -520,7 +517,7 @@ pub const COMMANDS: &[CommandSpec] = &[
         "cache prune",
         "",
         "Remove what is old, or beyond a size",
-        &[PRUNE],
+        &[PRUNE, JSON],
     ),
     command(
         "cache clean",

@@ -25,11 +25,7 @@ pub fn execute(invocation: &Invocation, name: &str, arguments: &Arguments) -> Re
             &output,
         ),
         "get" => command::get::run(invocation, request(operands)?, &output),
-        "modules lock" => {
-            let mut request = request(operands)?;
-            request.selection.is_recursive = !arguments.is_off("recursive");
-            command::modules_lock::run(invocation, request, &output)
-        }
+        "modules lock" => command::modules_lock::run(invocation, across_roots(operands)?, &output),
         "providers lock" => {
             let (lock, folders) = options::lock(arguments)?;
             command::providers_lock::run(invocation, request(&folders)?, lock, &output)
@@ -77,23 +73,26 @@ pub fn execute(invocation: &Invocation, name: &str, arguments: &Arguments) -> Re
         "cache dir" => command::cache::dir(invocation),
         "cache info" => command::cache::info(invocation, arguments.is_on("json")),
         "cache key" => {
-            command::cache_key::run(invocation, options::selection(arguments, operands)?)
+            let selection = options::selection(arguments, operands)?;
+            command::cache_key::run(invocation, selection, output.is_json)
         }
         "cache export" => {
             let (export, folders) = options::export(arguments)?;
-            let mut request = request(folders)?;
-            request.selection.is_recursive = !arguments.is_off("recursive");
-            command::cache_export::export(invocation, request, export, &output)
+            command::cache_export::export(invocation, across_roots(folders)?, export, &output)
         }
         "cache import" => {
             let (file, _) = options::archive_operand(arguments, "import")?;
             command::cache_export::import(invocation, file, output.is_json)
         }
         "cache verify" => command::cache::verify(invocation),
-        "cache prune" if arguments.is_on("dry-run") => {
-            command::cache::preview_prune(invocation, options::prune_rule(arguments)?)
+        "cache prune" if arguments.is_on("dry-run") => command::cache::preview_prune(
+            invocation,
+            options::prune_rule(arguments)?,
+            output.is_json,
+        ),
+        "cache prune" => {
+            command::cache::prune(invocation, options::prune_rule(arguments)?, output.is_json)
         }
-        "cache prune" => command::cache::prune(invocation, options::prune_rule(arguments)?),
         "cache clean" => command::cache::clean(invocation),
         "bench" => bench(arguments),
         "demo" => {

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::exit::Exit;
 use super::invocation::Invocation;
 use crate::model::diagnostic::Result;
-use crate::report::{counted, print_data, print_message};
+use crate::report::{Tense, counted, print_data, print_message};
 use crate::store::maintenance::{PruneRule, Tally};
 
 pub fn dir(invocation: &Invocation) -> Result<Exit> {
@@ -26,26 +26,42 @@ pub fn info(invocation: &Invocation, is_json: bool) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-pub fn prune(invocation: &Invocation, rule: PruneRule) -> Result<Exit> {
-    let removed = invocation.cache()?.prune(rule)?;
-    print_message(&format!("Removed {}\n", describe(removed)));
-    Ok(Exit::Success)
+pub fn prune(invocation: &Invocation, rule: PruneRule, is_json: bool) -> Result<Exit> {
+    tell_pruned(invocation.cache()?.prune(rule)?, Tense::Done, is_json)
 }
 
-pub fn preview_prune(invocation: &Invocation, rule: PruneRule) -> Result<Exit> {
+pub fn preview_prune(invocation: &Invocation, rule: PruneRule, is_json: bool) -> Result<Exit> {
     let selected = invocation.cache()?.measure_prunable(rule);
-    print_message(&format!("Would remove {}\n", describe(selected)));
+    tell_pruned(selected, Tense::Planned, is_json)
+}
+
+fn tell_pruned(tally: Tally, tense: Tense, is_json: bool) -> Result<Exit> {
+    let is_dry_run = matches!(tense, Tense::Planned);
+    if is_json {
+        let document = json!({
+            "dry_run": is_dry_run,
+            "packages": tally.packages,
+            "results": tally.results,
+            "bytes": tally.bytes,
+        });
+        print_data(format!("{document}\n"))?;
+    } else {
+        let verb = if is_dry_run {
+            "Would remove"
+        } else {
+            "Removed"
+        };
+        print_message(&format!("{verb} {}\n", describe(tally)));
+    }
     Ok(Exit::Success)
 }
 
 pub fn clean(invocation: &Invocation) -> Result<Exit> {
-    prune(
-        invocation,
-        PruneRule {
-            max_age: Some(Duration::ZERO),
-            max_bytes: None,
-        },
-    )
+    let everything = PruneRule {
+        max_age: Some(Duration::ZERO),
+        max_bytes: None,
+    };
+    prune(invocation, everything, false)
 }
 
 pub fn verify(invocation: &Invocation) -> Result<Exit> {

@@ -3,6 +3,8 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::json;
+
 use super::exit::Exit;
 use super::invocation::{Invocation, RunRequest};
 use super::reporting::show_notice;
@@ -18,7 +20,7 @@ use crate::workspace::selection::Selection;
 use crate::workspace::{Attempt, RootCommand, RootJob};
 
 /// It needs no network, and leaves errors in roots for init to report.
-pub fn run(invocation: &Invocation, mut selection: Selection) -> Result<Exit> {
+pub fn run(invocation: &Invocation, mut selection: Selection, is_json: bool) -> Result<Exit> {
     selection.takes_lone_lock_files = true;
     let workspace = invocation.workspace(RunRequest::listing(selection))?;
     let run = workspace.run(ListDownloads, &mut |event| show_notice(invocation, event))?;
@@ -38,11 +40,15 @@ pub fn run(invocation: &Invocation, mut selection: Selection) -> Result<Exit> {
         );
     }
     let commands = Vec::from_iter(commands).join("-");
-    print_data(format!(
-        "tfinit-v1-{commands}-{}-{:.32}\n",
+    let key = format!(
+        "tfinit-v1-{commands}-{}-{:.32}",
         Platform::current(),
         Digest::of_value(&downloads)
-    ))?;
+    );
+    print_data(match is_json {
+        true => format!("{}\n", json!({ "key": key })),
+        false => key + "\n",
+    })?;
     Ok(Exit::Success)
 }
 

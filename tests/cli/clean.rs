@@ -166,6 +166,21 @@ fn a_dry_prune_tells_what_a_real_one_removes() {
 }
 
 #[test]
+fn a_prune_and_a_cache_key_can_be_read_as_json() {
+    let repo = Sandbox::pinned();
+    repo.ok("init");
+    let key = repo.ok("cache key -json").json();
+    assert_eq!(repo.ok("cache key").lines(), [key["key"].as_str().unwrap()]);
+    for (flag, is_dry_run) in [("-dry-run", true), ("", false)] {
+        let report = repo
+            .ok(&format!("cache prune -max-size=0 -json {flag}"))
+            .json();
+        assert_eq!(report["packages"], 2);
+        assert_eq!(report["dry_run"], is_dry_run);
+    }
+}
+
+#[test]
 fn what_another_root_reaches_through_a_link_stays() {
     let version = format!("providers/{HOST}/acme/alpha/1.0.0");
     for linked in ["providers", &version, "modules", "modules/old"] {
