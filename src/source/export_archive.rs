@@ -108,10 +108,18 @@ impl<W: Write> Write for Hashing<W> {
     }
 }
 
-/// The archive replaces what is at `path`, which must never happen to a folder, a device or a link.
+/// The archive replaces what is at `path`, so that may only be an earlier archive or an empty file.
 pub fn check_target(path: &Path) -> Result<(), ExportArchiveError> {
     if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
         return Err(ExportArchiveError::NotAFile(path.to_owned()));
+    }
+    if let Ok(file) = File::open(path) {
+        let mut start = Vec::new();
+        let read = file.take(NAME.len() as u64).read_to_end(&mut start);
+        read.context("read", path)?;
+        if !NAME.starts_with(&start) {
+            return Err(ExportArchiveError::OtherKind(path.to_owned()));
+        }
     }
     let parent = path
         .parent()

@@ -42,8 +42,8 @@ pub struct Offline {
 impl Diagnose for Offline {
     fn diagnostic(&self) -> Diagnostic {
         Diagnostic::error("Not available offline", self).hint(
-            "run once without -offline; what is locked, or pinned to an exact version or a commit, \
-             then stays available",
+            "run once without -offline, or `tfinit cache import` an export from a machine that can; \
+             what is locked, or pinned to an exact version or a commit, then stays available",
         )
     }
 }

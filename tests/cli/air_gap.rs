@@ -223,10 +223,10 @@ fn an_imported_provider_is_held_to_the_lock_file() {
 fn nothing_is_written_if_a_root_fails_or_the_name_is_a_folder() {
     let repo = locked();
     repo.write("broken/main.tf", registry_module("absent", "1.0.0"));
-    files::write(&repo.outside("bundle"), "earlier");
+    files::write(&repo.outside("bundle"), "tfinit export 1\nearlier");
     repo.run("cache export ../bundle")
         .fails("No archive was written");
-    assert_eq!(repo.read("../bundle"), "earlier");
+    assert_eq!(repo.read("../bundle"), "tfinit export 1\nearlier");
     repo.run("cache export app")
         .fails("no regular file")
         .asks_nothing();
@@ -303,4 +303,15 @@ fn imported_modules_can_be_placed_sparsely_filled_up_and_linked() {
     machine.remove("app/.terraform");
     machine.ok("init -recursive -offline -link=hardlink");
     machine.tree().assert_is(&repo.tree());
+}
+
+#[test]
+fn an_export_replaces_an_earlier_one_and_no_other_file() {
+    let repo = Sandbox::pinned();
+    repo.run("cache export main.tf")
+        .fails("main.tf was not written by");
+    assert_eq!(repo.read("main.tf"), hcl::pinned_root());
+    repo.write("../bundle", "");
+    repo.ok("cache export ../bundle");
+    repo.ok("cache export ../bundle");
 }
