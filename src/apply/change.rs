@@ -14,6 +14,8 @@ pub enum Change {
     Module {
         key: String,
         source: SecretUrl,
+        /// What the key stood for until now.
+        earlier_source: Option<SecretUrl>,
         dir: String,
         from: Option<ModuleVersion>,
         to: Option<ModuleVersion>,

@@ -165,6 +165,7 @@ impl<'p> Difference<'p> {
         let changes = changed.map(|(key, record)| Change::Module {
             key: key.clone(),
             source: record.source.clone(),
+            earlier_source: earlier.0.get(key).map(|old| old.source.clone()),
             dir: record.dir.clone(),
             from: earlier
                 .0

@@ -296,6 +296,7 @@ const BENCH: &[Flag] = &[
 
 const GRAPH: &[Flag] = &[
     value("format", "dot|mermaid|json", "The default is dot"),
+    switch("json", "The same as -format=json"),
     switch("tasks", "Show init's tasks and steps instead"),
     switch_off("recursive", "Take each DIR as one root"),
 ];

@@ -369,7 +369,11 @@ pub fn graph(arguments: &Arguments) -> Result<graph::Options> {
         _ => Err("it is dot, mermaid or json".to_owned()),
     });
     Ok(graph::Options {
-        format: format?.unwrap_or_default(),
+        format: match (format?, arguments.is_on("json")) {
+            (None | Some(Format::Json), true) => Format::Json,
+            (Some(_), true) => return Err(conflict("-json and another -format")),
+            (format, false) => format.unwrap_or_default(),
+        },
         shows_tasks: arguments.is_on("tasks"),
     })
 }

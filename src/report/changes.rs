@@ -6,6 +6,8 @@ use std::sync::Arc;
 use crate::apply::Change;
 use crate::format::{lock_file, module_lock};
 use crate::model::redact;
+use crate::model::secret_url::SecretUrl;
+use crate::model::url_query::UrlQuery;
 use crate::plan::backend::has_remote_workspaces;
 use crate::workspace::RootReport;
 
@@ -42,6 +44,15 @@ impl Versions {
                 from.as_ref().map(|from| from as _),
                 to,
             )),
+            Change::Module {
+                source,
+                earlier_source: Some(earlier),
+                ..
+            } => {
+                let (name, to) = split_ref(source)?;
+                let (earlier_name, from) = split_ref(earlier)?;
+                (name == earlier_name && from != to).then(|| new(name, Some(&from), &to))
+            }
             Change::Provider {
                 address, from, to, ..
             } => Some(new(
@@ -56,6 +67,14 @@ impl Versions {
     pub fn is_move(&self) -> bool {
         self.from.as_ref().is_some_and(|from| *from != self.to)
     }
+}
+
+/// A source, masked and without its `ref`, and that ref. It is all the version that a git module has.
+fn split_ref(source: &SecretUrl) -> Option<(String, String)> {
+    let masked = source.to_string();
+    let (location, mut query) = UrlQuery::split(&masked);
+    let reference = query.take("ref")?;
+    Some((location.to_owned(), reference))
 }
 
 impl Display for Versions {

@@ -288,3 +288,14 @@ fn files_read_from_gits_objects_equal_a_checkout() {
     let copy = |machine: &Sandbox| files::Tree::of(&machine.path(".terraform/modules"));
     copy(&repo).assert_is(&copy(&checked_out));
 }
+
+#[test]
+fn a_changed_ref_is_reported_as_a_move() {
+    let (repo, _) = history();
+    repo.call_module(&repo.git_source("m", "?ref=light"));
+    repo.ok("init").never_says("Moved");
+    repo.call_module(&repo.git_source("m", "?ref=annotated"));
+    let steps = repo.ok("init -dry-run").stdout;
+    assert!(steps.contains("m.git light -> annotated"), "{steps}");
+    repo.ok("init").says("m.git light -> annotated in 1 root");
+}

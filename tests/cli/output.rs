@@ -64,6 +64,8 @@ fn names_in_a_graph_are_escaped() {
         ["flowchart LR", r#"  n0["root a#34;#93;#60;b#62;#38;"]"#]
     );
     repo.run("graph -format=svg").fails("mermaid");
+    assert_eq!(repo.ok("graph -json").json()["nodes"][0]["name"], NAME);
+    repo.run("graph -json -format=dot").fails("-format");
 }
 
 #[test]
