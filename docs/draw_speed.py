@@ -6,7 +6,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 LEFT, WIDTH, ROW = 70, 520, 58
-DECADES = range(-3, 3)
+DECADES = range(-3, 4)
 COLORS = {"tfinit": "#1a7f64", "OpenTofu": "#9aa4ae"}
 
 
@@ -15,7 +15,7 @@ def position(seconds: float) -> float:
 
 
 def label(seconds: float) -> str:
-    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.3g} s"
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.3g} s" if seconds < 100 else f"{seconds:.0f} s"
 
 
 def main() -> None:
