@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::commands::{COMMANDS, CommandSpec, Flag};
+use super::commands::{COMMANDS, CommandSpec};
+use super::flag_groups::Flag;
 use crate::model::diagnostic::{Diagnostic, Result};
 
 pub fn script(shell: &str) -> Result<String> {
@@ -22,21 +23,18 @@ pub fn script(shell: &str) -> Result<String> {
 }
 
 fn shown_flags(spec: &CommandSpec) -> impl Iterator<Item = &'static Flag> {
-    spec.flags().filter(|flag| !flag.about.is_empty())
+    spec.flags().filter(|flag| flag.has_effect())
 }
 
 /// The words that may follow each beginning of a command's name.
 fn next_words() -> BTreeMap<&'static str, Vec<&'static str>> {
     let mut next: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for spec in COMMANDS {
-        let (first, second) = spec
-            .name
-            .split_once(' ')
-            .map_or((spec.name, None), |(first, second)| (first, Some(second)));
-        next.entry("").or_default().push(first);
-        second
-            .into_iter()
-            .for_each(|second| next.entry(first).or_default().push(second));
+        let words: Vec<_> = spec.words().collect();
+        next.entry("").or_default().push(words[0]);
+        if let [first, second] = words[..] {
+            next.entry(first).or_default().push(second);
+        }
     }
     next.values_mut().for_each(Vec::dedup);
     next

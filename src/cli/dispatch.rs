@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use super::commands::{COMMANDS, CommandSpec, GLOBAL};
-use super::execute::{execute, execute_in_roots, show};
+use super::commands::{COMMANDS, CommandId, CommandSpec};
+use super::execute::{execute, show};
 use super::flags::{self, Arguments};
 use super::{help, style};
 use crate::command::{self, Exit, Invocation};
@@ -16,12 +16,6 @@ use crate::model::file_error::IoContext;
 use crate::report::diagnostics::{self, Color};
 use crate::report::json::JsonReport;
 use crate::report::set_style;
-
-/// The commands that tfinit keeps for itself when it is called by an engine's name.
-const STANDS_IN_FOR: [&str; 4] = ["init", "get", "providers lock", "providers mirror"];
-
-/// Further commands whose `-json` is one line for each event, so that a fatal error is one too.
-const PRINT_JSON_LINES: [&str; 3] = ["modules lock", "cache export", "cache import"];
 
 pub fn run(arguments: Vec<OsString>) -> ExitCode {
     let program = arguments.first().map_or(Path::new(""), Path::new);
@@ -62,7 +56,7 @@ fn dispatch(
     let asks_version = global
         .iter()
         .any(|word| matches!(word.as_str(), "-v" | "-version" | "--version"));
-    let is_own = spec.is_some_and(|spec| STANDS_IN_FOR.contains(&spec.name));
+    let is_own = spec.is_some_and(CommandSpec::replaces_the_engines);
     if invocation.invoked_as.is_some() && (asks_version || !is_own) {
         return command::stand_in::run(invocation, arguments);
     }
@@ -73,11 +67,7 @@ fn dispatch(
             Some(at) => (&rest[..at], &arguments[global.len() + at + 1..]),
             None => (rest, &[][..]),
         };
-    let own_arguments = &arguments[..global.len() + rest.len()];
-    if let Some(word) = own_arguments.iter().find(|word| word.to_str().is_none()) {
-        let error = Diagnostic::error("Invalid argument", format!("{word:?} is not UTF-8."));
-        return Err(error.hint("rename it, or change into that folder first"));
-    }
+    require_utf8(&arguments[..global.len() + rest.len()])?;
 
     let asks_help = global.iter().chain(rest).any(|word| is_help_flag(word));
     let exit = match spec {
@@ -90,20 +80,15 @@ fn dispatch(
             let typed = &rest[spec.words().count()..];
             let arguments =
                 Arguments::parse(spec, &with_defaults(spec, &invocation.environment, typed)?)?;
-            let prints_lines =
-                is_own || spec.takes_command_line() || PRINT_JSON_LINES.contains(&spec.name);
-            *wants_json = prints_lines && arguments.is_on("json");
+            *wants_json = spec.prints_json_lines() && arguments.is_on("json");
             set_style(style::style(invocation, Some(&arguments)));
             if arguments.is_on("no-color") {
                 invocation.color = Color::Never;
             }
-            if let Some(folder) = Arguments::parse(&GLOBAL, global)?.value("chdir") {
+            if let Some(folder) = Arguments::parse_global(global)?.value("chdir") {
                 std::env::set_current_dir(folder).context("change into", folder.as_ref())?;
             }
-            match command_line.split_first() {
-                Some((program, words)) => execute_in_roots(invocation, &arguments, program, words)?,
-                None => execute(invocation, spec.name, &arguments)?,
-            }
+            execute(invocation, spec.id, &arguments, command_line)?
         }
         None if asks_help || rest.first().is_none_or(|word| word == "help") => {
             show(&help_on(rest))?;
@@ -112,6 +97,14 @@ fn dispatch(
         None => return Err(help::unknown_command(rest)),
     };
     Ok(exit.into())
+}
+
+fn require_utf8(arguments: &[OsString]) -> Result<()> {
+    let Some(word) = arguments.iter().find(|word| word.to_str().is_none()) else {
+        return Ok(());
+    };
+    let error = Diagnostic::error("Invalid argument", format!("{word:?} is not UTF-8."));
+    Err(error.hint("rename it, or change into that folder first"))
 }
 
 fn is_help_flag(word: &str) -> bool {
@@ -134,26 +127,21 @@ fn with_defaults(
     environment: &Environment,
     typed: &[String],
 ) -> Result<Vec<String>> {
-    let mut words = Vec::new();
-    // `run` must set a root up as the user's own `init` would.
-    let command = if spec.takes_command_line() {
-        "init"
-    } else {
-        spec.name
+    let command = match spec.id {
+        // `run` must set a root up as the user's own `init` would.
+        CommandId::Run => "init",
+        _ if spec.replaces_the_engines() => spec.name,
+        _ => return Ok(typed.to_vec()),
     };
-    if STANDS_IN_FOR.contains(&command) {
-        for name in [
-            &format!("TF_CLI_ARGS_{}", command.replace(' ', "_")),
-            "TF_CLI_ARGS",
-        ] {
-            let unbalanced = || {
-                Diagnostic::error("Invalid argument", format!("{name} has an unclosed quote."))
-                    .hint("quote it as a shell would")
-            };
-            words.extend(
-                shlex::split(environment.get(name).unwrap_or_default()).ok_or_else(unbalanced)?,
-            );
-        }
+    let own_variable = format!("TF_CLI_ARGS_{}", command.replace(' ', "_"));
+    let mut words = Vec::new();
+    for name in [&own_variable, "TF_CLI_ARGS"] {
+        let unbalanced = || {
+            Diagnostic::error("Invalid argument", format!("{name} has an unclosed quote."))
+                .hint("quote it as a shell would")
+        };
+        let text = environment.get(name).unwrap_or_default();
+        words.extend(shlex::split(text).ok_or_else(unbalanced)?);
     }
     words.extend_from_slice(typed);
     Ok(words)

@@ -1,58 +1,70 @@
-//! From a command's name and flags to its function.
+//! From a command and its flags to its function.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 
+use super::commands::CommandId;
 use super::flags::Arguments;
-use super::{completions, help, options};
+use super::{completions, help, options, request};
+use crate::command::run::CommandLine;
 use crate::command::{self, Exit, Invocation};
 use crate::model::diagnostic::{Diagnostic, Result};
 use crate::report::print_data;
 
-pub fn execute(invocation: &Invocation, name: &str, arguments: &Arguments) -> Result<Exit> {
+/// `command_line` is what followed `--`, for `run`.
+pub fn execute(
+    invocation: &Invocation,
+    id: CommandId,
+    arguments: &Arguments,
+    command_line: &[OsString],
+) -> Result<Exit> {
     let operands = &arguments.operands[..];
-    let request = |folders| options::request(arguments, folders, &invocation.environment);
-    let across_roots = |folders: &[String]| -> Result<_> {
-        let mut request = options::request(arguments, folders, &invocation.environment)?;
-        request.selection.is_recursive = !arguments.is_off("recursive");
-        Ok(request)
-    };
-    let output = options::output(arguments)?;
-    match name {
-        "init" => command::init::run(
+    let environment = &invocation.environment;
+    let request = |folders: &[String]| request::parse(arguments, folders, environment);
+    let across_roots =
+        |folders: &[String]| request::parse_recursive(arguments, folders, environment);
+    let output = request::output(arguments)?;
+    match id {
+        CommandId::Init => command::init::run(
             invocation,
             request(operands)?,
             options::init(arguments)?,
             &output,
         ),
-        "get" => command::get::run(invocation, request(operands)?, &output),
-        "modules lock" => command::modules_lock::run(invocation, across_roots(operands)?, &output),
-        "providers lock" => {
+        CommandId::Run => {
+            let line = CommandLine::new(command_line).ok_or_else(help::missing_command_line)?;
+            command::run::run(invocation, across_roots(operands)?, &line, &output)
+        }
+        CommandId::Get => command::get::run(invocation, request(operands)?, &output),
+        CommandId::ModulesLock => {
+            command::modules_lock::run(invocation, across_roots(operands)?, &output)
+        }
+        CommandId::ProvidersLock => {
             let (lock, folders) = options::lock(arguments)?;
             command::providers_lock::run(invocation, request(&folders)?, lock, &output)
         }
-        "providers mirror" => {
+        CommandId::ProvidersMirror => {
             let (mirror, folders) = options::mirror(arguments)?;
             command::providers_mirror::run(invocation, request(folders)?, mirror, &output)
         }
-        "roots" => command::roots::run(
+        CommandId::Roots => command::roots::run(
             invocation,
-            options::selection(arguments, operands)?,
+            request::selection(arguments, operands)?,
             &command::roots::Options {
-                is_json: arguments.is_on("json"),
-                explains: arguments.is_on("explain"),
+                is_json: output.is_json,
+                explains: output.explains,
             },
         ),
-        "graph" => command::graph::run(
+        CommandId::Graph => command::graph::run(
             invocation,
             across_roots(operands)?,
             &options::graph(arguments)?,
         ),
-        "check" => command::check::run(
+        CommandId::Check => command::check::run(
             invocation,
             across_roots(operands)?,
             options::check(arguments)?,
         ),
-        "outdated" => {
+        CommandId::Outdated => {
             let (folders, addresses) = options::folders_and_addresses(arguments);
             command::outdated::run(
                 invocation,
@@ -61,66 +73,46 @@ pub fn execute(invocation: &Invocation, name: &str, arguments: &Arguments) -> Re
                 output.is_json,
             )
         }
-        "why" => {
+        CommandId::Why => {
             let (address, folders) = options::why(arguments)?;
             command::why::run(invocation, across_roots(folders)?, address, output.is_json)
         }
-        "clean" => command::clean::run(
+        CommandId::Clean => command::clean::run(
             invocation,
             across_roots(operands)?,
             &options::clean(arguments),
         ),
-        "cache dir" => command::cache::dir(invocation),
-        "cache info" => command::cache::info(invocation, arguments.is_on("json")),
-        "cache key" => {
-            let selection = options::selection(arguments, operands)?;
+        CommandId::CacheDir => command::cache::dir(invocation),
+        CommandId::CacheInfo => command::cache::info(invocation, output.is_json),
+        CommandId::CacheKey => {
+            let selection = request::selection(arguments, operands)?;
             command::cache_key::run(invocation, selection, output.is_json)
         }
-        "cache export" => {
+        CommandId::CacheExport => {
             let (export, folders) = options::export(arguments)?;
             command::cache_export::export(invocation, across_roots(folders)?, export, &output)
         }
-        "cache import" => {
+        CommandId::CacheImport => {
             let (file, _) = options::archive_operand(arguments, "import")?;
             command::cache_export::import(invocation, file, output.is_json)
         }
-        "cache verify" => command::cache::verify(invocation),
-        "cache prune" if arguments.is_on("dry-run") => command::cache::preview_prune(
-            invocation,
-            options::prune_rule(arguments)?,
-            output.is_json,
-        ),
-        "cache prune" => {
-            command::cache::prune(invocation, options::prune_rule(arguments)?, output.is_json)
+        CommandId::CacheVerify => command::cache::verify(invocation),
+        CommandId::CachePrune => {
+            let rule = options::prune_rule(arguments)?;
+            command::cache::prune(invocation, rule, arguments.is_on("dry-run"), output.is_json)
         }
-        "cache clean" => command::cache::clean(invocation),
-        "bench" => bench(arguments),
-        "demo" => {
+        CommandId::CacheClean => command::cache::clean(invocation),
+        CommandId::Bench => bench(arguments),
+        CommandId::Demo => {
             let passed_on = arguments.is_on("no-color").then_some("-no-color");
             command::demo::run(operands.first().map(Into::into), passed_on.as_slice())
                 .map(Exit::from_success)
         }
-        "completions" => show(&completions::script(
+        CommandId::Completions => show(&completions::script(
             operands.first().map_or("", String::as_str),
         )?),
-        _ => show(&help::version()),
+        CommandId::Version => show(&help::version()),
     }
-}
-
-/// `run`, with the program and the words that followed `--`.
-pub fn execute_in_roots(
-    invocation: &Invocation,
-    arguments: &Arguments,
-    program: &OsStr,
-    words: &[OsString],
-) -> Result<Exit> {
-    let mut request = options::request(arguments, &arguments.operands, &invocation.environment)?;
-    request.selection.is_recursive = !arguments.is_off("recursive");
-    let line = command::run::CommandLine {
-        program: program.to_owned(),
-        arguments: words.to_vec(),
-    };
-    command::run::run(invocation, request, &line, &options::output(arguments)?)
 }
 
 pub fn show(text: &str) -> Result<Exit> {

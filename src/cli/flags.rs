@@ -1,6 +1,9 @@
 //! Go's flag grammar: `-flag`, `--flag`, `-flag=value`, `-flag value` and `-flag=false`.
 
-use super::commands::{CommandSpec, Takes};
+use std::slice::Iter;
+
+use super::commands::CommandSpec;
+use super::flag_groups::{EVERYWHERE, Flag, GLOBAL, Takes};
 use crate::model::diagnostic::{Diagnostic, Result};
 use crate::model::spelling::closest;
 
@@ -28,6 +31,14 @@ pub fn invalid(flag: &str, problem: impl std::fmt::Display) -> Diagnostic {
         .hint("`-help` after the command lists its flags")
 }
 
+pub fn conflict(flags: &str) -> Diagnostic {
+    Diagnostic::error(
+        "Conflicting flags",
+        format!("{flags} are mutually exclusive."),
+    )
+    .hint("drop one of them; TF_CLI_ARGS may have added it")
+}
+
 fn truth(text: &str) -> Option<bool> {
     match text {
         "1" | "t" | "T" | "true" | "TRUE" | "True" => Some(true),
@@ -37,59 +48,47 @@ fn truth(text: &str) -> Option<bool> {
 }
 
 impl Arguments {
-    /// Unlike in Go, flags may also follow operands. `--` ends them.
     pub fn parse(spec: &CommandSpec, words: &[String]) -> Result<Self> {
-        let (mut parsed, mut words) = (
-            Self {
-                flags: Vec::new(),
-                operands: Vec::new(),
-            },
-            words.iter(),
-        );
+        let known: Vec<_> = spec.flags().collect();
+        Self::read(spec.name, &known, words)?.with_most_operands(spec.name, spec.most_operands())
+    }
+
+    /// For the words ahead of the command's name.
+    pub fn parse_global(words: &[String]) -> Result<Self> {
+        let known: Vec<_> = GLOBAL.iter().chain(EVERYWHERE).collect();
+        Self::read("tfinit", &known, words)?.with_most_operands("tfinit", 0)
+    }
+
+    /// Unlike in Go, flags may also follow operands. `--` ends them.
+    fn read(command: &str, known: &[&Flag], words: &[String]) -> Result<Self> {
+        let mut flags = Vec::new();
+        let mut operands = Vec::new();
+        let mut words = words.iter();
         while let Some(word) = words.next() {
-            let Some(flag) = word
-                .strip_prefix("--")
-                .or(word.strip_prefix('-'))
-                .filter(|_| word != "-")
-            else {
-                parsed.operands.push(word.clone());
-                continue;
-            };
-            if flag.is_empty() {
-                parsed.operands.extend(words.by_ref().cloned());
-                break;
-            }
-            let (name, given) = flag
-                .split_once('=')
-                .map_or((flag, None), |(name, value)| (name, Some(value)));
-            let known = spec
-                .flags()
-                .find(|known| known.name == name)
-                .ok_or_else(|| unknown(spec, name))?;
-            let value = match (known.takes, given) {
-                (Takes::Value(_), Some(value)) => value.to_owned(),
-                (Takes::Value(placeholder), None) => words
-                    .next()
-                    .ok_or_else(|| invalid(name, format_args!("it needs a value, {placeholder}")))?
-                    .clone(),
-                (_, None) => true.to_string(),
-                (Takes::SwitchOrValue(_), Some(value)) => {
-                    truth(value).map_or_else(|| value.to_owned(), |on| on.to_string())
+            match word.strip_prefix("--").or(word.strip_prefix('-')) {
+                Some("") if word == "--" => operands.extend(words.by_ref().cloned()),
+                Some("") | None => operands.push(word.clone()),
+                Some(written) => {
+                    let (name, attached) = match written.split_once('=') {
+                        Some((name, value)) => (name, Some(value)),
+                        None => (written, None),
+                    };
+                    let flag = known.iter().find(|flag| flag.name == name);
+                    let flag = flag.ok_or_else(|| unknown(command, known, name))?;
+                    flags.push((flag.name, value_of(flag, attached, &mut words)?));
                 }
-                (_, Some(value)) => truth(value)
-                    .ok_or_else(|| invalid(name, "it is true or false"))?
-                    .to_string(),
-            };
-            parsed.flags.push((known.name, value));
+            }
         }
-        if let Some(extra) = parsed.operands.get(spec.most_operands()) {
-            let error = Diagnostic::error(
-                "Too many arguments",
-                format!("`{}` has no use for {extra:?}.", spec.name),
-            );
-            return Err(error.hint("`-help` after the command shows its form"));
-        }
-        Ok(parsed)
+        Ok(Self { flags, operands })
+    }
+
+    fn with_most_operands(self, command: &str, most: usize) -> Result<Self> {
+        let Some(extra) = self.operands.get(most) else {
+            return Ok(self);
+        };
+        let detail = format!("`{command}` has no use for {extra:?}.");
+        Err(Diagnostic::error("Too many arguments", detail)
+            .hint("`-help` after the command shows its form"))
     }
 
     pub fn values<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
@@ -127,17 +126,27 @@ impl Arguments {
     }
 }
 
-fn unknown(spec: &CommandSpec, name: &str) -> Diagnostic {
-    let error = Diagnostic::error(
-        "Unknown flag",
-        format!("`{}` has no flag -{name}.", spec.name),
-    );
-    match closest(
-        name,
-        spec.flags()
-            .filter(|flag| !flag.about.is_empty())
-            .map(|flag| flag.name),
-    ) {
+/// `attached` followed the flag's `=`. Without it, a flag that needs a value takes the next of `words`.
+fn value_of(flag: &Flag, attached: Option<&str>, words: &mut Iter<'_, String>) -> Result<String> {
+    match (flag.takes, attached) {
+        (Takes::Value(_), Some(value)) => Ok(value.to_owned()),
+        (Takes::Value(placeholder), None) => {
+            let missing = || invalid(flag.name, format_args!("it needs a value, {placeholder}"));
+            words.next().cloned().ok_or_else(missing)
+        }
+        (_, None) => Ok(true.to_string()),
+        (_, Some(value)) if let Some(is_on) = truth(value) => Ok(is_on.to_string()),
+        (Takes::SwitchOrValue(_), Some(value)) => Ok(value.to_owned()),
+        (Takes::Switch | Takes::SwitchOff, Some(_)) => {
+            Err(invalid(flag.name, "it is true or false"))
+        }
+    }
+}
+
+fn unknown(command: &str, known: &[&Flag], name: &str) -> Diagnostic {
+    let error = Diagnostic::error("Unknown flag", format!("`{command}` has no flag -{name}."));
+    let offered = known.iter().filter(|flag| flag.has_effect());
+    match closest(name, offered.map(|flag| flag.name)) {
         _ if name == "chdir" => {
             error.hint("-chdir goes before the command: tfinit -chdir=DIR init")
         }

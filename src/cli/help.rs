@@ -1,6 +1,7 @@
 //! Help texts and suggestions.
 
-use super::commands::{COMMANDS, CommandSpec, Flag, Takes};
+use super::commands::{COMMANDS, CommandSpec};
+use super::flag_groups::{Flag, Takes};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::spelling::closest;
 
@@ -21,7 +22,7 @@ pub fn overview() -> String {
 }
 
 pub fn command(spec: &CommandSpec) -> String {
-    let (shown, ignored): (Vec<_>, Vec<_>) = spec.flags().partition(|flag| !flag.about.is_empty());
+    let (shown, ignored): (Vec<_>, Vec<_>) = spec.flags().partition(|flag| flag.has_effect());
     let width = shown
         .iter()
         .map(|flag| usage(flag).len())

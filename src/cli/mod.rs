@@ -4,10 +4,12 @@ mod commands;
 mod completions;
 mod dispatch;
 mod execute;
+mod flag_groups;
 mod flags;
 mod help;
 mod options;
 mod quantities;
+mod request;
 mod style;
 
 pub use self::dispatch::run;

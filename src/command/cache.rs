@@ -7,7 +7,7 @@ use serde_json::json;
 use super::exit::Exit;
 use super::invocation::Invocation;
 use crate::model::diagnostic::Result;
-use crate::report::{Tense, counted, print_data, print_message};
+use crate::report::{counted, print_data, print_message};
 use crate::store::maintenance::{PruneRule, Tally};
 
 pub fn dir(invocation: &Invocation) -> Result<Exit> {
@@ -19,24 +19,30 @@ pub fn info(invocation: &Invocation, is_json: bool) -> Result<Exit> {
     let location = invocation.cache_location()?;
     let tally = invocation.cache()?.measure();
     let text = match is_json {
-        true => json!({ "dir": location.to_string_lossy(), "packages": tally.packages, "results": tally.results, "bytes": tally.bytes }).to_string(),
+        true => json!({
+            "dir": location.to_string_lossy(),
+            "packages": tally.packages,
+            "results": tally.results,
+            "bytes": tally.bytes,
+        })
+        .to_string(),
         false => format!("{}\n{}", location.display(), describe(tally)),
     };
     print_data(text + "\n")?;
     Ok(Exit::Success)
 }
 
-pub fn prune(invocation: &Invocation, rule: PruneRule, is_json: bool) -> Result<Exit> {
-    tell_pruned(invocation.cache()?.prune(rule)?, Tense::Done, is_json)
-}
-
-pub fn preview_prune(invocation: &Invocation, rule: PruneRule, is_json: bool) -> Result<Exit> {
-    let selected = invocation.cache()?.measure_prunable(rule);
-    tell_pruned(selected, Tense::Planned, is_json)
-}
-
-fn tell_pruned(tally: Tally, tense: Tense, is_json: bool) -> Result<Exit> {
-    let is_dry_run = matches!(tense, Tense::Planned);
+pub fn prune(
+    invocation: &Invocation,
+    rule: PruneRule,
+    is_dry_run: bool,
+    is_json: bool,
+) -> Result<Exit> {
+    let cache = invocation.cache()?;
+    let tally = match is_dry_run {
+        true => cache.measure_prunable(rule),
+        false => cache.prune(rule)?,
+    };
     if is_json {
         let document = json!({
             "dry_run": is_dry_run,
@@ -61,7 +67,9 @@ pub fn clean(invocation: &Invocation) -> Result<Exit> {
         max_age: Some(Duration::ZERO),
         max_bytes: None,
     };
-    prune(invocation, everything, false)
+    let removed = invocation.cache()?.prune(everything)?;
+    print_message(&format!("Removed {}\n", describe(removed)));
+    Ok(Exit::Success)
 }
 
 pub fn verify(invocation: &Invocation) -> Result<Exit> {

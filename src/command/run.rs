@@ -21,8 +21,8 @@ use crate::workspace::{RootReport, Status};
 
 /// What followed `--`, as it was given.
 pub struct CommandLine {
-    pub program: OsString,
-    pub arguments: Vec<OsString>,
+    program: OsString,
+    arguments: Vec<OsString>,
 }
 
 pub fn run(
@@ -71,6 +71,15 @@ pub fn run(
 }
 
 impl CommandLine {
+    /// `None` without a program.
+    pub fn new(words: &[OsString]) -> Option<Self> {
+        let (program, arguments) = words.split_first()?;
+        Some(Self {
+            program: program.clone(),
+            arguments: arguments.to_vec(),
+        })
+    }
+
     fn in_root(&self, root: &RootReport, invocation: &Invocation) -> Result<RootRun> {
         let name = file_name::to_path(&root.name);
         let folder = std::path::absolute(&name).context("find", &name)?;
