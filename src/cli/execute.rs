@@ -90,11 +90,11 @@ pub fn execute(
         }
         CommandId::CacheExport => {
             let (export, folders) = options::export(arguments)?;
-            command::cache_export::export(invocation, across_roots(folders)?, export, &output)
+            command::cache_export::run(invocation, across_roots(folders)?, export, &output)
         }
         CommandId::CacheImport => {
             let (file, _) = options::archive_operand(arguments, "import")?;
-            command::cache_export::import(invocation, file, output.is_json)
+            command::cache_import::run(invocation, file, output.is_json)
         }
         CommandId::CacheVerify => command::cache::verify(invocation),
         CommandId::CachePrune => {

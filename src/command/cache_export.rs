@@ -1,34 +1,34 @@
-//! `tfinit cache export` and `tfinit cache import`: one file that takes packages to a machine without a network.
+//! `tfinit cache export`: one file that takes packages to a machine without a network.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use futures_util::future::join_all;
-use serde_json::json;
 
 use super::exit::Exit;
 use super::invocation::{Invocation, RunRequest};
-use super::reporting::{Output, Subject, run_reported};
+use super::reporting::{Output, run_reported};
 use crate::apply::Applied;
 use crate::format::export_index::{ExportIndex, Part, PartKind};
 use crate::model::diagnostic::Result;
 use crate::model::digest::Digest;
 use crate::model::file_error::FileError;
 use crate::model::provider::Platform;
-use crate::model::redact;
 use crate::model::sync::lock;
 use crate::model::task_kind::Kind;
 use crate::plan::Planner;
 use crate::plan::modules::{ModulePolicy, ModuleRequest};
-use crate::query::{Context, QueryError, imported};
-use crate::report::{counted, print_data, print_message};
+use crate::query::{Context, QueryError};
+use crate::report::archive::{ArchiveReport, Direction};
+use crate::report::json::speaker_of;
+use crate::report::{RunKind, print_message};
 use crate::scheduler::Pool;
-use crate::source::export_archive::{self, ExportArchiveError, Fingerprint};
+use crate::source::export_archive::{self, Fingerprint};
 use crate::store::Scratch;
 use crate::store::package::Package;
 
-use crate::workspace::{Attempt, ProjectFile, RootCommand, RootJob};
+use crate::workspace::{Attempt, RootCommand, RootJob};
 
 pub struct Options {
     pub file: PathBuf,
@@ -37,7 +37,7 @@ pub struct Options {
 }
 
 /// No file is written unless it has all that every root needs.
-pub fn export(
+pub fn run(
     invocation: &Invocation,
     mut request: RunRequest,
     options: Options,
@@ -54,16 +54,19 @@ pub fn export(
         platforms,
         gathered: gathered.clone(),
     };
-    let run = run_reported(invocation, &workspace, command, output, Subject::PartOfInit)?;
+    let run = run_reported(invocation, &workspace, command, output, RunKind::Export)?;
     let gathered = lock(&gathered);
     match gathered.written {
-        Some(written) => tell(
-            Verb::Export,
-            &options.file,
-            &gathered.index,
-            written,
-            output.is_json,
-        )?,
+        Some(fingerprint) => {
+            let report = ArchiveReport {
+                direction: Direction::Export,
+                file: &options.file,
+                index: &gathered.index,
+                fingerprint,
+            };
+            let speaker = speaker_of(&run.roots, workspace.settings.engines.default_flavor());
+            report.print(output.is_json.then_some(speaker))?;
+        }
         None if output.is_json => {}
         None => print_message(
             "No archive was written. Mend the roots that failed, or leave them out with -exclude.\n",
@@ -72,80 +75,6 @@ pub fn export(
     Ok(Exit::from_success(
         gathered.written.is_some() && Exit::of_run(&run) == Exit::Success,
     ))
-}
-
-pub fn import(invocation: &Invocation, file: &Path, is_json: bool) -> Result<Exit> {
-    let archive = Arc::new(export_archive::verify(file)?);
-    let mut request = RunRequest::default();
-    request.selection.project_file = ProjectFile::None;
-    let workspace = invocation.workspace(request)?;
-    if workspace.cache.enter()?.is_some() {
-        workspace.cache.leave();
-        return Err(ExportArchiveError::NotKept(file.to_owned()).into());
-    }
-    let (path, shared) = (file.to_owned(), archive.clone());
-    workspace.without_roots(|cx| async move { imported::import(&cx, path, &shared).await })?;
-    tell(
-        Verb::Import,
-        file,
-        &archive.index,
-        archive.fingerprint,
-        is_json,
-    )?;
-    Ok(Exit::Success)
-}
-
-#[derive(Clone, Copy)]
-enum Verb {
-    Export,
-    Import,
-}
-
-fn tell(
-    verb: Verb,
-    file: &Path,
-    index: &ExportIndex,
-    fingerprint: Fingerprint,
-    is_json: bool,
-) -> Result<()> {
-    let count = |kind| index.parts.iter().filter(|part| part.kind == kind).count();
-    let (modules, providers) = (count(PartKind::Module), count(PartKind::Provider));
-    let mut platforms: Vec<_> = index
-        .providers
-        .iter()
-        .map(|provider| provider.platform.as_str())
-        .collect();
-    platforms.sort_unstable();
-    platforms.dedup();
-    let Fingerprint { bytes, sha256 } = fingerprint;
-    let (kind, done, way) = match verb {
-        Verb::Export => ("export", "Exported", "to"),
-        Verb::Import => ("import", "Imported", "from"),
-    };
-    if is_json {
-        let line = json!({
-            "type": kind,
-            "file": file.to_string_lossy(),
-            "modules": modules,
-            "providers": providers,
-            "platforms": platforms,
-            "bytes": bytes,
-            "sha256": sha256.to_string(),
-        });
-        return Ok(print_data(format!("{line}\n"))?);
-    }
-    let for_platforms = match platforms.is_empty() {
-        true => String::new(),
-        false => format!(" for {}", platforms.join(", ")),
-    };
-    print_message(&redact::printable(&format!(
-        "{done} {} and {}{for_platforms} {way} {}\n{:.1} MB, with the SHA-256 {sha256}\n",
-        counted(modules, "module package"),
-        counted(providers, "provider package"),
-        file.display(),
-        bytes as f64 / 1e6,
-    )));
-    Ok(())
 }
 
 struct Export {

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use super::exit::Exit;
 use super::invocation::{Invocation, RunRequest};
-use super::reporting::{Output, Subject, run_reported};
+use super::reporting::{Output, run_reported};
 use crate::apply::{self, Applied, Applier, Change, Staging};
 use crate::model::diagnostic::Result;
 use crate::model::secret_url::SecretUrl;
 use crate::plan::modules::{ModulePolicy, ModuleRequest};
 use crate::plan::settings::Settings;
 use crate::plan::{Planner, from_module};
+use crate::report::RunKind;
 use crate::workspace::{Attempt, RootCommand, RootJob, RootReport, StampUse, Status, Workspace};
 
 #[derive(Default)]
@@ -27,14 +28,14 @@ pub fn run(
     output: &Output,
 ) -> Result<Exit> {
     let workspace = invocation.workspace(request)?;
-    let subject = if options.is_dry_run {
-        Subject::DryRun
+    let kind = if options.is_dry_run {
+        RunKind::DryRun
     } else {
-        Subject::Init
+        RunKind::Init
     };
     let has_detailed_exit_code = options.has_detailed_exit_code;
     let command = Init::new(workspace.settings.clone(), options);
-    let run = run_reported(invocation, &workspace, command, output, subject)?;
+    let run = run_reported(invocation, &workspace, command, output, kind)?;
     Ok(match Exit::of_run(&run) {
         Exit::Success if has_detailed_exit_code && run.has(Status::Done) => Exit::HasSteps,
         exit => exit,
@@ -48,7 +49,7 @@ pub(super) fn prepare(
     output: &Output,
 ) -> Result<Vec<Arc<RootReport>>> {
     let command = Init::new(workspace.settings.clone(), Options::default());
-    Ok(run_reported(invocation, workspace, command, output, Subject::Preparation)?.roots)
+    Ok(run_reported(invocation, workspace, command, output, RunKind::Preparation)?.roots)
 }
 
 /// A dry run that plans every root, however fresh its stamp is.

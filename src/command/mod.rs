@@ -3,6 +3,7 @@
 pub mod bench;
 pub mod cache;
 pub mod cache_export;
+pub mod cache_import;
 pub mod cache_key;
 pub mod check;
 pub mod clean;

@@ -2,7 +2,7 @@
 
 use super::exit::Exit;
 use super::invocation::{Invocation, RunRequest};
-use super::reporting::{Output, Subject, run_reported};
+use super::reporting::{Output, run_part_of_init};
 use crate::apply::{Applier, Staging};
 use crate::model::diagnostic::Result;
 use crate::plan::Planner;
@@ -12,8 +12,7 @@ use crate::workspace::{Attempt, RootCommand, RootJob};
 pub fn run(invocation: &Invocation, request: RunRequest, output: &Output) -> Result<Exit> {
     let workspace = invocation.workspace(request)?;
     let command = LockModules(Applier::new(workspace.settings.clone()));
-    let run = run_reported(invocation, &workspace, command, output, Subject::PartOfInit)?;
-    Ok(Exit::of_run(&run))
+    run_part_of_init(invocation, &workspace, command, output)
 }
 
 struct LockModules(Applier);

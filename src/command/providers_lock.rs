@@ -2,7 +2,7 @@
 
 use super::exit::Exit;
 use super::invocation::{Invocation, RunRequest};
-use super::reporting::{Output, Subject, run_reported};
+use super::reporting::{Output, run_part_of_init};
 use crate::apply::{Applier, Staging};
 use crate::model::diagnostic::Result;
 use crate::plan::Planner;
@@ -25,13 +25,7 @@ pub fn run(
         request: lock,
         applier: Applier::new(workspace.settings.clone()),
     };
-    Ok(Exit::of_run(&run_reported(
-        invocation,
-        &workspace,
-        command,
-        output,
-        Subject::PartOfInit,
-    )?))
+    run_part_of_init(invocation, &workspace, command, output)
 }
 
 struct Lock {

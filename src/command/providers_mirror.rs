@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 
 use super::exit::Exit;
 use super::invocation::{Invocation, RunRequest};
-use super::reporting::{Output, Subject, run_reported};
+use super::reporting::{Output, run_part_of_init};
 use crate::apply::mirror_index::{self, ListedHashes};
 use crate::apply::{self, Change};
 use crate::model::diagnostic::Result;
@@ -30,13 +30,7 @@ pub fn run(
         request: mirror,
         listed: Mutex::default(),
     };
-    Ok(Exit::of_run(&run_reported(
-        invocation,
-        &workspace,
-        command,
-        output,
-        Subject::PartOfInit,
-    )?))
+    run_part_of_init(invocation, &workspace, command, output)
 }
 
 struct Mirror {

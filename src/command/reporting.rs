@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
+use super::exit::Exit;
 use super::invocation::Invocation;
 use super::unused_upgrades;
 use crate::model::diagnostic::Result;
@@ -10,7 +11,7 @@ use crate::model::file_error::IoContext;
 use crate::report::json::JsonReport;
 use crate::report::text::{Detail, TextReport};
 use crate::report::{
-    DataFile, Tense, diagnostics, explain, list_steps, print_data, print_message, trace,
+    DataFile, RunKind, diagnostics, explain, list_steps, print_data, print_message, trace,
 };
 use crate::workspace::{Event, RootCommand, Run, Workspace};
 
@@ -23,14 +24,15 @@ pub struct Output {
     pub trace: Option<PathBuf>,
 }
 
-/// What the report is of.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Subject {
-    Init,
-    DryRun,
-    PartOfInit,
-    /// The init that `run` begins with.
-    Preparation,
+/// For a command that does a part of init's work, and fails if a root does.
+pub(super) fn run_part_of_init(
+    invocation: &Invocation,
+    workspace: &Workspace,
+    command: impl RootCommand,
+    output: &Output,
+) -> Result<Exit> {
+    let run = run_reported(invocation, workspace, command, output, RunKind::PartOfInit)?;
+    Ok(Exit::of_run(&run))
 }
 
 pub(super) fn run_reported<C: RootCommand>(
@@ -38,14 +40,14 @@ pub(super) fn run_reported<C: RootCommand>(
     workspace: &Workspace,
     command: C,
     output: &Output,
-    subject: Subject,
+    kind: RunKind,
 ) -> Result<Run<C::Output>> {
     let run = match &output.json_into {
-        _ if output.is_json => run_as_json(workspace, command, subject)?,
-        None => run_as_text(invocation, workspace, command, subject, &mut |_| {})?,
+        _ if output.is_json => run_as_json(workspace, command, kind)?,
+        None => run_as_text(invocation, workspace, command, kind, &mut |_| {})?,
         Some(path) => {
-            let mut report = json_report(workspace, subject).writing_to(DataFile::create(path)?);
-            let run = run_as_text(invocation, workspace, command, subject, &mut |event| {
+            let mut report = json_report(workspace, kind).writing_to(DataFile::create(path)?);
+            let run = run_as_text(invocation, workspace, command, kind, &mut |event| {
                 report.event(event)
             });
             let run = run.inspect_err(|error| report.abort(error))?;
@@ -62,27 +64,19 @@ pub(super) fn run_reported<C: RootCommand>(
     Ok(run)
 }
 
-fn json_report(workspace: &Workspace, subject: Subject) -> JsonReport {
-    let tense = if subject == Subject::DryRun {
-        Tense::Planned
-    } else {
-        Tense::Done
-    };
-    JsonReport::new(tense, workspace.settings.engines.default_flavor())
+fn json_report(workspace: &Workspace, kind: RunKind) -> JsonReport {
+    JsonReport::new(kind, workspace.settings.engines.default_flavor())
         .of_one_root(workspace.selection.is_one_folder())
 }
 
 fn run_as_json<C: RootCommand>(
     workspace: &Workspace,
     command: C,
-    subject: Subject,
+    kind: RunKind,
 ) -> Result<Run<C::Output>> {
-    let mut report = json_report(workspace, subject);
+    let mut report = json_report(workspace, kind);
     let run = run_with_notices(workspace, command, &mut |event| report.event(&event))?;
-    match subject {
-        Subject::Preparation => report.finish_without_summary(&run.roots)?,
-        _ => report.finish(&run.roots)?,
-    }
+    report.finish(&run.roots)?;
     Ok(run)
 }
 
@@ -90,12 +84,12 @@ fn run_as_text<C: RootCommand>(
     invocation: &Invocation,
     workspace: &Workspace,
     command: C,
-    subject: Subject,
+    kind: RunKind,
     also_tell: &mut dyn FnMut(&Event),
 ) -> Result<Run<C::Output>> {
     let start = Instant::now();
-    let detail = match subject {
-        Subject::DryRun => Detail::Planned,
+    let detail = match kind {
+        RunKind::DryRun => Detail::Planned,
         _ if workspace.selection.is_one_folder() => Detail::Changes,
         _ => Detail::Roots,
     };
@@ -105,13 +99,10 @@ fn run_as_text<C: RootCommand>(
         report.event(event);
     })?;
     report.end_progress();
-    if subject == Subject::DryRun {
+    if kind == RunKind::DryRun {
         print_data(list_steps(&run.roots))?;
     }
-    match subject {
-        Subject::Preparation => report.finish_without_summary(&run.roots),
-        _ => report.finish(&run.roots, start.elapsed(), subject == Subject::Init),
-    }
+    report.finish(&run.roots, start.elapsed(), kind);
     Ok(run)
 }
 

@@ -9,6 +9,7 @@ use super::annotations;
 use super::causes::{self, Cause};
 use super::changes::{Tense, Versions, describe, worth_telling};
 use super::output::{DataFile, OutputError, is_quiet, print_data};
+use super::run_kind::RunKind;
 use super::summary::{self, Counts};
 use crate::apply::Change;
 use crate::model::diagnostic::{Diagnostic, Place};
@@ -17,7 +18,7 @@ use crate::source::engine::Engine;
 use crate::workspace::{Event, RootReport, Status};
 
 pub struct JsonReport {
-    tense: Tense,
+    kind: RunKind,
     /// The engine to speak as if no root has one.
     fallback: Flavor,
     /// `None` until the version line is out. That comes first, and names the first engine that became known.
@@ -47,6 +48,10 @@ impl Message {
         }
     }
 
+    pub fn log(text: String) -> Self {
+        Self::info(text, json!({ "type": "log" }))
+    }
+
     fn output(code: &str, text: String) -> Self {
         Self::info(text, json!({ "type": "init_output", "message_code": code }))
     }
@@ -61,9 +66,9 @@ impl Message {
 }
 
 impl JsonReport {
-    pub fn new(tense: Tense, fallback: Flavor) -> Self {
+    pub fn new(kind: RunKind, fallback: Flavor) -> Self {
         Self {
-            tense,
+            kind,
             fallback,
             speaker: None,
             held_back: Vec::new(),
@@ -96,7 +101,7 @@ impl JsonReport {
         self.print([of_diagnostic(error)]);
     }
 
-    /// For an error that ends the whole run.
+    /// For an error that ends the whole run, where the lines go to stdout.
     pub fn fail(error: &Diagnostic) -> Result<(), OutputError> {
         print_data(of_diagnostic(error).render(Flavor::Terraform))?;
         annotations::print(&[Cause::new(error, &[])]);
@@ -107,19 +112,15 @@ impl JsonReport {
         match event {
             Event::EngineKnown(engine) => self.start(engine),
             Event::Notice(notice) => self.print_unless_quiet(vec![of_diagnostic(notice)]),
-            Event::Downloading { label, .. } => self.print_unless_quiet(vec![Message::info(
-                format!("Downloading {label}..."),
-                json!({ "type": "log" }),
-            )]),
-            Event::Waiting(wait) => self.print_unless_quiet(vec![Message::info(
-                wait.to_string(),
-                json!({ "type": "log" }),
-            )]),
+            Event::Downloading { label, .. } => {
+                self.print_unless_quiet(vec![Message::log(format!("Downloading {label}..."))])
+            }
+            Event::Waiting(wait) => self.print_unless_quiet(vec![Message::log(wait.to_string())]),
             Event::RootEnded(root) => {
                 if let Some(engine) = &root.engine {
                     self.start(engine);
                 }
-                let mut messages = of_root(root, self.tense);
+                let mut messages = of_root(root, self.kind.tense());
                 if self.is_of_one_root {
                     self.closing = messages.pop();
                 }
@@ -129,22 +130,17 @@ impl JsonReport {
         }
     }
 
-    pub fn finish(self, roots: &[Arc<RootReport>]) -> Result<(), OutputError> {
-        self.end(roots, true)
-    }
-
-    /// For a run that goes on, and has a summary of its own.
-    pub fn finish_without_summary(self, roots: &[Arc<RootReport>]) -> Result<(), OutputError> {
-        self.end(roots, false)
-    }
-
-    fn end(mut self, roots: &[Arc<RootReport>], has_summary: bool) -> Result<(), OutputError> {
+    pub fn finish(mut self, roots: &[Arc<RootReport>]) -> Result<(), OutputError> {
         self.start(&Engine::assumed(self.fallback, None));
-        if has_summary {
-            let counts = Counts::of(roots, self.tense);
+        if self.kind != RunKind::Preparation {
+            let counts = Counts::of(roots, self.kind);
             let mut fields = summary_fields(roots, self.start.elapsed());
             fields["type"] = json!("log");
-            fields["roots"] = json!({ "done": counts.done, "unchanged": counts.unchanged, "failed": counts.failed });
+            fields["roots"] = json!({
+                "done": counts.done,
+                "unchanged": counts.unchanged,
+                "failed": counts.failed,
+            });
             self.print([Message::info(counts.to_string(), fields)]);
         }
         let closing = Vec::from_iter(self.closing.take());
@@ -162,7 +158,12 @@ impl JsonReport {
         self.speaker = Some(engine.flavor);
         let dialect = engine.dialect();
         let version = engine.release().to_string();
-        let fields = json!({ "type": "version", dialect.command: version, "ui": "1.2", "tfinit": env!("CARGO_PKG_VERSION") });
+        let fields = json!({
+            "type": "version",
+            dialect.command: version,
+            "ui": "1.2",
+            "tfinit": env!("CARGO_PKG_VERSION"),
+        });
         let first = Message::info(format!("{} {version}", dialect.product), fields);
         let held_back = std::mem::take(&mut self.held_back);
         self.print([first].into_iter().chain(held_back));
@@ -194,6 +195,12 @@ impl JsonReport {
     }
 }
 
+/// The engine that lines speak as once the roots have ended: the first root's, or else `fallback`.
+pub fn speaker_of(roots: &[Arc<RootReport>], fallback: Flavor) -> Flavor {
+    let first = roots.iter().find_map(|root| root.engine.as_ref());
+    first.map_or(fallback, |engine| engine.flavor)
+}
+
 /// The members that every summary has.
 pub(super) fn summary_fields(roots: &[Arc<RootReport>], elapsed: Duration) -> Value {
     let moves = summary::moves(roots).into_iter().map(|(moved, roots)| {
@@ -221,7 +228,7 @@ fn of_root(root: &RootReport, tense: Tense) -> Vec<Message> {
             )),
             Status::Done | Status::Unchanged => Some(Message::output(
                 "output_init_success_message",
-                format!("{product} has been successfully initialized!"),
+                summary::success(engine),
             )),
         });
     }
@@ -237,7 +244,7 @@ fn of_change(change: &Change, tense: Tense) -> Message {
         (_, Tense::Planned) => Message::info(text, json!({ "type": "step" })),
         (Change::Backend(_), _) => Message::output("backend_configured_success", text),
         (Change::LockFile, _) => Message::output("dependencies_lock_changes_info", text),
-        _ => Message::info(format!("- {text}"), json!({ "type": "log" })),
+        _ => Message::log(format!("- {text}")),
     };
     if let Some(Versions { name, from, to }) = Versions::of(change) {
         message.fields["versions"] = json!({ "name": name, "from": from, "to": to });

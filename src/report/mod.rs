@@ -1,6 +1,7 @@
 //! Turns events and results into text, progress bars, JSON, explanations, traces and graphs.
 
 mod annotations;
+pub mod archive;
 mod causes;
 mod changes;
 pub mod cleaned;
@@ -12,6 +13,8 @@ pub mod jobs;
 pub mod json;
 mod output;
 mod progress;
+pub mod roots;
+mod run_kind;
 mod summary;
 pub mod text;
 pub mod trace;
@@ -22,4 +25,5 @@ pub use self::changes::{Tense, list_steps};
 pub use self::output::{
     DataFile, Messages, Style, announce_wait, print_data, print_message, print_progress, set_style,
 };
+pub use self::run_kind::RunKind;
 pub use self::wording::counted;

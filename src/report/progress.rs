@@ -1,12 +1,14 @@
 //! Progress bars, for a terminal.
 
+use std::io::IsTerminal;
 use std::sync::Weak;
 use std::sync::atomic::Ordering;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use crossbeam_channel::{RecvTimeoutError, Sender};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
+use super::output::{is_quiet, print_message};
 use crate::source::http::Progress;
 
 const TICK: Duration = Duration::from_millis(100);
@@ -16,7 +18,15 @@ const MOST_BARS: usize = 6;
 pub struct Bars {
     all: MultiProgress,
     pub roots: ProgressBar,
-    downloads: Sender<(String, Weak<Progress>)>,
+    downloads: Sender<Download>,
+}
+
+struct Download {
+    label: String,
+    /// It is gone once the download has ended.
+    progress: Weak<Progress>,
+    /// `None` until it gets a line.
+    bar: Option<ProgressBar>,
 }
 
 fn style(template: &str) -> ProgressStyle {
@@ -26,30 +36,20 @@ fn style(template: &str) -> ProgressStyle {
 }
 
 impl Bars {
+    pub fn can_be_seen() -> bool {
+        !is_quiet() && std::io::stderr().is_terminal()
+    }
+
     pub fn start() -> Self {
         let all = MultiProgress::new();
         let roots = all.add(ProgressBar::no_length().with_style(style(
             "{spinner} [{bar:24}] {pos}/{len} roots, {elapsed} {wide_msg}",
         )));
-        let (downloads, started) = crossbeam_channel::unbounded::<(String, Weak<Progress>)>();
-        let (lines, spinner) = (all.clone(), roots.clone());
-        let animate = move || {
-            let mut active: Vec<(String, Weak<Progress>, Option<ProgressBar>)> = Vec::new();
-            let mut next_tick = std::time::Instant::now() + TICK;
-            loop {
-                match started.recv_deadline(next_tick) {
-                    Ok((label, progress)) => active.push((label, progress, None)),
-                    Err(RecvTimeoutError::Disconnected) => return,
-                    Err(RecvTimeoutError::Timeout) => {
-                        next_tick = std::time::Instant::now() + TICK;
-                        spinner.tick();
-                        redraw(&lines, &mut active);
-                    }
-                }
-            }
-        };
+        let (downloads, started) = crossbeam_channel::unbounded();
+        let lines = all.clone();
+        let spinner = roots.clone();
         // Without the thread the bars stand still, and nothing else is lost.
-        let _ = std::thread::Builder::new().spawn(animate);
+        let _ = std::thread::Builder::new().spawn(move || animate(&lines, &spinner, &started));
         Self {
             all,
             roots,
@@ -58,11 +58,15 @@ impl Bars {
     }
 
     pub fn add_download(&self, label: String, progress: Weak<Progress>) {
-        let _ = self.downloads.send((label, progress));
+        let _ = self.downloads.send(Download {
+            label,
+            progress,
+            bar: None,
+        });
     }
 
     pub fn print(&self, text: &str) {
-        self.all.suspend(|| super::output::print_message(text));
+        self.all.suspend(|| print_message(text));
     }
 
     pub fn show(&self, is_shown: bool) {
@@ -75,11 +79,34 @@ impl Bars {
     }
 }
 
-fn redraw(lines: &MultiProgress, active: &mut Vec<(String, Weak<Progress>, Option<ProgressBar>)>) {
-    for (.., bar) in active.extract_if(.., |(_, progress, _)| progress.strong_count() == 0) {
-        bar.inspect(|bar| bar.finish_and_clear());
+/// Runs until the `Bars` are dropped.
+fn animate(lines: &MultiProgress, spinner: &ProgressBar, started: &Receiver<Download>) {
+    let mut active = Vec::new();
+    let mut next_tick = Instant::now() + TICK;
+    loop {
+        match started.recv_deadline(next_tick) {
+            Ok(download) => active.push(download),
+            Err(RecvTimeoutError::Disconnected) => return,
+            Err(RecvTimeoutError::Timeout) => {
+                next_tick = Instant::now() + TICK;
+                spinner.tick();
+                redraw(lines, &mut active);
+            }
+        }
     }
-    for (label, progress, bar) in active.iter_mut().take(MOST_BARS) {
+}
+
+fn redraw(lines: &MultiProgress, active: &mut Vec<Download>) {
+    let ended = active.extract_if(.., |download| download.progress.strong_count() == 0);
+    for bar in ended.filter_map(|download| download.bar) {
+        bar.finish_and_clear();
+    }
+    for Download {
+        label,
+        progress,
+        bar,
+    } in active.iter_mut().take(MOST_BARS)
+    {
         let Some(progress) = progress.upgrade() else {
             continue;
         };

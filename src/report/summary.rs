@@ -4,42 +4,55 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
-use super::changes::{Tense, Versions};
+use super::changes::Versions;
+use super::run_kind::RunKind;
 use super::wording::counted;
 use crate::plan::modules::CopyTally;
+use crate::source::engine::Engine;
 use crate::workspace::{RootReport, Status};
 
 pub(super) struct Counts {
     pub done: usize,
     pub unchanged: usize,
     pub failed: usize,
-    tense: Tense,
+    kind: RunKind,
 }
 
 impl Counts {
-    pub fn of(roots: &[Arc<RootReport>], tense: Tense) -> Self {
+    pub fn of(roots: &[Arc<RootReport>], kind: RunKind) -> Self {
         let count = |status| roots.iter().filter(|root| root.status == status).count();
         Self {
             done: count(Status::Done),
             unchanged: count(Status::Unchanged) + count(Status::Empty),
             failed: count(Status::Failed),
-            tense,
+            kind,
         }
     }
 }
 
 impl fmt::Display for Counts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let done = match self.tense {
-            Tense::Done => "done",
-            Tense::Planned => "with steps",
-        };
-        write!(
-            f,
-            "{} {done}, {} unchanged, {} failed",
-            self.done, self.unchanged, self.failed
-        )
+        let Self {
+            done,
+            unchanged,
+            failed,
+            kind,
+        } = self;
+        match kind {
+            RunKind::Export => write!(f, "{} read", done + unchanged),
+            RunKind::DryRun => write!(f, "{done} with steps, {unchanged} unchanged"),
+            _ => write!(f, "{done} done, {unchanged} unchanged"),
+        }?;
+        write!(f, ", {failed} failed")
     }
+}
+
+/// The engine's own closing words.
+pub(super) fn success(engine: &Engine) -> String {
+    format!(
+        "{} has been successfully initialized!",
+        engine.dialect().product
+    )
 }
 
 /// Versions that were replaced, with the roots that made each move.

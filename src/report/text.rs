@@ -1,14 +1,14 @@
 //! A run as people read it: lines as roots end, then diagnostics and a summary.
 
 use std::collections::BTreeSet;
-use std::io::IsTerminal;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::changes::{Tense, describe, worth_telling};
 use super::diagnostics::{self, Color};
-use super::output::{is_quiet, print_message, print_progress};
+use super::output::{print_message, print_progress};
 use super::progress::Bars;
+use super::run_kind::RunKind;
 use super::summary::{self, Counts};
 use super::wording::{counted, duration};
 use crate::apply::Change;
@@ -47,7 +47,7 @@ impl TextReport {
             detail,
             color,
             bars: None,
-            may_animate: may_animate && !is_quiet() && std::io::stderr().is_terminal(),
+            may_animate: may_animate && Bars::can_be_seen(),
             total: None,
             ended: 0,
             lines_shown: BTreeSet::new(),
@@ -156,37 +156,31 @@ impl TextReport {
         }
     }
 
-    /// With `is_init`, a single root that went well ends in the engine's own words, which scripts look for.
-    pub fn finish(self, roots: &[Arc<RootReport>], elapsed: Duration, is_init: bool) {
+    pub fn finish(self, roots: &[Arc<RootReport>], elapsed: Duration, kind: RunKind) {
+        if kind == RunKind::Preparation {
+            return self.finish_without_summary(roots);
+        }
         self.end_progress();
         let has_printed = diagnostics::print_all(roots, &self.notices, self.color);
-        if self.detail == Detail::Quiet {
-            return;
-        }
         let mut text = String::from(if has_printed { "\n" } else { "" });
-        let tense = if self.detail == Detail::Planned {
-            Tense::Planned
-        } else {
-            Tense::Done
-        };
-        if tense == Tense::Done {
+        if kind.tense() == Tense::Done {
             text += &summary::describe_moves(roots);
             text += &summary::sparse_hint(roots);
         }
         text += &summary::describe_engines(roots);
-        if let ([only], Detail::Changes, true) = (roots, self.detail, is_init)
-            && let (Some(engine), Status::Done | Status::Unchanged) = (&only.engine, only.status)
+        if kind == RunKind::Init
+            && self.detail == Detail::Changes
+            && let [only] = roots
+            && matches!(only.status, Status::Done | Status::Unchanged)
+            && let Some(engine) = &only.engine
         {
-            text += &format!(
-                "{} has been successfully initialized!\n",
-                engine.dialect().product
-            );
+            text += &format!("{}\n", summary::success(engine));
         }
         text += &format!(
             "{} in {}: {}\n",
             counted(roots.len(), "root"),
             duration(elapsed),
-            Counts::of(roots, tense)
+            Counts::of(roots, kind)
         );
         print_message(&text);
     }

@@ -1,6 +1,8 @@
-//! Numbers in words.
+//! Numbers and names as messages show them.
 
 use std::time::Duration;
+
+use crate::model::redact;
 
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -18,6 +20,11 @@ pub(super) fn some_of(names: &[&str], most: usize) -> String {
         }
         _ => names.join(", "),
     }
+}
+
+/// A root's name may hold a line break, and would then pass for two lines of a list.
+pub(super) fn one_line(text: &str) -> String {
+    redact::printable(text).replace('\n', "\u{fffd}")
 }
 
 pub fn duration(duration: Duration) -> String {

@@ -147,6 +147,22 @@ fn it_has_the_named_platforms_and_the_projects() {
 }
 
 #[test]
+fn export_and_import_end_in_a_line_like_the_engines_and_count_the_roots_read() {
+    let repo = locked();
+    let text = repo.ok("cache export ../bundle");
+    text.says(" read, 0 failed").never_says(" done");
+    for (verb, start) in [("export", "Exported "), ("import", "Imported ")] {
+        let run = repo.ok(&format!("cache {verb} -json ../bundle"));
+        let last: serde_json::Value = serde_json::from_str(run.lines().last().unwrap()).unwrap();
+        assert_eq!(last["type"], verb);
+        assert_eq!(last["@level"], "info");
+        assert_eq!(last["@module"], "terraform.ui");
+        assert!(last["@message"].as_str().unwrap().starts_with(start));
+        assert!(last["@timestamp"].is_string());
+    }
+}
+
+#[test]
 fn it_holds_no_secret_and_equal_roots_give_equal_bytes() {
     let repo = locked();
     repo.ok("cache export ../bundle").never_says("hunter2");

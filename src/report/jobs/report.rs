@@ -1,7 +1,6 @@
 //! Follows the jobs' events, in text or in JSON.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::IsTerminal;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,11 +13,12 @@ use crate::model::engine::Flavor;
 use crate::report::annotations;
 use crate::report::causes::Cause;
 use crate::report::diagnostics::{self, Color};
-use crate::report::json::Message;
+use crate::report::json::{Message, speaker_of};
 use crate::report::output::{
     OutputError, is_quiet, print_data, print_error, print_message, print_progress,
 };
 use crate::report::progress::Bars;
+use crate::report::wording::one_line;
 use crate::workspace::RootReport;
 use crate::workspace::jobs::{JobEvent, Outcome};
 
@@ -43,7 +43,7 @@ enum Form {
 
 impl<'a> JobsReport<'a> {
     pub fn as_text(roots: &'a [Arc<RootReport>], color: Color, may_animate: bool) -> Self {
-        let animates = may_animate && !is_quiet() && std::io::stderr().is_terminal();
+        let animates = may_animate && Bars::can_be_seen();
         let bars = animates.then(Bars::start);
         Self {
             bars: bars.inspect(|bars| bars.roots.set_length(roots.len() as u64)),
@@ -51,13 +51,8 @@ impl<'a> JobsReport<'a> {
         }
     }
 
-    /// It speaks as `fallback` if no root has an engine.
     pub fn as_json(roots: &'a [Arc<RootReport>], fallback: Flavor) -> Self {
-        let first = roots.iter().find_map(|root| root.engine.as_ref());
-        Self::new(
-            roots,
-            Form::Json(first.map_or(fallback, |engine| engine.flavor)),
-        )
+        Self::new(roots, Form::Json(speaker_of(roots, fallback)))
     }
 
     fn new(roots: &'a [Arc<RootReport>], form: Form) -> Self {
@@ -84,15 +79,13 @@ impl<'a> JobsReport<'a> {
                         self.above_bars(|| print_message(&format!("{said}\n")));
                         Ok(())
                     }
-                    Form::Json(speaker) => {
-                        print_data(Message::info(said, json!({ "type": "log" })).render(speaker))
-                    }
+                    Form::Json(speaker) => print_data(Message::log(said).render(speaker)),
                 }
             }
         };
         self.failure = self.failure.take().or(printed.err());
         if let Some(bars) = &self.bars {
-            let names = Vec::from_iter(self.running.iter().map(|root| text::one_line(root)));
+            let names = Vec::from_iter(self.running.iter().map(|root| one_line(root)));
             bars.roots.set_position(self.tally.verdicts.len() as u64);
             bars.roots.set_message(names.join(", "));
         }
@@ -111,7 +104,7 @@ impl<'a> JobsReport<'a> {
         let said = format!(
             "[{number}/{}] Running in {}",
             self.roots.len(),
-            text::one_line(&root)
+            one_line(&root)
         );
         match self.form {
             _ if self.bars.is_some() || is_quiet() => {}

@@ -5,20 +5,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::tally::{Tally, Verdict};
-use crate::model::redact;
 use crate::report::output::{OutputError, print_data, without_workflow_commands};
 use crate::report::summary;
-use crate::report::wording::{counted, duration, some_of};
+use crate::report::wording::{counted, duration, one_line, some_of};
 use crate::source::child::Ended;
 use crate::workspace::RootReport;
 
 /// Output is copied in pieces of this size, so none is ever in memory whole.
 pub(super) const PIECE: u64 = 64 << 10;
 const MOST_NAMED: usize = 8;
-
-pub(super) fn one_line(root: &str) -> String {
-    redact::printable(root).replace('\n', "\u{fffd}")
-}
 
 /// The output itself is the user's own, and passes unchanged.
 pub(super) fn print_output(
