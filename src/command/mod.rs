@@ -23,6 +23,7 @@ pub mod roots;
 pub mod run;
 pub mod stand_in;
 mod unused_upgrades;
+mod usage;
 pub mod why;
 
 pub use self::exit::Exit;

@@ -3,15 +3,12 @@
 use super::exit::Exit;
 use super::invocation::{Invocation, RunRequest};
 use super::reading;
+use super::usage::{self, UsageQuestion};
 use crate::model::diagnostic::Result;
-use crate::plan::Planner;
-use crate::plan::engine::Inquiry;
-use crate::plan::modules::{ModulePolicy, ModuleRequest};
-use crate::plan::usage::{self, Standing, Subject, Usage};
+use crate::plan::usage::{Standing, Subject, Usage, standings};
+use crate::plan::{Planner, Problems};
 use crate::report::usage::outdated::{Extent, Report};
-use crate::report::usage::unused;
 use crate::report::{print_data, print_message};
-use crate::workspace::{Attempt, RootCommand, RootJob};
 
 /// It is a report and no gate, so it succeeds even where a root has errors, and says what is unknown.
 pub fn run(
@@ -21,15 +18,14 @@ pub fn run(
     is_json: bool,
 ) -> Result<Exit> {
     let subjects: Vec<_> = addresses.iter().map(|typed| Subject::new(typed)).collect();
-    let workspace = invocation.workspace(request)?;
-    let run = reading::run_quietly(invocation, &workspace, Outdated(subjects.clone()))?;
+    let run = usage::ask(invocation, request, Outdated(subjects.clone()))?;
     for subject in &subjects {
         let shown = subject.typed.to_string();
         if !run.outputs.iter().any(|root| root.matched.contains(&shown)) {
-            reading::tell(invocation, &unused(subject, &run.outputs));
+            usage::warn_of_unused(invocation, subject, &run);
         }
     }
-    let report = Report::new(reading::found(&run));
+    let report = Report::new(usage::found(&run));
     let failed_roots = reading::failed_roots(&run);
     let extent = match subjects.is_empty() {
         true => Extent::Overview,
@@ -41,28 +37,16 @@ pub fn run(
         print_data(report.table(extent))?;
         print_message(&report.summary(run.roots.len(), extent));
     }
-    reading::tell_of_gaps(&failed_roots);
+    usage::warn_of_gaps(&failed_roots);
     Ok(Exit::Success)
 }
 
 struct Outdated(Vec<Subject>);
 
-impl RootCommand for Outdated {
-    type Output = Usage<Standing>;
+impl UsageQuestion for Outdated {
+    type Found = Standing;
 
-    /// A root that needs another version of the engine has dependencies all the same.
-    const INQUIRY: Inquiry = Inquiry::FlavorOnly;
-
-    async fn attempt(
-        &self,
-        job: &RootJob,
-        mut planner: Planner,
-        output: &mut Self::Output,
-    ) -> Attempt {
-        let request = ModuleRequest::new(ModulePolicy::Install);
-        planner.plan_modules(&request).await;
-        let (standings, problems) = usage::standings(&planner, &self.0).await;
-        *output = standings;
-        reading::conclude(job, planner, problems).await
+    async fn answer(&self, planner: &Planner) -> (Usage<Standing>, Problems) {
+        standings(planner, &self.0).await
     }
 }

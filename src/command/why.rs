@@ -3,15 +3,12 @@
 use super::exit::Exit;
 use super::invocation::{Invocation, RunRequest};
 use super::reading;
+use super::usage::{self, UsageQuestion};
 use crate::model::diagnostic::Result;
-use crate::plan::Planner;
-use crate::plan::engine::Inquiry;
-use crate::plan::modules::{ModulePolicy, ModuleRequest};
-use crate::plan::usage::{self, Chain, Subject, Usage};
+use crate::plan::usage::{Chain, Subject, Usage, chains};
+use crate::plan::{Planner, Problems};
 use crate::report::print_data;
-use crate::report::usage::unused;
 use crate::report::usage::why::Report;
-use crate::workspace::{Attempt, RootCommand, RootJob};
 
 /// It fails if no root is known to use the address, whatever errors some roots have.
 pub fn run(
@@ -21,39 +18,26 @@ pub fn run(
     is_json: bool,
 ) -> Result<Exit> {
     let subject = Subject::new(address);
-    let workspace = invocation.workspace(request)?;
-    let run = reading::run_quietly(invocation, &workspace, Why(subject.clone()))?;
-    let report = Report::new(reading::found(&run));
+    let run = usage::ask(invocation, request, Why(subject.clone()))?;
+    let report = Report::new(usage::found(&run));
     let failed_roots = reading::failed_roots(&run);
     print_data(match is_json {
         true => report.json(&failed_roots),
         false => report.table(),
     })?;
     if report.is_empty() {
-        reading::tell(invocation, &unused(&subject, &run.outputs));
+        usage::warn_of_unused(invocation, &subject, &run);
     }
-    reading::tell_of_gaps(&failed_roots);
+    usage::warn_of_gaps(&failed_roots);
     Ok(Exit::from_success(!report.is_empty()))
 }
 
 struct Why(Subject);
 
-impl RootCommand for Why {
-    type Output = Usage<Chain>;
+impl UsageQuestion for Why {
+    type Found = Chain;
 
-    /// A root that needs another version of the engine has dependencies all the same.
-    const INQUIRY: Inquiry = Inquiry::FlavorOnly;
-
-    async fn attempt(
-        &self,
-        job: &RootJob,
-        mut planner: Planner,
-        output: &mut Self::Output,
-    ) -> Attempt {
-        let request = ModuleRequest::new(ModulePolicy::Install);
-        planner.plan_modules(&request).await;
-        let (chains, problems) = usage::chains(&planner, &self.0).await;
-        *output = chains;
-        reading::conclude(job, planner, problems).await
+    async fn answer(&self, planner: &Planner) -> (Usage<Chain>, Problems) {
+        chains(planner, &self.0).await
     }
 }
