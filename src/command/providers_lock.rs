@@ -18,8 +18,7 @@ pub fn run(
 ) -> Result<Exit> {
     request.selection.takes_lone_lock_files = true;
     let workspace = invocation.workspace(request)?;
-    let of_project = &workspace.settings.project.platforms;
-    lock.platforms.extend_from_slice(of_project);
+    lock.platforms = workspace.settings.project.platforms_with(lock.platforms);
     let command = Lock {
         modules: ModuleRequest::for_their_providers(workspace.selection.is_recursive),
         request: lock,

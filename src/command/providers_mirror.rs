@@ -21,10 +21,12 @@ use crate::workspace::{Attempt, RootCommand, RootJob};
 pub fn run(
     invocation: &Invocation,
     request: RunRequest,
-    mirror: MirrorRequest,
+    mut mirror: MirrorRequest,
     output: &Output,
 ) -> Result<Exit> {
     let workspace = invocation.workspace(request)?;
+    // init needs the project file's platforms for a new lock entry, and may have no source but this mirror.
+    mirror.platforms = workspace.settings.project.platforms_with(mirror.platforms);
     let command = Mirror {
         modules: ModuleRequest::for_their_providers(workspace.selection.is_recursive),
         request: mirror,
@@ -49,13 +51,10 @@ impl RootCommand for Mirror {
         let Some(mut applied) = apply::confirm_only(&job.cx, &plan).await else {
             return Attempt::Again;
         };
-        let (changes, problems) = Problems::partition(
-            join_all(
-                zips.into_iter()
-                    .map(|zip| fetch(&job.cx, zip, &self.listed)),
-            )
-            .await,
-        );
+        let fetches = zips
+            .into_iter()
+            .map(|zip| fetch(&job.cx, zip, &self.listed));
+        let (changes, problems) = Problems::partition(join_all(fetches).await);
         applied.changes.extend(changes.into_iter().flatten());
         plan.problems.append(problems);
         Attempt::of(plan, Some(applied))

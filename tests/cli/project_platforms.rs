@@ -50,6 +50,15 @@ fn init_writes_what_providers_lock_would_also_through_an_upgrade() {
 }
 
 #[test]
+fn a_mirror_has_all_that_init_needs_for_a_new_lock_file() {
+    let repo = floating();
+    ask_for(&repo, &OTHERS);
+    repo.ok("providers mirror ../mirror");
+    repo.ok("init -plugin-dir=../mirror").asks_nothing();
+    assert_eq!(h1_count(&repo, "."), 3);
+}
+
+#[test]
 fn a_platform_that_is_added_or_exchanged_reaches_a_finished_root() {
     let repo = floating();
     repo.ok("init");
