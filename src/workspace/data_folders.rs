@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use super::discovery::Candidate;
+use super::candidate::Candidate;
 use super::error::WorkspaceError;
 use super::links;
 use crate::model::file_name;

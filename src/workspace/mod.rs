@@ -2,10 +2,11 @@
 //!
 //! What is done in a root is a command's business. It implements [`RootCommand`].
 
+mod candidate;
 mod changed;
+mod classify;
 mod command;
 mod data_folders;
-mod discovery;
 mod driver;
 mod error;
 mod event;
@@ -19,6 +20,7 @@ mod project_file;
 mod run;
 pub mod selection;
 pub mod shared_state;
+mod survey;
 
 pub use self::command::{Attempt, RootCommand, RootJob, StampUse};
 pub use self::event::{Event, RootReport, Status};

@@ -7,9 +7,9 @@ use std::sync::atomic::Ordering;
 use crossbeam_channel::Sender;
 use futures_util::future::join_all;
 
+use super::candidate::Candidate;
 use super::command::{RootCommand, StampUse};
 use super::data_folders::DataFolders;
-use super::discovery::{Candidate, Chosen, Survey};
 use super::driver::{Driven, Driver};
 use super::error::WorkspaceError;
 use super::event::{Event, RootReport, Status};
@@ -18,10 +18,10 @@ use super::freshness::Verdict;
 use super::hints;
 use super::selection::Selection;
 use super::shared_state;
+use super::survey::{Chosen, Survey};
 use crate::config::environment::Environment;
 use crate::model::redact;
 use crate::model::task_kind::Kind;
-use crate::plan::reader::SharedReads;
 use crate::plan::settings::Settings;
 use crate::query::{Context, Means, MeansSetup, QueryError, Transfer};
 use crate::scheduler::{self, Pool, Trace, Workers};
@@ -178,7 +178,6 @@ impl Workspace {
     fn survey(&self, usage: StampUse) -> Result<Survey, WorkspaceError> {
         Survey::take(
             self.settings.clone(),
-            Arc::<SharedReads>::default(),
             self.selection.clone(),
             usage,
             self.workers,

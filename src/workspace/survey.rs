@@ -1,27 +1,20 @@
-//! Decides which folders are roots.
-//!
-//! A folder with configuration is a root if it has a backend or a lock file, or if nothing calls it and it is not
-//! below a folder named `modules`. Fresh stamps know enough to decide that without parsing.
+//! Chooses a run's roots: the candidates that are roots, narrowed by the flags and the project file.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures_util::future::join_all;
-use rayon::prelude::*;
 
+use super::candidate::{self, Candidate};
 use super::command::StampUse;
 use super::error::WorkspaceError;
 use super::explanation::{ListedRoot, ReachingChange, RootReason};
-use super::folder_walk::{self, Folder};
-use super::freshness::{self, Fresh, Verdict};
+use super::freshness::{Fresh, Verdict};
 use super::selection::Selection;
-use super::{changed, hints};
+use super::{changed, classify, hints};
 use crate::apply::stamp::FolderFacts;
 use crate::model::diagnostic::Diagnostic;
-use crate::model::engine::Flavor;
-use crate::model::file_error::{FileError, IoContext};
-use crate::model::{file_name, slash_path};
 use crate::plan::Root;
 use crate::plan::engine::OwnEvidence;
 use crate::plan::reader::{Reader, SharedReads};
@@ -31,33 +24,12 @@ use crate::scheduler::Workers;
 use crate::source::engine::Engine;
 use crate::store::observation::Names;
 
-/// A folder that may be a root.
-pub(super) struct Candidate {
-    pub root: Root,
-    pub verdict: Verdict,
-    /// Relative to the folder that was searched.
-    below: String,
-    /// It was named, or has a lock file.
-    is_certain: bool,
-    /// A search found a lock file in it, and no configuration.
-    is_lone_lock_file: bool,
-}
-
-impl Candidate {
-    fn is_below_modules(&self) -> bool {
-        self.below.split('/').any(|part| part == "modules")
-    }
-}
-
 pub(super) struct Chosen<T> {
     pub roots: Vec<T>,
     /// Under `-changed-since`, what reaches each root, by its path.
     pub changes: HashMap<PathBuf, ReachingChange>,
     pub hints: Vec<Diagnostic>,
 }
-
-/// By the folder's name.
-type Facts<'a> = HashMap<String, &'a FolderFacts>;
 
 pub(super) struct Survey {
     pub reads: Arc<SharedReads>,
@@ -70,42 +42,15 @@ pub(super) struct Survey {
 impl Survey {
     pub fn take(
         settings: Arc<Settings>,
-        reads: Arc<SharedReads>,
         selection: Selection,
         usage: StampUse,
         workers: Workers,
     ) -> Result<Self, WorkspaceError> {
-        let search = |start: &str| search(start, selection.is_recursive, &settings, usage);
-        let mut candidates = match &selection.folders[..] {
-            [] if !selection.is_recursive => search(".")?,
-            [only] if !selection.is_recursive => search(only)?,
-            [] => workers.start_cpu_pool()?.install(|| search("."))?,
-            folders => {
-                let search_all = || {
-                    folders
-                        .par_iter()
-                        .map(|start| search(start))
-                        .collect::<Result<Vec<_>, _>>()
-                };
-                workers
-                    .start_cpu_pool()?
-                    .install(search_all)?
-                    .into_iter()
-                    .flatten()
-                    .collect()
-            }
-        };
-        candidates.retain(|folder| selection.takes_lone_lock_files || !folder.is_lone_lock_file);
-        candidates.sort_by(|one, other| one.root.name.cmp(&other.root.name));
-        if selection.folders.len() > 1 {
-            let mut seen = HashSet::new();
-            candidates.retain(|candidate| seen.insert(candidate.root.path.clone()));
-        }
         Ok(Self {
-            reads,
+            candidates: candidate::find_all(&selection, &settings, usage, workers)?,
+            reads: Arc::default(),
             settings,
             selection,
-            candidates,
         })
     }
 
@@ -115,11 +60,13 @@ impl Survey {
 
     /// The roots, if they can be told without parsing and none of them needs work.
     pub fn roots_if_all_fresh(&self) -> Option<Chosen<(&Root, &Fresh)>> {
-        let facts = self.facts_from_stamps();
-        if self.selection.changed_since.is_some() || !self.unknown(&facts).is_empty() {
+        let facts = classify::facts_from_stamps(&self.candidates);
+        if self.selection.changed_since.is_some()
+            || !classify::in_need_of_parsing(&self.candidates, &facts).is_empty()
+        {
             return None;
         }
-        let mut roots = self.classify(&facts);
+        let mut roots = classify::roots(&self.candidates, &facts);
         let found = roots.clone();
         roots.retain(|root| !self.is_excluded(root));
         let roots = self.share(roots).into_iter();
@@ -144,21 +91,15 @@ impl Survey {
     }
 
     pub async fn roots(&self, cx: &Context) -> Result<Chosen<&Candidate>, WorkspaceError> {
-        let unknown = self.unknown(&self.facts_from_stamps());
-        let parsed = join_all(
-            unknown
-                .iter()
-                .map(|folder| self.parse_facts(cx, &folder.root)),
-        )
-        .await;
-        let mut facts = self.facts_from_stamps();
-        facts.extend(
-            unknown
-                .iter()
-                .map(|folder| folder.root.name.clone())
-                .zip(&parsed),
-        );
-        let all = self.classify(&facts);
+        let mut facts = classify::facts_from_stamps(&self.candidates);
+        let unknown = classify::in_need_of_parsing(&self.candidates, &facts);
+        let parses = unknown
+            .iter()
+            .map(|folder| self.parse_facts(cx, &folder.root));
+        let parsed = join_all(parses).await;
+        let names = unknown.iter().map(|folder| folder.root.name.clone());
+        facts.extend(names.zip(&parsed));
+        let all = classify::roots(&self.candidates, &facts);
 
         let mut roots: Vec<_> = all
             .iter()
@@ -298,110 +239,4 @@ impl Survey {
             .map(|parsed| FolderFacts::of(&parsed.summary.module))
             .unwrap_or_default()
     }
-
-    fn facts_from_stamps(&self) -> Facts<'_> {
-        let mut known = Facts::new();
-        for candidate in &self.candidates {
-            let facts = candidate.verdict.facts().iter();
-            known.extend(
-                facts.map(|(dir, facts)| (slash_path::join(&candidate.root.name, dir), facts)),
-            );
-        }
-        known
-    }
-
-    /// Folders whose configuration must be read before the roots are known.
-    fn unknown(&self, facts: &Facts<'_>) -> Vec<&Candidate> {
-        let calls_matter = self
-            .candidates()
-            .any(|folder| !folder.is_certain && !folder.is_below_modules());
-        let is_unknown = |folder: &&Candidate| {
-            (calls_matter || !folder.is_certain) && !facts.contains_key(&folder.root.name)
-        };
-        self.candidates().filter(is_unknown).collect()
-    }
-
-    fn classify(&self, facts: &Facts<'_>) -> Vec<&Candidate> {
-        let is_root_anyway = |folder: &Candidate| {
-            folder.is_certain
-                || facts
-                    .get(&folder.root.name)
-                    .is_some_and(|facts| facts.has_backend)
-        };
-        let is_in_doubt =
-            |folder: &Candidate| !is_root_anyway(folder) && !folder.is_below_modules();
-        let called = if self.candidates().any(is_in_doubt) {
-            self.called(facts)
-        } else {
-            HashSet::new()
-        };
-        let is_root = |folder: &&Candidate| {
-            is_root_anyway(folder) || (is_in_doubt(folder) && !called.contains(&folder.root.path))
-        };
-        self.candidates().filter(is_root).collect()
-    }
-
-    fn called(&self, facts: &Facts<'_>) -> HashSet<PathBuf> {
-        let by_name: HashMap<_, _> = self
-            .candidates()
-            .map(|folder| (folder.root.name.as_str(), &folder.root.path))
-            .collect();
-        let mut called = HashSet::new();
-        for caller in self.candidates().map(|candidate| &candidate.root) {
-            for source in facts
-                .get(&caller.name)
-                .into_iter()
-                .flat_map(|facts| &facts.local_sources)
-            {
-                // The walk follows no links, so a name that it found needs no resolving.
-                let found = by_name.get(slash_path::join(&caller.name, source).as_str());
-                let path = found
-                    .map(|path| (*path).clone())
-                    .or_else(|| caller.path.join(source).canonicalize().ok());
-                called.extend(path.filter(|path| *path != caller.path));
-            }
-        }
-        called
-    }
-}
-
-/// Stamps are checked as their folders are found, on the same threads.
-fn search(
-    start: &str,
-    is_recursive: bool,
-    settings: &Settings,
-    usage: StampUse,
-) -> Result<Vec<Candidate>, FileError> {
-    let start_path = file_name::to_path(start);
-    let real = start_path.canonicalize().context("open", &start_path)?;
-    real.read_dir().context("open", &start_path)?;
-    let candidate = |folder: Folder| {
-        let path = if folder.below.is_empty() {
-            real.clone()
-        } else {
-            real.join(file_name::to_path(&folder.below))
-        };
-        let root = Root {
-            name: folder.name,
-            path,
-        };
-        Candidate {
-            verdict: freshness::check(&root, settings, usage),
-            root,
-            below: folder.below,
-            is_certain: folder.has_lock_file || !is_recursive,
-            is_lone_lock_file: !folder.has_configuration,
-        }
-    };
-    if !is_recursive {
-        return Ok(vec![candidate(Folder {
-            name: start.to_owned(),
-            below: String::new(),
-            has_lock_file: false,
-            has_configuration: true,
-        })]);
-    }
-    // OpenTofu reads every file that Terraform does, and its own files make a root ask for it.
-    let widest = settings.engines.forced_flavor().unwrap_or(Flavor::OpenTofu);
-    folder_walk::walk(start, &real, widest.dialect(), &candidate)
 }
