@@ -1,14 +1,26 @@
-//! Decides what becomes of the dependency lock file.
+//! Reads the dependency lock file, and decides what becomes of it.
 
 use std::collections::BTreeSet;
 
+use super::inputs::Inputs;
 use super::problem::{Problems, RootError};
 use super::providers::{self, PlannedProvider};
 use super::warning::Warning;
+use crate::config::expression;
 use crate::format::lock_file::{LockFile, NAME};
 use crate::model::diagnostic::Place;
 use crate::model::engine::{Dialect, Flavor};
 use crate::model::provider::ProviderAddress;
+
+/// A namespace that the root's engine does not allow makes the file invalid.
+pub(super) fn parse(inputs: &Inputs, bytes: &[u8]) -> Result<LockFile, Problems> {
+    let found = LockFile::parse(bytes, inputs.dialect(), expression::constant)?;
+    for address in found.0.keys() {
+        let checked = inputs.engine.check_namespace(&address.namespace);
+        checked.map_err(|error| Problems::from(error).at(|| Place::file(NAME)))?;
+    }
+    Ok(found)
+}
 
 /// The entries that the configuration does not need. Only the state can say whether they may go.
 pub fn spare_entries<'a>(

@@ -12,6 +12,7 @@ mod lock_file;
 pub mod modules;
 mod planner;
 mod problem;
+mod provider_stage;
 pub mod providers;
 pub mod reader;
 mod root;

@@ -2,26 +2,25 @@
 //!
 //! A stage does nothing after an earlier one has met a problem, or in a folder without configuration.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::backend::{self, BackendRequest, HandOver, KnownState};
+use super::backend::{self, BackendRequest, KnownState};
 use super::engine::{self, Inquiry, OwnEvidence};
 use super::inputs::Inputs;
 use super::lock_file;
 use super::modules::{self, ModuleRequest, ModuleToExport, MovedTag, RootModule};
 use super::problem::{Problems, RootError};
-use super::providers::{self, LockRequest, MirrorRequest, Need, NeededBy, Needs, ProviderToExport};
+use super::provider_stage::ProviderStage;
+use super::providers::{self, LockRequest, MirrorRequest, Needs, ProviderToExport};
 use super::reader::{ParsedFolder, Reader};
 use super::root_plan::RootPlan;
 use super::unknown_engine;
-use super::warning::Warning;
+use crate::config::Files;
 use crate::config::scope::ModuleScope;
-use crate::config::{Files, expression};
 use crate::format::lock_file::{LockFile, NAME as LOCK_FILE};
-use crate::model::diagnostic::Place;
-use crate::model::engine::{Age, Flavor};
-use crate::model::provider::{Platform, ProviderAddress};
+use crate::model::engine::Flavor;
+use crate::model::provider::Platform;
 use crate::query::Context;
 use crate::query::providers::MirrorZip;
 use crate::source::engine::Engine;
@@ -77,20 +76,18 @@ impl Planner {
             return Err(RootError::MigrationUnderJson.into());
         }
         let folder = inputs.parse(".").await?;
-        let parse_lock_file = || -> Result<LockFile, Problems> {
-            let bytes = lock_bytes?.unwrap_or_default();
-            let found = LockFile::parse(&bytes, inputs.dialect(), expression::constant)?;
-            for address in found.0.keys() {
-                let checked = inputs.engine.check_namespace(&address.namespace);
-                checked.map_err(|error| Problems::from(error).at(|| Place::file(LOCK_FILE)))?;
-            }
-            Ok(found)
-        };
-        let lock_file = parse_lock_file().map(|found| self.plan.lock_file.found = found);
+        let parsed = lock_bytes
+            .map_err(Problems::from)
+            .and_then(|bytes| lock_file::parse(&inputs, &bytes.unwrap_or_default()));
+        let mut lock_file_problems = Problems::default();
+        match parsed {
+            Ok(found) => self.plan.lock_file.found = found,
+            Err(problems) => lock_file_problems = problems,
+        }
         Ok(Opened {
             inputs,
             folder,
-            lock_file_problems: lock_file.err().unwrap_or_default(),
+            lock_file_problems,
             scope: None,
             needs: None,
         })
@@ -206,7 +203,10 @@ impl Planner {
             &mut plan.warnings,
         ) {
             Ok(Some(root)) => root,
-            Ok(None) => return plan.is_empty = true,
+            Ok(None) => {
+                plan.is_empty = true;
+                return;
+            }
             Err(problems) => return plan.problems.append(problems),
         };
         opened.inputs.backend_host = backend::host_behind_alias(&opened.inputs, &root.scope);
@@ -231,20 +231,19 @@ impl Planner {
         }
     }
 
-    /// The stage's inputs, if all that a stage about providers builds on is sound.
-    fn provider_stage(&mut self) -> Option<Stage<'_>> {
-        let opened = self
-            .opened
-            .as_ref()
-            .filter(|_| self.plan.problems.is_empty())?;
-        let (scope, needs) = opened.scope.as_ref().zip(opened.needs.as_ref())?;
-        self.plan.problems.append(opened.lock_file_problems.clone());
-        let plan = Some(&mut self.plan).filter(|plan| plan.problems.is_empty())?;
-        Some(Stage {
+    /// `None` unless the whole module tree is known, and neither it nor the lock file has a problem.
+    fn provider_stage(&mut self) -> Option<ProviderStage<'_>> {
+        let opened = self.opened.as_ref()?;
+        let scope = opened.scope.as_ref()?;
+        let needs = opened.needs.as_ref()?;
+        if self.plan.problems.is_empty() {
+            self.plan.problems = opened.lock_file_problems.clone();
+        }
+        self.plan.problems.is_empty().then_some(ProviderStage {
             inputs: &opened.inputs,
             scope,
             needs,
-            plan,
+            plan: &mut self.plan,
         })
     }
 
@@ -252,12 +251,9 @@ impl Planner {
     pub async fn plan_providers_and_backend(&mut self) {
         if self.can_install()
             && !unknown_engine::has_unknown_parts(&self.plan)
-            && let Some(mut stage) = self.provider_stage()
+            && let Some(stage) = self.provider_stage()
         {
-            match stage.providers_and_backend().await {
-                Ok(()) => stage.plan.is_whole = true,
-                Err(problems) => stage.plan.problems.append(problems),
-            }
+            stage.init().await;
         }
         if let Some(opened) = self.opened.as_ref().filter(|_| !self.plan.is_empty) {
             unknown_engine::hand_over_the_rest(
@@ -270,44 +266,17 @@ impl Planner {
 
     /// Chooses the providers' versions, and gets no package.
     pub async fn select_providers(&mut self) {
-        let Some(Stage {
-            inputs,
-            needs,
-            plan,
-            ..
-        }) = self.provider_stage()
-        else {
-            return;
-        };
-        match providers::select_all(inputs, needs, &plan.lock_file.found, &mut plan.warnings).await
-        {
-            Ok(selected) => plan.selected = selected,
-            Err(problems) => plan.problems.append(problems),
+        if let Some(stage) = self.provider_stage() {
+            stage.select_versions().await;
         }
     }
 
     /// A lock file with the hashes of several platforms.
     pub async fn plan_platform_hashes(&mut self, request: &LockRequest) {
         if self.plan.is_empty && request.allows_unneeded {
-            return self.plan_hashes_of_entries(request).await;
-        }
-        let Some(Stage {
-            inputs,
-            needs,
-            plan,
-            ..
-        }) = self.provider_stage()
-        else {
-            return;
-        };
-        let found = &plan.lock_file.found;
-        match providers::lock_platforms(inputs, needs, found, request, &mut plan.warnings).await {
-            Ok(wanted) => {
-                plan.warnings
-                    .extend(lock_file::moved(found, &wanted, inputs.engine.flavor));
-                plan.lock_file.wanted = Some(wanted);
-            }
-            Err(problems) => plan.problems.append(problems),
+            self.plan_hashes_of_entries(request).await;
+        } else if let Some(stage) = self.provider_stage() {
+            stage.lock_platforms(request).await;
         }
     }
 
@@ -333,21 +302,10 @@ impl Planner {
         &mut self,
         platforms: &[Platform],
     ) -> (Vec<ModuleToExport>, Vec<ProviderToExport>) {
-        let Some(Stage {
-            inputs,
-            needs,
-            plan,
-            ..
-        }) = self.provider_stage()
-        else {
-            return Default::default();
-        };
-        let modules = modules::modules_to_export(inputs, &plan.module_lock).await;
-        let found = &plan.lock_file.found;
-        let providers = providers::providers_to_export(inputs, needs, found, platforms).await;
-        let modules = modules.map_err(|problems| plan.problems.append(problems));
-        let providers = providers.map_err(|problems| plan.problems.append(problems));
-        (modules.unwrap_or_default(), providers.unwrap_or_default())
+        match self.provider_stage() {
+            Some(stage) => stage.export(platforms).await,
+            None => Default::default(),
+        }
     }
 
     /// The zips that a mirror needs for this root.
@@ -356,137 +314,9 @@ impl Planner {
             opened.lock_file_problems = Problems::default();
             self.plan.lock_file.found = LockFile::default();
         }
-        let Some(Stage {
-            inputs,
-            needs,
-            plan,
-            ..
-        }) = self.provider_stage()
-        else {
-            return Vec::new();
-        };
-        let (zips, problems) =
-            providers::zips_to_mirror(inputs, needs, &plan.lock_file.found, request).await;
-        plan.problems.append(problems);
-        zips
-    }
-}
-
-struct Stage<'a> {
-    inputs: &'a Inputs,
-    scope: &'a ModuleScope,
-    needs: &'a Needs,
-    plan: &'a mut RootPlan,
-}
-
-impl Stage<'_> {
-    /// In the engines' order: the configuration's providers, the backend, the state's providers, the lock file.
-    async fn providers_and_backend(&mut self) -> Result<(), Problems> {
-        let inputs = self.inputs;
-        self.note_installation_settings();
-        self.add_providers(self.needs, NeededBy::Configuration)
-            .await?;
-
-        let found = &self.plan.lock_file.found;
-        let spare = lock_file::spare_entries(found, self.needs.keys(), inputs.dialect());
-        let request = BackendRequest {
-            inputs,
-            scope: self.scope,
-            spare: &spare,
-        };
-        let in_state = if inputs.engine.age() == Age::Older {
-            self.plan.backend.hand_over = Some(HandOver::OlderEngine);
-            BTreeSet::new()
-        } else {
-            backend::plan(request, &mut self.plan.backend, &mut self.plan.warnings).await?
-        };
-        self.add_providers(&self.needs_of_state(&in_state), NeededBy::State)
-            .await?;
-
-        // With the lock file in place the engine fetches nothing again, and it drops what the state does not need.
-        let mut kept = if self.plan.backend.hand_over.is_some() {
-            spare
-        } else {
-            BTreeSet::new()
-        };
-        if inputs.dialect().keeps_overridden_entries {
-            let is_needed = |address: &&ProviderAddress| {
-                self.needs.contains_key(address) || in_state.contains(address)
-            };
-            kept.extend(inputs.cli().dev_overrides.keys().filter(is_needed).cloned());
+        match self.provider_stage() {
+            Some(stage) => stage.mirror(request).await,
+            None => Vec::new(),
         }
-        let plan = &mut *self.plan;
-        let found = &plan.lock_file.found;
-        let mut wanted = lock_file::assemble(&plan.providers, found, &kept);
-        if let Some(platforms) = providers::ProjectPlatforms::new(inputs, found) {
-            let is_written = found.differs_from(&wanted);
-            let added = platforms
-                .add_to(&mut plan.providers, is_written, &mut plan.warnings)
-                .await;
-            added.inspect_err(|_| plan.backend.hand_over = None)?;
-            wanted = lock_file::assemble(&plan.providers, found, &kept);
-        }
-        let decided = lock_file::decide(
-            &plan.lock_file.found,
-            wanted,
-            inputs.flags().keeps_lock_file,
-            &mut plan.warnings,
-        );
-        plan.lock_file.wanted = decided.inspect_err(|_| plan.backend.hand_over = None)?;
-        if let Some(wanted) = &plan.lock_file.wanted {
-            // The file that spoke for the other engine is about to be rewritten.
-            if plan.engine_evidence == OwnEvidence::TofuLockFile
-                && inputs.engine.flavor == Flavor::Terraform
-            {
-                inputs.reader.note_volatile();
-            }
-            plan.warnings.extend(lock_file::moved(
-                &plan.lock_file.found,
-                wanted,
-                inputs.engine.flavor,
-            ));
-            plan.warnings.extend(
-                lock_file::incomplete(&plan.providers).filter(|_| plan.backend.hand_over.is_none()),
-            );
-        }
-        Ok(())
-    }
-
-    fn note_installation_settings(&mut self) {
-        let overrides = self.inputs.cli().dev_overrides.iter();
-        let listed: Vec<_> = overrides
-            .map(|(address, folder)| format!("{} in {folder}", address.short()))
-            .collect();
-        if !listed.is_empty() {
-            self.plan
-                .warnings
-                .push(Warning::DevelopmentOverrides(listed));
-        }
-        self.plan.plugin_dirs = match &self.inputs.flags().plugin_dirs[..] {
-            [] => None,
-            [only] if only.is_empty() => Some(Vec::new()),
-            folders => Some(folders.to_vec()),
-        };
-    }
-
-    /// Like the engines, this keeps what can be installed even if another provider fails.
-    async fn add_providers(&mut self, needs: &Needs, needed_by: NeededBy) -> Result<(), Problems> {
-        let resolved =
-            providers::resolve_all(self.inputs, needs, &self.plan.lock_file.found, needed_by).await;
-        self.plan.providers.extend(resolved.providers);
-        self.plan.warnings.extend(resolved.warnings);
-        self.plan.upgraded.extend(resolved.upgraded);
-        resolved.problems.into_result()
-    }
-
-    fn needs_of_state(&self, in_state: &BTreeSet<ProviderAddress>) -> Needs {
-        let is_extra =
-            |address: &ProviderAddress| !address.is_built_in() && !self.needs.contains_key(address);
-        let extra = in_state.iter().filter(|address| is_extra(address));
-        let as_followed = extra.map(|address| providers::successor(address, self.inputs.dialect()));
-        as_followed
-            .filter(is_extra)
-            .map(|address| (address, Need::default()))
-            .collect::<BTreeMap<_, _>>()
     }
 }
