@@ -7,7 +7,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use super::change::Change;
 use super::step::{NewFile, Step};
 use super::{modules, providers};
-use crate::format::manifest::{Manifest, go_string};
+use crate::format::manifest::{Manifest, go_string_of_name};
 use crate::format::sparse_marker;
 use crate::format::{lock_file, module_lock};
 use crate::model::digest::Digest;
@@ -203,7 +203,7 @@ impl<'p> Difference<'p> {
         }
         let lines: Vec<_> = folders
             .iter()
-            .map(|folder| format!("  {}", go_string(folder)))
+            .map(|folder| format!("  {}", go_string_of_name(folder)))
             .collect();
         let file = self.lacking(path, format!("[\n{}\n]", lines.join(",\n")));
         self.then(file.map(Step::WritePluginDirs));

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
-use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::syntax_error::{SyntaxError, SyntaxFault};
 
@@ -48,6 +48,17 @@ fn locate(error: &serde_json::Error, source: &[u8]) -> SyntaxError {
         offset,
         fault: SyntaxFault::InvalidJson(reason),
     }
+}
+
+/// A JSON string with Go's extra escapes.
+pub fn go_string(text: &str) -> String {
+    let mut quoted = serde_json::Value::from(text).to_string();
+    for special in ['&', '<', '>', '\u{2028}', '\u{2029}'] {
+        if quoted.contains(special) {
+            quoted = quoted.replace(special, &format!("\\u{:04x}", u32::from(special)));
+        }
+    }
+    quoted
 }
 
 /// Where `text` lies in `source`. Text with escapes is a copy, and has no known place.

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::json::{self, Json};
+use super::json::{self, Json, go_string};
 use super::syntax_error::SyntaxError;
 use crate::model::file_name;
 use crate::model::host::Host;
 use crate::model::module_source::ModuleSource;
-use crate::model::module_version::ModuleVersion;
+use crate::model::module_version::{ModuleConstraints, ModuleVersion};
 use crate::model::secret_url::SecretUrl;
 
 /// Records by key. The root's key is empty.
@@ -47,28 +47,9 @@ impl Manifest {
             _ => return Err(ManifestError::NoList),
         };
         for item in items {
-            let field = |name| item.get(name).and_then(Json::as_str).unwrap_or_default();
-            let (key, source) = (field("Key"), field("Source"));
-            let version = match field("Version") {
-                "" => None,
-                text => Some(
-                    ModuleVersion::parse(text)
-                        .ok_or_else(|| ManifestError::InvalidVersion(key.to_owned()))?,
-                ),
-            };
-            let source = ModuleSource::parse(source, default_host)
-                .map_or_else(|_| SecretUrl::new(source), |parsed| parsed.normal_form());
-            if records
-                .insert(
-                    key.to_owned(),
-                    ModuleRecord {
-                        source,
-                        version,
-                        dir: field("Dir").to_owned(),
-                    },
-                )
-                .is_some()
-            {
+            let key = item.text("Key").unwrap_or_default();
+            let record = ModuleRecord::parse(key, item, default_host)?;
+            if records.insert(key.to_owned(), record).is_some() {
                 return Err(ManifestError::Duplicate(key.to_owned()));
             }
         }
@@ -76,42 +57,52 @@ impl Manifest {
     }
 
     pub fn render(&self) -> String {
-        let record = |(
-            key,
-            ModuleRecord {
-                source,
-                version,
-                dir,
-            },
-        ): (&String, &ModuleRecord)| {
-            let version = version
-                .as_ref()
-                .map(|version| format!(",\"Version\":\"{version}\""))
-                .unwrap_or_default();
-            format!(
-                "{{\"Key\":{},\"Source\":{}{version},\"Dir\":{}}}",
-                go_string(key),
-                go_string(source.expose()),
-                go_string(dir)
-            )
-        };
-        format!(
-            "{{\"Modules\":[{}]}}",
-            self.0.iter().map(record).collect::<Vec<_>>().join(",")
-        )
+        let records: Vec<_> = self
+            .0
+            .iter()
+            .map(|(key, record)| record.render(key))
+            .collect();
+        format!("{{\"Modules\":[{}]}}", records.join(","))
     }
 }
 
-/// A JSON string with Go's extra escapes.
-pub fn go_string(text: &str) -> String {
-    let bytes = file_name::to_bytes(text);
-    let quoted = serde_json::Value::from(String::from_utf8_lossy(&bytes)).to_string();
-    ['&', '<', '>', '\u{2028}', '\u{2029}']
-        .into_iter()
-        .fold(quoted, |quoted, special| match quoted.contains(special) {
-            true => quoted.replace(special, &format!("\\u{:04x}", u32::from(special))),
-            false => quoted,
+impl ModuleRecord {
+    fn parse(key: &str, item: &Json<'_>, default_host: &Host) -> Result<Self, ManifestError> {
+        let field = |name| item.text(name).unwrap_or_default();
+        let invalid = || ManifestError::InvalidVersion(key.to_owned());
+        let version = match field("Version") {
+            "" => None,
+            text => Some(ModuleVersion::parse(text).ok_or_else(invalid)?),
+        };
+        let source = match ModuleSource::parse(field("Source"), default_host) {
+            Ok(parsed) => parsed.normal_form(),
+            Err(_) => SecretUrl::new(field("Source")),
+        };
+        Ok(Self {
+            source,
+            version,
+            dir: field("Dir").to_owned(),
         })
+    }
+
+    fn render(&self, key: &str) -> String {
+        let version = match &self.version {
+            Some(version) => format!(",\"Version\":\"{version}\""),
+            None => String::new(),
+        };
+        let [key, source, dir] = [key, self.source.expose(), &self.dir].map(go_string_of_name);
+        format!("{{\"Key\":{key},\"Source\":{source}{version},\"Dir\":{dir}}}")
+    }
+
+    /// Constraints that admit the installed version alone. `None` if the record has no version.
+    pub fn exact_constraints(&self) -> Option<ModuleConstraints> {
+        ModuleConstraints::parse(&self.version.as_ref()?.to_string()).ok()
+    }
+}
+
+/// As [`go_string`], for text that may stand for a file's name which is not UTF-8.
+pub fn go_string_of_name(text: &str) -> String {
+    go_string(&String::from_utf8_lossy(&file_name::to_bytes(text)))
 }
 
 #[cfg(test)]

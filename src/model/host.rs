@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::diagnostic::{Diagnose, Diagnostic};
 
+/// Messages leave these out of an address.
+pub(super) const PUBLIC_REGISTRIES: [&str; 2] = ["registry.terraform.io", "registry.opentofu.org"];
+
 /// In punycode, with its port unless that is 443. Lock files sort by this form.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Host(String);

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::diagnostic::{Diagnose, Diagnostic};
 use super::host::Host;
 use super::secret_url::SecretUrl;
-use super::url_query::UrlQuery;
-use super::{slash_path, url_path};
+use super::url_query::{UrlQuery, split_query};
+use super::{slash_path, source_shorthand};
 
 /// It prints masked. The whole text is [`Self::normal_form`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -138,6 +138,12 @@ impl PackageAddress {
         }
     }
 
+    /// The `ref` of a git address.
+    pub fn git_ref(&self) -> Option<String> {
+        let (_, mut query) = UrlQuery::split(self.url.expose());
+        query.take("ref").filter(|_| self.getter == Getter::Git)
+    }
+
     /// The URL with its `GETTER::` as written.
     pub fn normal_form(&self) -> SecretUrl {
         match &self.prefix {
@@ -197,7 +203,7 @@ impl RemoteSource {
             let package = PackageAddress::new(getter, rest);
             return Ok(Self { package, subdir });
         }
-        let expanded = expand_shorthand(rest)
+        let expanded = source_shorthand::expand(rest)
             .ok_or_else(|| AddressError::Unrecognised(SecretUrl::new(text)))?;
         let (implied_getter, url) = split_getter(&expanded);
         let (url, implied_subdir) = split_subdir(url)?;
@@ -233,10 +239,6 @@ pub fn scheme(address: &str) -> Option<&str> {
     (well_formed && !is_drive).then_some(scheme)
 }
 
-fn split_query(text: &str) -> (&str, &str) {
-    text.split_at(text.find('?').unwrap_or(text.len()))
-}
-
 /// Whether a password cuts its login short, so that its start passes for a port. No engine can parse that. It is
 /// refused while the address is whole, because its parts could no longer be masked.
 fn has_broken_login(text: &str) -> bool {
@@ -269,85 +271,6 @@ fn split_subdir(text: &str) -> Result<(String, String), AddressError> {
         return Err(AddressError::SubdirEscapes(shown));
     }
     Ok((format!("{}{query}", &location[..at]), subdir))
-}
-
-/// The full address that a spelling without a scheme stands for.
-fn expand_shorthand(address: &str) -> Option<String> {
-    let (location, query) = split_query(address);
-    if let Some(rest) = location.strip_prefix("git@") {
-        return expand_scp_like(rest, address);
-    }
-    let expanded = expand_github(location)
-        .or_else(|| expand_bitbucket(location))
-        .or_else(|| expand_gcs(location))
-        .or_else(|| expand_s3(location))
-        .or_else(|| expand_absolute_path(location))?;
-    Some(expanded + query)
-}
-
-fn with_git_suffix(repository: &str) -> String {
-    let bare = repository.strip_suffix(".git").unwrap_or(repository);
-    format!("{bare}.git")
-}
-
-fn expand_github(location: &str) -> Option<String> {
-    let mut parts = location.strip_prefix("github.com/")?.splitn(3, '/');
-    let owner = parts.next()?;
-    let repository = with_git_suffix(parts.next()?);
-    let path = url_path::recode(&format!("{owner}/{repository}"));
-    Some(match parts.next() {
-        Some(subdir) => format!("git::https://github.com/{path}//{subdir}"),
-        None => format!("git::https://github.com/{path}"),
-    })
-}
-
-/// The engines take the path literally, so they encode a `%` in it once more.
-fn expand_scp_like(host_and_path: &str, address: &str) -> Option<String> {
-    let (host, path) = host_and_path.split_once(':')?;
-    if host.is_empty() || path.is_empty() {
-        return None;
-    }
-    let path = url_path::encode(path.strip_prefix('/').unwrap_or(path));
-    let (_, query) = UrlQuery::split(address);
-    Some(query.attach(&format!("git::ssh://git@{host}/{path}")))
-}
-
-fn expand_bitbucket(location: &str) -> Option<String> {
-    let path = location.strip_prefix("bitbucket.org/")?;
-    let path = url_path::recode(&with_git_suffix(path));
-    Some(format!("git::https://bitbucket.org/{path}"))
-}
-
-fn expand_gcs(location: &str) -> Option<String> {
-    let parts: Vec<&str> = location.split('/').collect();
-    if parts.len() < 5 || !parts[0].ends_with("googleapis.com") {
-        return None;
-    }
-    let path = url_path::make_valid(&parts[2..].join("/"));
-    Some(format!("gcs::https://www.googleapis.com/storage/{path}"))
-}
-
-fn expand_s3(location: &str) -> Option<String> {
-    let (host, path) = location.split_once('/')?;
-    let labels: Vec<&str> = host.strip_suffix(".amazonaws.com")?.split('.').collect();
-    let path = url_path::make_valid(path);
-    match &labels[..] {
-        _ if path.is_empty() => None,
-        [_] => Some(format!("s3::https://{host}/{path}")),
-        [bucket, service @ ..] if matches!(service, [_] | ["s3", _]) => {
-            let service = service.join(".");
-            Some(format!(
-                "s3::https://{service}.amazonaws.com/{bucket}/{path}"
-            ))
-        }
-        _ => None,
-    }
-}
-
-fn expand_absolute_path(location: &str) -> Option<String> {
-    let path = std::path::Path::new(location);
-    path.is_absolute()
-        .then(|| format!("file://{}", slash_path::from_native(path)))
 }
 
 impl fmt::Display for RegistryPackage {

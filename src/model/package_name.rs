@@ -2,13 +2,12 @@
 
 use std::fmt;
 
-use super::host::Host;
+use super::host::{Host, PUBLIC_REGISTRIES};
 use super::module_source::{ModuleSource, split_getter};
 use super::secret_url::SecretUrl;
 
 /// These hosts take a repository's path in any case.
 const CASE_BLIND_HOSTS: [&str; 3] = ["github.com", "gitlab.com", "bitbucket.org"];
-const PUBLIC_REGISTRIES: [&str; 2] = ["registry.terraform.io/", "registry.opentofu.org/"];
 
 /// `HOST/PATH`, without protocol, login, `.git`, subdirectory, ref or any other parameter. It holds no secret.
 ///
@@ -60,7 +59,7 @@ impl PackageName {
     pub fn short(&self) -> &str {
         let mut hosts = PUBLIC_REGISTRIES.iter();
         hosts
-            .find_map(|host| self.0.strip_prefix(host))
+            .find_map(|host| self.0.strip_prefix(host)?.strip_prefix('/'))
             .unwrap_or(&self.0)
     }
 }

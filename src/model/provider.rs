@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::diagnostic::{Diagnose, Diagnostic};
-use super::host::{Host, HostError, fold_label};
+use super::host::{Host, HostError, PUBLIC_REGISTRIES, fold_label};
 
 /// The field order is the lock file's sort order.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -88,11 +88,9 @@ impl ProviderAddress {
 
     /// Without the host where that is a public registry.
     pub fn short(&self) -> String {
-        match self.host.ascii() {
-            "registry.terraform.io" | "registry.opentofu.org" => {
-                format!("{}/{}", self.namespace, self.name)
-            }
-            _ => self.to_string(),
+        match PUBLIC_REGISTRIES.contains(&self.host.ascii()) {
+            true => format!("{}/{}", self.namespace, self.name),
+            false => self.to_string(),
         }
     }
 }

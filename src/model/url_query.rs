@@ -8,6 +8,18 @@ pub const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'.')
     .remove(b'~');
 
+/// Parts an address ahead of its `?`, and leaves both parts as they were written.
+pub(super) fn split_query(address: &str) -> (&str, &str) {
+    address.split_at(address.find('?').unwrap_or(address.len()))
+}
+
+/// A parameter's name or value, as Go encodes it.
+pub fn encode(text: &str) -> String {
+    utf8_percent_encode(text, ESCAPED)
+        .to_string()
+        .replace("%20", "+")
+}
+
 #[derive(Clone, Default)]
 pub struct UrlQuery(Vec<(String, String)>);
 
@@ -15,14 +27,8 @@ impl UrlQuery {
     /// Parts an address into what precedes its query, and the query.
     pub fn split(address: &str) -> (&str, Self) {
         let (location, query) = address.split_once('?').unwrap_or((address, ""));
-        (
-            location,
-            Self(
-                url::form_urlencoded::parse(query.as_bytes())
-                    .into_owned()
-                    .collect(),
-            ),
-        )
+        let pairs = url::form_urlencoded::parse(query.as_bytes());
+        (location, Self(pairs.into_owned().collect()))
     }
 
     /// Removes a parameter and gives its first value, unless that is empty.
@@ -44,11 +50,6 @@ impl UrlQuery {
 
     /// `location` with the parameters, sorted by name and encoded afresh.
     pub fn attach(&self, location: &str) -> String {
-        let encode = |text: &str| {
-            utf8_percent_encode(text, ESCAPED)
-                .to_string()
-                .replace("%20", "+")
-        };
         let mut pairs: Vec<_> = self.0.iter().collect();
         pairs.sort_by_key(|(name, _)| name);
         let pairs: Vec<_> = pairs

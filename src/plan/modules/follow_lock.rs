@@ -188,9 +188,8 @@ impl Locking {
 
 /// An installed version stays, even if its commit or hash must be asked for.
 fn constraints_for(wanted: &Wanted, record: Option<&ModuleRecord>) -> ModuleConstraints {
-    let installed = record.and_then(|record| record.version.as_ref());
-    let exactly = installed.and_then(|version| ModuleConstraints::parse(&version.to_string()).ok());
-    exactly
+    record
+        .and_then(ModuleRecord::exact_constraints)
         .or_else(|| wanted.constraints.clone())
         .unwrap_or_default()
 }

@@ -13,7 +13,6 @@ use super::request::Integrity;
 use crate::format::manifest::ModuleRecord;
 use crate::format::module_lock::LockedModule;
 use crate::model::module_source::ModuleSource;
-use crate::model::module_version::ModuleConstraints;
 use crate::model::slash_path;
 use crate::plan::inputs::Inputs;
 use crate::plan::problem::Problems;
@@ -118,16 +117,7 @@ pub(super) async fn fetch_as_recorded(
             .await?
             .content);
     }
-    let exactly = record
-        .version
-        .as_ref()
-        .and_then(|version| ModuleConstraints::parse(&version.to_string()).ok());
-    let fetched = fetch(
-        inputs,
-        &wanted.key,
-        &wanted.source,
-        &exactly.unwrap_or_default(),
-    )
-    .await?;
+    let exactly = record.exact_constraints().unwrap_or_default();
+    let fetched = fetch(inputs, &wanted.key, &wanted.source, &exactly).await?;
     Ok(fetched.content)
 }

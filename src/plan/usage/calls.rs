@@ -5,10 +5,9 @@ use std::collections::HashMap;
 
 use crate::config::module::{Call as CallBlock, Setting};
 use crate::model::engine::Dialect;
-use crate::model::module_source::{Getter, ModuleSource};
+use crate::model::module_source::ModuleSource;
 use crate::model::module_version::ModuleConstraints;
 use crate::model::oci_address::{OciModuleAddress, OciReference};
-use crate::model::url_query::UrlQuery;
 use crate::plan::modules::PlannedModule;
 use crate::plan::root_plan::RootPlan;
 
@@ -109,9 +108,7 @@ impl<'p> Call<'p> {
     /// The `ref` of a git source.
     pub fn reference(&self) -> Option<String> {
         match &*self.source {
-            ModuleSource::Remote(remote) if remote.package.getter == Getter::Git => {
-                UrlQuery::split(remote.package.url.expose()).1.take("ref")
-            }
+            ModuleSource::Remote(remote) => remote.package.git_ref(),
             _ => None,
         }
     }

@@ -10,14 +10,12 @@ use super::oci;
 use super::package::{FetchPackage, ModuleContent, Pinning};
 use super::pin::Pin;
 use crate::model::engine::{Dialect, Flavor, Release};
+use crate::model::file_address::FileAddress;
 use crate::model::limits;
 use crate::model::module_source::{Getter, PackageAddress, RemoteSource};
 use crate::model::oci_address::{OciModuleAddress, OciReference};
-use crate::model::secret_url::SecretUrl;
-use crate::model::url_query::UrlQuery;
 use crate::query::error::{ModuleFetchError, QueryError};
 use crate::query::means::Context;
-use crate::scheduler::Action;
 use crate::source::archive::Format;
 use crate::source::git::GitSource;
 use crate::source::object_store::Service;
@@ -126,25 +124,21 @@ async fn visit(
         Getter::Oci => return oci::fetch(cx, url, route.flavor).await.map(Visit::Package),
         Getter::Unknown(name) => return Err(ModuleFetchError::UnknownGetter(name.clone()).into()),
     };
-    visit_file_or_folder(cx, transport, url, route, pinning).await
+    visit_file_or_folder(cx, transport, &FileAddress::parse(url), route, pinning).await
 }
 
 async fn visit_file_or_folder(
     cx: &Context,
     transport: Transport,
-    address: &SecretUrl,
+    address: &FileAddress,
     route: &Route,
     pinning: Option<Pinning>,
 ) -> Result<Visit, QueryError> {
-    let (location, mut query) = UrlQuery::split(address.expose());
-    let path = location.split('#').next().unwrap_or(location);
-    let format = Format::detect(path, query.take("archive").as_deref(), route.dialect())?;
-    let checksum = query.take("checksum");
-    let url = SecretUrl::new(query.attach(location));
-
+    let url = address.url();
+    let format = Format::detect(address.path(), address.archive.as_deref(), route.dialect())?;
     if let Some(format) = format {
-        let checksum = match checksum {
-            Some(written) => Some(archive::resolve_checksum(cx, &written, path).await?),
+        let checksum = match &address.checksum {
+            Some(written) => Some(archive::resolve_checksum(cx, written, address.path()).await?),
             None => None,
         };
         let source = Archive {
@@ -159,11 +153,11 @@ async fn visit_file_or_folder(
             .await
             .map(Visit::Package);
     }
-    if checksum.is_some() {
+    if address.checksum.is_some() {
         return Err(ModuleFetchError::ChecksumWithoutArchive.into());
     }
     match transport {
-        Transport::File => match archive::local_path(location) {
+        Transport::File => match archive::local_path(&address.location) {
             folder if folder.is_dir() => Ok(Visit::Package(ModuleContent::Linked(folder))),
             missing => Err(ModuleFetchError::NoFolder(missing.display().to_string()).into()),
         },
@@ -173,23 +167,20 @@ async fn visit_file_or_folder(
                 .await
                 .map(Visit::Package)
         }
-        Transport::Http => {
-            query.add("terraform-get", "1");
-            let url = SecretUrl::new(query.attach(location));
-            cx.ask(Follow(url)).await.map(Visit::Elsewhere)
-        }
+        Transport::Http => cx
+            .ask(Follow(address.indirection_url()))
+            .await
+            .map(Visit::Elsewhere),
     }
 }
 
 /// Whether the address can only ever lead to the same files: it names a commit, a digest or a checksum.
 pub fn is_immutable(address: &PackageAddress) -> bool {
-    if address.getter == Getter::Git {
-        return GitSource::parse(&address.url).is_ok_and(|source| source.pinned().is_some());
+    let url = &address.url;
+    match address.getter {
+        Getter::Git => GitSource::parse(url).is_ok_and(|source| source.pinned().is_some()),
+        Getter::Oci => OciModuleAddress::parse(url)
+            .is_ok_and(|oci| matches!(oci.reference, OciReference::Digest(_))),
+        _ => FileAddress::parse(url).has_own_checksum(),
     }
-    if address.getter == Getter::Oci {
-        return OciModuleAddress::parse(&address.url)
-            .is_ok_and(|oci| matches!(oci.reference, OciReference::Digest(_)));
-    }
-    let checksum = UrlQuery::split(address.url.expose()).1.take("checksum");
-    checksum.is_some_and(|written| !written.starts_with("file:"))
 }

@@ -4,12 +4,13 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use md5::{Digest, Md5};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use ring::digest::{Algorithm, SHA1_FOR_LEGACY_USE_ONLY, SHA256, SHA512};
 
 use super::call::{Call, Function};
 use crate::config::eval::convert::{number, string, to_text};
 use crate::config::eval::error::{Result, invalid, unsupported};
+use crate::format::json::go_string;
+use crate::model::url_query;
 use crate::model::value::Value;
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -39,7 +40,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
     ("sha512", 1..=1, |call| {
         Ok(hex_digest(&SHA512, call.text(0)?))
     }),
-    ("urlencode", 1..=1, url_encode),
+    ("urlencode", 1..=1, |call| {
+        Ok(string(url_query::encode(&call.text(0)?)))
+    }),
 ];
 
 fn digest(algorithm: &'static Algorithm, data: impl AsRef<[u8]>) -> ring::digest::Digest {
@@ -62,20 +65,6 @@ fn base64_decode(call: &Call<'_>) -> Result<Value> {
     String::from_utf8(bytes)
         .map(string)
         .map_err(|_| invalid("the decoded bytes are not UTF-8"))
-}
-
-fn url_encode(call: &Call<'_>) -> Result<Value> {
-    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
-        .remove(b'-')
-        .remove(b'_')
-        .remove(b'.')
-        .remove(b'~')
-        .remove(b' ');
-    Ok(string(
-        utf8_percent_encode(&call.text(0)?, ESCAPED)
-            .to_string()
-            .replace(' ', "+"),
-    ))
 }
 
 fn json_decode(call: &Call<'_>) -> Result<Value> {
@@ -109,7 +98,7 @@ pub(super) fn json_text(value: &Value) -> Result<String> {
     Ok(match value {
         Value::Null => "null".to_owned(),
         Value::Bool(_) | Value::Number(_) => to_text(value)?,
-        Value::String(text) => json_string(text),
+        Value::String(text) => go_string(text),
         Value::List(items) => format!(
             "[{}]",
             items
@@ -121,21 +110,8 @@ pub(super) fn json_text(value: &Value) -> Result<String> {
         Value::Object(members) => {
             let pairs = members
                 .iter()
-                .map(|(key, member)| Ok(format!("{}:{}", json_string(key), json_text(member)?)));
+                .map(|(key, member)| Ok(format!("{}:{}", go_string(key), json_text(member)?)));
             format!("{{{}}}", pairs.collect::<Result<Vec<_>>>()?.join(","))
         }
     })
-}
-
-fn json_string(text: &str) -> String {
-    let mut output = String::new();
-    for c in serde_json::Value::from(text).to_string().chars() {
-        match c {
-            '<' | '>' | '&' | '\u{2028}' | '\u{2029}' => {
-                output.push_str(&format!("\\u{:04x}", u32::from(c)))
-            }
-            _ => output.push(c),
-        }
-    }
-    output
 }
