@@ -1,5 +1,6 @@
 //! What the stages of one root's planning work from, once its engine is known.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::problem::Problems;
@@ -43,6 +44,11 @@ impl Inputs {
 
     pub fn data_dir(&self) -> &DataDir {
         &self.reader.settings.data_dir
+    }
+
+    /// Where the package of the call with this key is installed.
+    pub fn package_folder(&self, key: &str) -> PathBuf {
+        self.reader.root.on_disk(&self.data_dir().module(key))
     }
 
     pub async fn parse(&self, dir: &str) -> Result<ParsedFolder, Problems> {

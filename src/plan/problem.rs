@@ -236,6 +236,10 @@ impl Problems {
         self
     }
 
+    pub(super) fn about_call(self, key: &str, source: &ModuleSource) -> Self {
+        self.about(format_args!("Module {key:?} from {source}"))
+    }
+
     pub fn about(mut self, subject: impl Display) -> Self {
         for problem in &mut self.0 {
             problem.subject.get_or_insert_with(|| subject.to_string());

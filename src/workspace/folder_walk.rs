@@ -7,6 +7,7 @@ use std::sync::Arc;
 use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 use rayon::prelude::*;
 
+use super::location::checkout_of;
 use crate::config::file_names;
 use crate::format::lock_file;
 use crate::model::engine::{Dialect, Flavor};
@@ -50,9 +51,7 @@ fn is_ignored(stack: &Stack, folder: &Path) -> bool {
 
 /// The rules that reach `folder` from the rest of its checkout.
 fn rules_above(folder: &Path) -> Stack {
-    let top = folder
-        .ancestors()
-        .find(|folder| folder.join(".git").exists())?;
+    let top = checkout_of(folder)?;
     let global = gitconfig_excludes_path().filter(|file| file.is_file());
     let mut stack = global.and_then(|file| push(None, top, &file));
     stack = push(stack, top, &top.join(".git/info/exclude"));

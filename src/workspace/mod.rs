@@ -16,6 +16,7 @@ mod freshness;
 mod hints;
 pub mod jobs;
 mod links;
+pub mod location;
 mod project_file;
 mod run;
 pub mod selection;

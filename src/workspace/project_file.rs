@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::location::{checkout_of, current_folder};
 use crate::config::project::{self, NAME, Project};
 use crate::model::diagnostic::Result;
 use crate::model::file_error::{FileError, IoContext};
@@ -64,11 +65,6 @@ impl ProjectFile {
     }
 }
 
-/// Empty if it is gone. The roots may still have absolute names.
-fn current_folder() -> PathBuf {
-    Path::new(".").canonicalize().unwrap_or_default()
-}
-
 fn nearest_to(folder: &Path) -> Option<PathBuf> {
     searched(folder).find(|path| path.symlink_metadata().is_ok())
 }
@@ -76,7 +72,7 @@ fn nearest_to(folder: &Path) -> Option<PathBuf> {
 /// Nearest first, up to the top of the git repository. Outside one, folders such as `/tmp` are passed over, since anyone
 /// could put a file there that leads this user's states elsewhere.
 fn searched(here: &Path) -> impl Iterator<Item = PathBuf> {
-    let top = here.ancestors().find(|folder| folder.join(".git").exists());
+    let top = checkout_of(here);
     let is_searched = move |folder: &&Path| match top {
         Some(top) => folder.starts_with(top),
         None => *folder == here || !is_public(folder),

@@ -3,13 +3,15 @@
 use std::fs;
 use std::path::Path;
 
+use crate::report::counted;
+
 /// The processor's name and the filesystem are known on Linux only.
 pub fn describe(scratch: &Path) -> String {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let parts = [
         Some(crate::sample::this_platform()),
         processor(),
-        Some(super::units::count(cores, "core")),
+        Some(counted(cores, "core")),
         has_sha_instructions()
             .map(|has| format!("{} SHA instructions", if has { "with" } else { "no" })),
         filesystem(scratch).map(|kind| format!("filesystem {kind}")),

@@ -29,18 +29,6 @@ use subject::Subject;
 
 /// Returns whether every run succeeded and every peer's results equal tfinit's.
 pub fn run(options: &Options) -> io::Result<bool> {
-    for (name, count) in [
-        ("roots", options.roots),
-        ("runs", options.runs),
-        ("jobs", options.jobs),
-    ] {
-        if count == 0 {
-            return Err(io::Error::new(
-                io::ErrorKind::InvalidInput,
-                format!("-{name} must be at least 1"),
-            ));
-        }
-    }
     let peers = peer::find(options.peers.as_deref())?;
     let scratch = Scratch::new()?;
     progress(format_args!("Working in {}", scratch.path().display()));

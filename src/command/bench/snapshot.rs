@@ -9,16 +9,14 @@ use std::path::{Path, PathBuf};
 use ignore::WalkBuilder;
 
 use super::progress::progress;
-use crate::sample::files::AtPath;
+use crate::workspace::location::checkout_of;
 
 const LEFT_OUT: [&str; 3] = [".git", ".terraform", ".terragrunt-cache"];
 
 /// The top of the git work tree that holds `dir`, since local modules may lie anywhere in it.
 /// Outside git, `dir` itself.
 pub fn top_of(dir: &Path) -> &Path {
-    dir.ancestors()
-        .find(|folder| folder.join(".git").exists())
-        .unwrap_or(dir)
+    checkout_of(dir).unwrap_or(dir)
 }
 
 /// Copies the user's tree at `top`, less the git-ignored folders other than `wanted`.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::report::{Report, Scenario};
 use super::units;
+use crate::report::counted;
 
 pub struct Table {
     /// The first is the heading.
@@ -43,8 +44,8 @@ pub fn render(report: &Report) -> String {
 }
 
 pub fn facts(report: &Report) -> [(&'static str, String); 3] {
-    let roots = units::count(report.roots, "root");
-    let runs = units::count(report.runs, "run");
+    let roots = counted(report.roots, "root");
+    let runs = counted(report.runs, "run");
     [
         ("Repository", format!("{roots}, {}", report.repository)),
         ("Machine", report.machine.clone()),

@@ -22,10 +22,6 @@ pub fn ratio(ratio: f64) -> String {
     format!("{}x", digits(ratio))
 }
 
-pub fn count(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 fn digits(value: f64) -> String {
     let decimals = usize::from(value < 99.95) + usize::from(value < 9.995);
     format!("{value:.decimals$}")

@@ -8,6 +8,8 @@ use crate::model::value::Value;
 pub(super) const LOCAL: &str = "local";
 pub(super) const CLOUD: &str = "cloud";
 pub(super) const HTTP: &str = "http";
+/// For a `cloud` block or a `remote` backend without a `hostname`.
+pub(super) const DEFAULT_CLOUD_HOST: &str = "app.terraform.io";
 
 /// Whether workspaces of this type of backend exist on a server, where the engine's `init` creates a missing one.
 pub fn has_remote_workspaces(kind: &str) -> bool {

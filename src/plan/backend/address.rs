@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::active::{Active, CLOUD, HTTP};
+use super::active::{Active, CLOUD, DEFAULT_CLOUD_HOST, HTTP};
 use super::local_state::DEFAULT_WORKSPACE;
 use crate::config::project::Project;
 use crate::model::value::Value;
@@ -55,7 +55,7 @@ impl StateAddress {
                     None if workspace == DEFAULT_WORKSPACE => return None,
                     named => named.unwrap_or_else(|| workspace.to_owned()),
                 };
-                let host = or("hostname", "app.terraform.io").to_lowercase();
+                let host = or("hostname", DEFAULT_CLOUD_HOST).to_lowercase();
                 vec![host, optional("organization"), name, prefix]
             }
             "consul" => vec![optional("address"), optional("datacenter"), text("path")?],

@@ -2,14 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::active::{Active, CLOUD, has_remote_workspaces};
+use super::active::{Active, CLOUD, DEFAULT_CLOUD_HOST, has_remote_workspaces};
 use super::request::BackendRequest;
 use crate::config::backend_block;
 use crate::config::scope::ModuleScope;
 use crate::model::host::Host;
 use crate::plan::inputs::Inputs;
-
-const DEFAULT_HOST: &str = "app.terraform.io";
 
 /// A fault in the block is for the backend stage to report.
 pub(in crate::plan) fn host_behind_alias(inputs: &Inputs, scope: &ModuleScope) -> Option<Host> {
@@ -40,5 +38,5 @@ pub(in crate::plan) fn host_behind_alias(inputs: &Inputs, scope: &ModuleScope) -
         }
         _ => None,
     });
-    Host::parse(named.as_deref().unwrap_or(DEFAULT_HOST)).ok()
+    Host::parse(named.as_deref().unwrap_or(DEFAULT_CLOUD_HOST)).ok()
 }

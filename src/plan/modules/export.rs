@@ -37,7 +37,7 @@ async fn to_export(
     let LockedCall { source, entry, .. } = call;
     if !is_locked && source.masks_more_than_credentials() {
         let problems = Problems::from(ModuleError::NotExportable);
-        return Err(problems.about(format_args!("Module {key:?} from {source}")));
+        return Err(problems.about_call(key, source));
     }
     let found = fetch_locked::identified(inputs, key, source, entry, AtHand::Nothing).await?;
     let exported = ExportedModule {

@@ -54,8 +54,7 @@ impl Locking {
     }
 
     fn provenance(&self, inputs: &Inputs, key: &str) -> Provenance {
-        let folder = inputs.reader.root.on_disk(&inputs.data_dir().module(key));
-        self.placed.provenance(key, &folder)
+        self.placed.provenance(key, &inputs.package_folder(key))
     }
 
     pub async fn follow<'a>(

@@ -64,7 +64,7 @@ async fn check(
     let now = now.map_err(|error| {
         Problems::from(error)
             .with_module(&call.source)
-            .about(format_args!("Module {key:?} from {}", call.source))
+            .about_call(key, &call.source)
     })?;
     Ok((now.as_ref() != Some(locked)).then(|| MovedTag {
         key: key.to_owned(),

@@ -20,27 +20,25 @@ use crate::query::modules::{self, AtHand, ModuleContent, StoredPackage};
 
 /// The regular files of an installed copy.
 #[derive(Default)]
-struct Census {
+struct InstalledFiles {
     empty: Vec<String>,
     has_content: bool,
 }
 
-impl Census {
-    fn take(folder: &Path) -> Self {
-        let mut census = Self::default();
+impl InstalledFiles {
+    fn of(folder: &Path) -> Self {
+        let mut files = Self::default();
         let entries = WalkDir::new(folder)
             .follow_root_links(false)
             .into_iter()
             .flatten();
         for entry in entries.filter(|entry| entry.file_type().is_file()) {
             match entry.metadata().is_ok_and(|metadata| metadata.len() == 0) {
-                true => census
-                    .empty
-                    .push(slash_path::relative(entry.path(), folder)),
-                false => census.has_content = true,
+                true => files.empty.push(slash_path::relative(entry.path(), folder)),
+                false => files.has_content = true,
             }
         }
-        census
+        files
     }
 
     fn lacks_part_of(&self, content: &ModuleContent) -> bool {
@@ -60,20 +58,13 @@ pub(super) async fn replacement(
     record: &ModuleRecord,
     locked: Option<&LockedModule>,
 ) -> Result<Option<ModuleContent>, Problems> {
-    let census = || {
-        Census::take(
-            &inputs
-                .reader
-                .root
-                .on_disk(&inputs.data_dir().module(&wanted.key)),
-        )
-    };
+    let list_copy = || InstalledFiles::of(&inputs.package_folder(&wanted.key));
     match integrity {
         Integrity::Trusted => Ok(None),
         Integrity::Restarted(placed) => {
             let Some(placed) = placed
                 .get(&wanted.key)
-                .filter(|placed| census().empty.len() > placed.empty_files)
+                .filter(|placed| list_copy().empty.len() > placed.empty_files)
             else {
                 return Ok(None);
             };
@@ -87,14 +78,14 @@ pub(super) async fn replacement(
                 .map(Some)
         }
         Integrity::Unknown => {
-            let census = census();
+            let files = list_copy();
             let may_have_moved = locked.is_none() && !is_fixed(wanted, record);
-            if census.empty.is_empty() || (census.has_content && may_have_moved) {
+            if files.empty.is_empty() || (files.has_content && may_have_moved) {
                 return Ok(None);
             }
             // Empty files are common, so a source that cannot be reached is no reason to fail.
             let content = fetch_as_recorded(inputs, wanted, record, locked).await.ok();
-            Ok(content.filter(|content| census.lacks_part_of(content)))
+            Ok(content.filter(|content| files.lacks_part_of(content)))
         }
     }
 }

@@ -70,10 +70,7 @@ impl SparseCopy {
             let same = Some(content).filter(is_the_same);
             Ok(same.ok_or(ModuleError::SparseSourceChanged)?)
         });
-        checked.map_err(|problems| {
-            let Wanted { key, source, .. } = &self.wanted;
-            problems.about(format_args!("Module {key:?} from {source}"))
-        })
+        checked.map_err(|problems| problems.about_call(&self.wanted.key, &self.wanted.source))
     }
 
     async fn fetch(&self, inputs: &Inputs) -> Result<ModuleContent, Problems> {

@@ -269,10 +269,9 @@ impl<'w> Walk<'w> {
     ) -> Result<(Frame<'a>, Branch), Problems> {
         let inputs = self.resolver.inputs;
         let about_call = |problems: Problems| {
-            problems.with_module(&wanted.source).about(format_args!(
-                "Module {:?} from {}",
-                wanted.key, wanted.source
-            ))
+            problems
+                .with_module(&wanted.source)
+                .about_call(&wanted.key, &wanted.source)
         };
         let resolution = self
             .resolver

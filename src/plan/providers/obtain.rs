@@ -81,13 +81,16 @@ impl Obtained {
 }
 
 /// Where lock files are commonly made, most likely first.
-pub(super) const COMMON_PLATFORMS: [&str; 5] = [
-    "darwin_arm64",
-    "linux_amd64",
-    "darwin_amd64",
-    "windows_amd64",
-    "linux_arm64",
-];
+pub(super) fn common_platforms() -> impl Iterator<Item = Platform> {
+    let names = [
+        "darwin_arm64",
+        "linux_amd64",
+        "darwin_amd64",
+        "windows_amd64",
+        "linux_arm64",
+    ];
+    names.into_iter().filter_map(Platform::parse)
+}
 
 /// A package that the lock entry does not admit.
 struct Refused {
@@ -144,8 +147,7 @@ async fn reason_for(
     if refused.zh.is_some() && !foreign_zh.is_empty() {
         return Reason::Changed;
     }
-    let others = COMMON_PLATFORMS.into_iter().filter_map(Platform::parse);
-    for platform in others.filter(|platform| *platform != target.platform) {
+    for platform in common_platforms().filter(|platform| *platform != target.platform) {
         if foreign_h1.is_empty() {
             break;
         }
@@ -178,7 +180,7 @@ async fn from_first_source(
                 }
                 let fetched = release::fetch(&inputs.cx, key.clone(), locked).await;
                 if let Err(QueryError::LayerNotLocked(zip)) = fetched {
-                    let others = COMMON_PLATFORMS.map(Platform::parse).into_iter().flatten();
+                    let others = common_platforms();
                     let mismatch = locked_layer::mismatch(&inputs.cx, &key, zip, locked, others);
                     return Err(ProviderError::from(Box::new(mismatch.await)).into());
                 }

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use futures_util::future::join_all;
 
 use super::error::ProviderError;
-use super::obtain::{self, COMMON_PLATFORMS};
+use super::obtain::{self, common_platforms};
 use super::planned::PlannedProvider;
 use super::sources::{self, Source};
 use super::{entry, release};
@@ -79,7 +79,7 @@ impl<'a> ProjectPlatforms<'a> {
             }
         }
         // An `h1:` may be that of a platform which is no longer listed.
-        for platform in COMMON_PLATFORMS.into_iter().filter_map(Platform::parse) {
+        for platform in common_platforms() {
             if unknown > 0
                 && let Some(h1) = self.remembered(&sources, provider, &platform).await?
             {

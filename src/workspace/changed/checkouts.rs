@@ -14,6 +14,7 @@ use crate::source::git::local_command;
 use crate::store::package::native_path;
 use crate::workspace::error::WorkspaceError;
 use crate::workspace::explanation::{ReachingChange, Route};
+use crate::workspace::location::{checkout_of, current_folder};
 
 /// Whether a change at this absolute path reaches no root.
 type IsIgnored<'a> = &'a (dyn Fn(&Path) -> bool + Sync);
@@ -45,13 +46,12 @@ impl<'a> Checkouts<'a> {
         root_folders: HashSet<PathBuf>,
         is_ignored: IsIgnored<'a>,
     ) -> Self {
-        let current_folder = Path::new(".").canonicalize().unwrap_or_default();
         Self {
             children,
             reference,
             root_folders,
             is_ignored,
-            current_folder,
+            current_folder: current_folder(),
             changes: BTreeMap::new(),
             failed: HashSet::new(),
         }
@@ -171,10 +171,6 @@ impl<'a> Checkouts<'a> {
             }),
         }
     }
-}
-
-fn checkout_of(path: &Path) -> Option<&Path> {
-    path.ancestors().find(|folder| folder.join(".git").exists())
 }
 
 impl Changes {
