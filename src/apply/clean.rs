@@ -5,7 +5,7 @@
 
 use super::applier::{Applied, when_confirmed};
 use super::difference::unlist;
-use super::leftovers::{Content, DataFolder, Extent, Leftover};
+use super::leftovers::{CleanScope, Content, DataFolder, Leftover};
 use crate::format::manifest::Manifest;
 use crate::model::file_error::FileError;
 use crate::model::{limits, slash_path};
@@ -33,10 +33,10 @@ impl Cleaner {
         &self,
         cx: &Context,
         plan: &RootPlan,
-        extent: &Extent,
+        scope: &CleanScope,
         cleaned: &mut Cleaned,
     ) -> Option<Applied> {
-        let remove = || match self.remove(cx, plan, extent, cleaned) {
+        let remove = || match self.remove(cx, plan, scope, cleaned) {
             Ok(()) => Applied::default(),
             Err(error) => error.into(),
         };
@@ -47,16 +47,16 @@ impl Cleaner {
         &self,
         cx: &Context,
         plan: &RootPlan,
-        extent: &Extent,
+        scope: &CleanScope,
         cleaned: &mut Cleaned,
     ) -> Result<(), FileError> {
         let root = &plan.root;
         let names = &self.data_dir;
-        let leftovers = DataFolder { root, names }.leftovers(extent)?;
+        let leftovers = DataFolder { root, names }.leftovers(scope)?;
         let modules = root.on_disk(&names.modules());
         if !self.is_dry_run && !modules.is_symlink() {
             cx.means().cache.sweep(&modules);
-            if matches!(extent, Extent::Unused(_)) {
+            if matches!(scope, CleanScope::Unused(_)) {
                 self.unlist_modules(plan, &leftovers)?;
             }
         }

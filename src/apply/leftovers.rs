@@ -12,7 +12,7 @@ use crate::plan::settings::DataDir;
 use crate::plan::{InUse, Root};
 use crate::store::{self, disk};
 
-pub enum Extent {
+pub enum CleanScope {
     Unused(InUse),
     /// All that init has installed.
     Everything,
@@ -90,13 +90,13 @@ impl DataFolder<'_> {
     }
 
     /// In the order of removal: what vouches for a folder goes before that folder.
-    pub(super) fn leftovers(&self, extent: &Extent) -> Result<Vec<Leftover>, FileError> {
+    pub(super) fn leftovers(&self, scope: &CleanScope) -> Result<Vec<Leftover>, FileError> {
         let mut found = Vec::new();
-        if matches!(extent, Extent::Everything) {
+        if matches!(scope, CleanScope::Everything) {
             found.extend(self.records().map(Leftover::other));
         }
-        found.extend(self.modules(extent)?);
-        self.add_providers(&self.names.providers(), &[], extent, &mut found)?;
+        found.extend(self.modules(scope)?);
+        self.add_providers(&self.names.providers(), &[], scope, &mut found)?;
         Ok(found)
     }
 
@@ -113,12 +113,12 @@ impl DataFolder<'_> {
         files.filter(|path| self.exists(path)).chain(links)
     }
 
-    fn modules(&self, extent: &Extent) -> Result<Vec<Leftover>, FileError> {
+    fn modules(&self, scope: &CleanScope) -> Result<Vec<Leftover>, FileError> {
         let leftover = |(name, kind): (String, FileType)| {
             let path = self.names.module(&name);
-            let content = match extent {
-                Extent::Everything if kind.is_file() => Content::Other,
-                Extent::Unused(in_use) if kind.is_file() || in_use.has_module(&name) => {
+            let content = match scope {
+                CleanScope::Everything if kind.is_file() => Content::Other,
+                CleanScope::Unused(in_use) if kind.is_file() || in_use.has_module(&name) => {
                     return None;
                 }
                 _ => Content::Module(name),
@@ -127,17 +127,17 @@ impl DataFolder<'_> {
         };
         let folder = self.names.modules();
         let entries = self.entries(&folder)?.into_iter().filter_map(leftover);
-        Ok(entries.chain(self.empty_folder(&folder, extent)).collect())
+        Ok(entries.chain(self.empty_folder(&folder, scope)).collect())
     }
 
     /// Any other folder goes with the last thing in it.
-    fn empty_folder(&self, folder: &str, extent: &Extent) -> Option<Leftover> {
+    fn empty_folder(&self, folder: &str, scope: &CleanScope) -> Option<Leftover> {
         let path = self.root.on_disk(folder);
         let is_empty = || {
             path.read_dir()
                 .is_ok_and(|mut entries| entries.next().is_none())
         };
-        (matches!(extent, Extent::Everything) && !path.is_symlink() && is_empty())
+        (matches!(scope, CleanScope::Everything) && !path.is_symlink() && is_empty())
             .then(|| Leftover::other(folder.to_owned()))
     }
 
@@ -146,26 +146,26 @@ impl DataFolder<'_> {
         &self,
         folder: &str,
         parts: &[&str],
-        extent: &Extent,
+        scope: &CleanScope,
         found: &mut Vec<Leftover>,
     ) -> Result<(), FileError> {
-        found.extend(self.empty_folder(folder, extent));
+        found.extend(self.empty_folder(folder, scope));
         for (name, kind) in self.entries(folder)? {
             let path = slash_path::join(folder, &name);
             let parts = [parts, &[&name]].concat();
             if parts.len() < 4 && kind.is_dir() {
-                self.add_providers(&path, &parts, extent, found)?;
+                self.add_providers(&path, &parts, scope, found)?;
                 continue;
             }
-            let content = match (provider_version(&parts), extent) {
-                (Some((address, version)), Extent::Unused(in_use))
+            let content = match (provider_version(&parts), scope) {
+                (Some((address, version)), CleanScope::Unused(in_use))
                     if in_use.has_provider(&address, &version) =>
                 {
                     continue;
                 }
                 (Some((address, version)), _) => Content::Provider(address, version),
-                (None, Extent::Everything) => Content::Other,
-                (None, Extent::Unused(_)) => continue,
+                (None, CleanScope::Everything) => Content::Other,
+                (None, CleanScope::Unused(_)) => continue,
             };
             found.push(Leftover { path, content });
         }

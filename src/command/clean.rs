@@ -4,7 +4,7 @@ use super::exit::Exit;
 use super::invocation::{Invocation, RunRequest};
 use super::reading;
 use crate::apply::clean::{Cleaned, Cleaner};
-use crate::apply::leftovers::{DataFolder, Extent, Refusal};
+use crate::apply::leftovers::{CleanScope, DataFolder, Refusal};
 use crate::apply::loans::Loans;
 use crate::apply::{self, Applied};
 use crate::model::diagnostic::{Diagnose, Diagnostic, Result, Severity};
@@ -93,7 +93,7 @@ struct Outcome {
 
 enum Verdict {
     NothingInstalled,
-    Remove(Extent),
+    Remove(CleanScope),
     LeaveAlone(Vec<Diagnostic>),
 }
 
@@ -111,7 +111,7 @@ impl Clean {
             return refuse(refusal);
         }
         if self.removes_all {
-            return Verdict::Remove(Extent::Everything);
+            return Verdict::Remove(CleanScope::Everything);
         }
         if let Some(borrower) = self.loans.borrower_of(folder.root, folder.names) {
             return refuse(Refusal::Lent(redact::printable(borrower)));
@@ -119,7 +119,7 @@ impl Clean {
         let request = ModuleRequest::new(ModulePolicy::UseInstalled);
         planner.plan_modules(&request).await;
         match InUse::of(planner) {
-            Ok(Some(in_use)) => Verdict::Remove(Extent::Unused(in_use)),
+            Ok(Some(in_use)) => Verdict::Remove(CleanScope::Unused(in_use)),
             Ok(None) => refuse(Refusal::NoConfiguration),
             Err(problems) => Verdict::LeaveAlone(as_reasons(&problems)),
         }
@@ -156,9 +156,9 @@ impl RootCommand for Clean {
         outcome.is_left_alone = matches!(verdict, Verdict::LeaveAlone(_));
         let applied = match verdict {
             Verdict::NothingInstalled => Some(Applied::default()),
-            Verdict::Remove(extent) => {
+            Verdict::Remove(scope) => {
                 let cleaned = &mut outcome.cleaned;
-                self.cleaner.clean(&job.cx, &plan, &extent, cleaned).await
+                self.cleaner.clean(&job.cx, &plan, &scope, cleaned).await
             }
             Verdict::LeaveAlone(reasons) => {
                 plan.warnings = reasons.into_iter().map(Warning::Finding).collect();

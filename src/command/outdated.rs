@@ -7,7 +7,7 @@ use super::usage::{self, UsageQuestion};
 use crate::model::diagnostic::Result;
 use crate::plan::usage::{Standing, Subject, Usage, standings};
 use crate::plan::{Planner, Problems};
-use crate::report::usage::outdated::{Extent, Report};
+use crate::report::usage::outdated::{Report, Verbosity};
 use crate::report::{print_data, print_message};
 
 /// It is a report and no gate, so it succeeds even where a root has errors, and says what is unknown.
@@ -27,15 +27,15 @@ pub fn run(
     }
     let report = Report::new(usage::found(&run));
     let failed_roots = reading::failed_roots(&run);
-    let extent = match subjects.is_empty() {
-        true => Extent::Overview,
-        false => Extent::Whole,
+    let verbosity = match subjects.is_empty() {
+        true => Verbosity::Overview,
+        false => Verbosity::Full,
     };
     if is_json {
         print_data(report.json(&failed_roots))?;
     } else {
-        print_data(report.table(extent))?;
-        print_message(&report.summary(run.roots.len(), extent));
+        print_data(report.table(verbosity))?;
+        print_message(&report.summary(run.roots.len(), verbosity));
     }
     usage::warn_of_gaps(&failed_roots);
     Ok(Exit::Success)

@@ -13,7 +13,7 @@ use crate::apply::Applied;
 use crate::apply::stamp::FolderStamp;
 use crate::model::diagnostic::Diagnose;
 use crate::plan::backend::StateAddress;
-use crate::plan::reader::{Reader, SharedReads, Whereabouts};
+use crate::plan::reader::{Presence, Reader, SharedReads};
 use crate::plan::settings::{Settings, Upgrade};
 use crate::plan::{Planner, Root, RootError, RootPlan, engine};
 use crate::query::Context;
@@ -112,8 +112,7 @@ impl<C: RootCommand> Driver<C> {
             let parsed = join_all(parses).await;
             for (&position, parsed) in edited.iter().zip(parsed) {
                 let earlier = &mut stamp.folders[position];
-                match parsed
-                    .map(|parsed| FolderStamp::new(&earlier.dir, &parsed, Whereabouts::Found))
+                match parsed.map(|parsed| FolderStamp::new(&earlier.dir, &parsed, Presence::Found))
                 {
                     Ok(now) if now.means_the_same(earlier) => *earlier = now,
                     _ => return Err(Stale::new(edit, stamp.unsynced)),

@@ -6,7 +6,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::model::limits;
 
-pub(super) struct Way {
+pub(super) struct FollowedPath {
     /// Where each link itself lies.
     pub links: Vec<PathBuf>,
     /// It need not exist: it may just have been deleted.
@@ -14,13 +14,13 @@ pub(super) struct Way {
 }
 
 /// Follows an absolute path as the system would.
-pub(super) fn follow(path: &Path) -> Way {
+pub(super) fn follow(path: &Path) -> FollowedPath {
     follow_from(Path::new(""), path)
 }
 
 /// `start` must have no links in it.
-pub(super) fn follow_from(start: &Path, path: &Path) -> Way {
-    let mut way = Way {
+pub(super) fn follow_from(start: &Path, path: &Path) -> FollowedPath {
+    let mut way = FollowedPath {
         links: Vec::new(),
         end: start.to_owned(),
     };
@@ -28,7 +28,7 @@ pub(super) fn follow_from(start: &Path, path: &Path) -> Way {
     way
 }
 
-impl Way {
+impl FollowedPath {
     fn extend(&mut self, path: &Path) {
         for component in path.components() {
             match component {

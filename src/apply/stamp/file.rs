@@ -61,13 +61,10 @@ impl Stamp {
         unsynced: Unsynced,
     ) -> Option<Self> {
         let engine = plan.engine.as_ref()?;
-        let folders = plan.reads.folders.iter().map(|(dir, read)| {
-            Some(FolderStamp::new(
-                dir,
-                read.parsed.as_ref()?,
-                read.whereabouts,
-            ))
-        });
+        let folders =
+            plan.reads.folders.iter().map(|(dir, read)| {
+                Some(FolderStamp::new(dir, read.parsed.as_ref()?, read.presence))
+            });
         let salt = rand::random();
         let read = plan.reads.lasting(&outputs.replaced).into_iter();
         let observations = read

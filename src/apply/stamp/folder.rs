@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::module::Module;
 use crate::model::digest::Digest;
-use crate::plan::reader::{ParsedFolder, Whereabouts};
+use crate::plan::reader::{ParsedFolder, Presence};
 use crate::store::observation::Observation;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -34,10 +34,10 @@ impl FolderFacts {
 }
 
 impl FolderStamp {
-    pub fn new(dir: &str, parsed: &ParsedFolder, whereabouts: Whereabouts) -> Self {
-        let in_root = |observed: &Observation| match whereabouts {
-            Whereabouts::Found => observed.clone(),
-            Whereabouts::Promised => Observation::new(&observed.path, observed.seen.by_content()),
+    pub fn new(dir: &str, parsed: &ParsedFolder, presence: Presence) -> Self {
+        let in_root = |observed: &Observation| match presence {
+            Presence::Found => observed.clone(),
+            Presence::Promised => Observation::new(&observed.path, observed.seen.by_content()),
         };
         Self {
             dir: dir.to_owned(),

@@ -1,14 +1,14 @@
 //! The engines that tfinit is compared with: finding them, and what they can safely do at once.
 
 use std::collections::HashSet;
-use std::env::{self, consts::EXE_SUFFIX};
+use std::env;
 use std::ffi::OsString;
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 use std::{fs, io};
 
-use crate::sample::files::AtPath;
+use crate::model::engine::Flavor;
 use crate::source::child::Children;
 
 /// A version manager may install the engine before it answers.
@@ -17,6 +17,7 @@ const VERSION_TIME_LIMIT: Duration = Duration::from_secs(300);
 pub struct Peer {
     /// Such as `OpenTofu v1.11.5`.
     pub name: String,
+    flavor: Flavor,
     pub program: PathBuf,
     /// The value of `TFINIT_ENGINE` that makes tfinit reproduce this peer.
     pub engine: OsString,
@@ -64,7 +65,7 @@ fn identify(name: &str) -> io::Result<Peer> {
     children.dismiss();
     let output = output.map_err(io::Error::other)?;
     let text = String::from_utf8_lossy(&output.stdout);
-    let Some(title) = text.lines().find_map(title_in) else {
+    let Some((flavor, title)) = text.lines().find_map(title_in) else {
         return Err(io::Error::other(
             "its `version` names neither Terraform nor OpenTofu",
         ))
@@ -77,16 +78,19 @@ fn identify(name: &str) -> io::Result<Peer> {
     };
     Ok(Peer {
         name: title,
+        flavor,
         program,
         engine,
     })
 }
 
 /// The product and version that `line` starts with. The rest is dropped, since a wrapper may add anything.
-fn title_in(line: &str) -> Option<String> {
+fn title_in(line: &str) -> Option<(Flavor, String)> {
     let (product, rest) = line.split_once(" v")?;
     let version: semver::Version = rest.split_whitespace().next()?.parse().ok()?;
-    matches!(product, "Terraform" | "OpenTofu").then(|| format!("{product} v{version}"))
+    let mut flavors = Flavor::ALL.into_iter();
+    let flavor = flavors.find(|flavor| flavor.dialect().product == product)?;
+    Some((flavor, format!("{product} v{version}")))
 }
 
 impl Peer {
@@ -99,7 +103,7 @@ impl Peer {
         roots: &'a [String],
         cache: &Path,
     ) -> (Vec<&'a str>, Vec<&'a str>) {
-        let locks_its_cache = self.name.starts_with("OpenTofu");
+        let locks_its_cache = self.flavor == Flavor::OpenTofu;
         let mut seen = HashSet::new();
         let mut adds_to_cache = |root: &Path| {
             let Ok(lock_file) = fs::read_to_string(root.join(".terraform.lock.hcl")) else {
@@ -151,9 +155,10 @@ mod tests {
             write(&dir.join(root).join(".terraform.lock.hcl"), entry).unwrap();
         }
         let roots = ["a", "b", "c", "unlocked"].map(String::from);
-        let alone = |name: &str| {
+        let alone = |flavor| {
             Peer {
-                name: name.into(),
+                name: String::new(),
+                flavor,
                 program: PathBuf::new(),
                 engine: OsString::new(),
             }
@@ -161,9 +166,9 @@ mod tests {
             .0
         };
 
-        assert_eq!(alone("Terraform v1.15.5"), ["a", "c", "unlocked"]);
-        assert!(alone("OpenTofu v1.11.5").is_empty());
+        assert_eq!(alone(Flavor::Terraform), ["a", "c", "unlocked"]);
+        assert!(alone(Flavor::OpenTofu).is_empty());
         fs::create_dir_all(cache.join("h.test/acme/x/1.0.0")).unwrap();
-        assert_eq!(alone("Terraform v1.15.5"), ["c", "unlocked"]);
+        assert_eq!(alone(Flavor::Terraform), ["c", "unlocked"]);
     }
 }

@@ -13,7 +13,7 @@ use super::frame::Frame;
 use super::lock::LockedCall;
 use super::repair;
 use super::request::{ModulePolicy, ModuleRequest};
-use super::sparse_copy::{Extent, SparseCopy};
+use super::sparse_copy::{Completeness, SparseCopy};
 use crate::format::manifest::{Manifest, ModuleRecord};
 use crate::format::module_lock::LockedModule;
 use crate::model::module_source::ModuleSource;
@@ -235,13 +235,13 @@ impl Resolver<'_> {
         let mut replacement =
             repair::replacement(inputs, &self.request.integrity, wanted, record, locked).await?;
         if replacement.is_none() {
-            match Extent::of(inputs, wanted, record, locked)? {
-                Extent::Whole => {}
-                Extent::Sparse(copy) => {
+            match Completeness::of(inputs, wanted, record, locked)? {
+                Completeness::Whole => {}
+                Completeness::Sparse(copy) => {
                     lock(&self.sparse_copies).insert(wanted.key.clone(), copy.into());
                 }
-                Extent::Unknown if self.request.policy != ModulePolicy::Install => {}
-                Extent::Unknown => {
+                Completeness::Unknown if self.request.policy != ModulePolicy::Install => {}
+                Completeness::Unknown => {
                     replacement =
                         Some(repair::fetch_as_recorded(inputs, wanted, record, locked).await?);
                 }

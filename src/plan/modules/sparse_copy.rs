@@ -22,14 +22,14 @@ pub(super) struct SparseCopy {
 }
 
 /// How much of its package a call's folder holds.
-pub(super) enum Extent {
+pub(super) enum Completeness {
     Whole,
     Sparse(Box<SparseCopy>),
     /// Its marker is damaged, so it cannot be told what it lacks.
     Unknown,
 }
 
-impl Extent {
+impl Completeness {
     pub fn of(
         inputs: &Inputs,
         wanted: &Wanted,

@@ -116,7 +116,7 @@ async fn resolve(
     };
 
     let earlier = lock.0.get(address);
-    let settling = Settling {
+    let chosen = ChosenProvider {
         inputs,
         sources: &sources,
         target: &target,
@@ -124,17 +124,17 @@ async fn resolve(
         dir: inputs.data_dir().provider(&target),
         earlier: earlier.filter(|entry| entry.version == target.version),
     };
-    let (entry, package) = settling
+    let (entry, package) = chosen
         .settle()
         .await
         .map_err(|problems| problems.about(&target))?;
-    let notices = settling.registry_notices().await?;
+    let notices = chosen.registry_notices().await?;
     // An OCI mirror gives this platform's `zh:` beside its `h1:`.
     let is_oci = |source: &Source| matches!(source, Source::Server(Server::Oci(_), _));
-    let is_new_from_oci = settling.locked().is_empty() && sources.iter().any(is_oci);
+    let is_new_from_oci = chosen.locked().is_empty() && sources.iter().any(is_oci);
     let hashes_of_one_platform = if is_new_from_oci { 1..=2 } else { 1..=1 };
     let provider = PlannedProvider {
-        dir: settling.dir,
+        dir: chosen.dir,
         is_incomplete: package.is_some() && hashes_of_one_platform.contains(&entry.hashes.len()),
         earlier_version: earlier.map(|entry| entry.version.clone()),
         target,
@@ -145,7 +145,7 @@ async fn resolve(
 }
 
 /// A provider whose version is known.
-struct Settling<'a> {
+struct ChosenProvider<'a> {
     inputs: &'a Inputs,
     sources: &'a [Source],
     target: &'a Target,
@@ -155,7 +155,7 @@ struct Settling<'a> {
     earlier: Option<&'a LockEntry>,
 }
 
-impl Settling<'_> {
+impl ChosenProvider<'_> {
     fn locked(&self) -> &[PackageHash] {
         self.earlier.map_or(&[], |entry| &entry.hashes)
     }

@@ -6,6 +6,6 @@ mod root_reader;
 mod shared;
 
 pub use self::folder::ParsedFolder;
-pub use self::reads::{Reads, Whereabouts};
+pub use self::reads::{Presence, Reads};
 pub use self::root_reader::Reader;
 pub use self::shared::SharedReads;

@@ -12,7 +12,7 @@ use crate::store::observation::{Aspect, Base, Observation, Recheck, Seen};
 #[derive(Default)]
 pub struct Reads {
     /// One path may be seen in several ways, such as by all of its names and by those of its configuration.
-    paths: BTreeMap<(String, Aspect), (Seen, Whereabouts)>,
+    paths: BTreeMap<(String, Aspect), (Seen, Presence)>,
     /// Module folders, by their manifest `Dir`.
     pub folders: BTreeMap<String, FolderRead>,
     pub variables: BTreeSet<Variable>,
@@ -25,7 +25,7 @@ pub struct Reads {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Whereabouts {
+pub enum Presence {
     /// It was there when the plan was made.
     Found,
     /// It was read from a package, and will be there once the plan has been applied.
@@ -36,14 +36,14 @@ pub struct FolderRead {
     pub listing: Arc<FolderListing>,
     /// `None` if it could not be read.
     pub parsed: Option<ParsedFolder>,
-    pub whereabouts: Whereabouts,
+    pub presence: Presence,
 }
 
 impl Reads {
     /// The first sight of a path counts, so that a change during the run shows afterwards.
-    pub(super) fn note(&mut self, path: &str, seen: Seen, whereabouts: Whereabouts) {
+    pub(super) fn note(&mut self, path: &str, seen: Seen, presence: Presence) {
         let key = (path.to_owned(), seen.aspect());
-        self.paths.entry(key).or_insert((seen, whereabouts));
+        self.paths.entry(key).or_insert((seen, presence));
     }
 
     /// Whether everything is still as it was found. It is certain only under the root's lock.
@@ -55,11 +55,11 @@ impl Reads {
         let mut paths = self
             .paths
             .iter()
-            .filter(|(_, (_, whereabouts))| *whereabouts == Whereabouts::Found);
+            .filter(|(_, (_, presence))| *presence == Presence::Found);
         let mut folders = self
             .folders
             .iter()
-            .filter(|(_, read)| read.whereabouts == Whereabouts::Found);
+            .filter(|(_, read)| read.presence == Presence::Found);
         !self.is_inconsistent
             && paths.all(|((path, _), (seen, _))| holds("", path, seen))
             && folders.all(|(folder, read)| {
@@ -72,14 +72,14 @@ impl Reads {
     pub fn lasting(&self, replaced: &BTreeSet<String>) -> Vec<Observation> {
         let is_replaced =
             |path: &str| slash_path::with_parents(path).any(|part| replaced.contains(part));
-        let lasting = self
-            .paths
-            .iter()
-            .filter_map(|((path, _), (seen, whereabouts))| match whereabouts {
-                Whereabouts::Promised => Some(Observation::new(path, seen.by_content())),
-                Whereabouts::Found if is_replaced(path) => None,
-                Whereabouts::Found => Some(Observation::new(path, seen.clone())),
-            });
+        let lasting =
+            self.paths
+                .iter()
+                .filter_map(|((path, _), (seen, presence))| match presence {
+                    Presence::Promised => Some(Observation::new(path, seen.by_content())),
+                    Presence::Found if is_replaced(path) => None,
+                    Presence::Found => Some(Observation::new(path, seen.clone())),
+                });
         lasting.collect()
     }
 }

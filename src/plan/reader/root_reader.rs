@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::folder::{FolderFault, FolderListing, ParsedFolder};
-use super::reads::{FolderRead, Reads, Whereabouts};
+use super::reads::{FolderRead, Presence, Reads};
 use super::shared::SharedReads;
 use crate::config::load::Grammar;
 use crate::config::{Files, file_names};
@@ -92,8 +92,8 @@ impl Reader {
     }
 
     fn note_path(&self, path: &str, seen: Seen) {
-        let whereabouts = self.whereabouts(path);
-        lock(&self.reads).note(path, seen, whereabouts);
+        let presence = self.presence(path);
+        lock(&self.reads).note(path, seen, presence);
     }
 
     /// From now on, what lies at and below `path` is read from `content`.
@@ -126,10 +126,10 @@ impl Reader {
         is_lacking.then_some(location)
     }
 
-    fn whereabouts(&self, path: &str) -> Whereabouts {
+    fn presence(&self, path: &str) -> Presence {
         match self.promised_at(&slash_path::clean(path)) {
-            Some(_) => Whereabouts::Promised,
-            None => Whereabouts::Found,
+            Some(_) => Presence::Promised,
+            None => Presence::Found,
         }
     }
 
@@ -259,7 +259,7 @@ impl Reader {
         let read = FolderRead {
             listing: listing.clone(),
             parsed,
-            whereabouts: self.whereabouts(dir),
+            presence: self.presence(dir),
         };
         let mut reads = lock(&self.reads);
         let earlier = reads.folders.get(dir).map(|earlier| &earlier.listing);

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use super::calls::{Call, CallTree};
 use crate::config::Files;
 use crate::config::lines::FileLines;
-use crate::config::module::{Requirement, Site};
+use crate::config::module::{Call as CallBlock, Requirement, Setting, Site};
 use crate::model::package_name::PackageName;
 use crate::model::slash_path;
 use crate::model::sync::lock;
@@ -54,19 +54,21 @@ impl<'p> Locator<'p> {
     }
 
     pub fn source(&self, call: &Call<'p>) -> Location {
-        self.argument(call, "source")
+        self.argument(call, "source", |block| &block.source)
     }
 
     pub fn version(&self, call: &Call<'p>) -> Location {
-        self.argument(call, "version")
+        self.argument(call, "version", |block| &block.version)
     }
 
-    fn argument(&self, call: &Call<'p>, name: &str) -> Location {
+    fn argument(
+        &self,
+        call: &Call<'p>,
+        name: &str,
+        setting_of: fn(&CallBlock) -> &Option<Setting>,
+    ) -> Location {
         if let Some(block) = call.caller.module.calls.get(call.name) {
-            let setting = match name {
-                "version" => &block.version,
-                _ => &block.source,
-            };
+            let setting = setting_of(block);
             let site = setting.as_ref().map_or(block.site, |setting| setting.site);
             return self.site(call.caller, site, &[name]);
         }

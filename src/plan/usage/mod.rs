@@ -11,5 +11,5 @@ mod subject;
 pub use self::chains::{Chain, Link, chains};
 pub use self::dependency::{Dependency, Usage};
 pub use self::locate::Location;
-pub use self::standing::{Currency, Holder, Standing, standings};
+pub use self::standing::{Holder, Standing, VersionStatus, standings};
 pub use self::subject::Subject;

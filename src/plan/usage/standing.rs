@@ -26,7 +26,7 @@ use crate::source::git::GitSource;
 /// Of one provider, or of one call of a package.
 pub struct Standing {
     pub dependency: Dependency,
-    pub currency: Currency,
+    pub status: VersionStatus,
     /// What is locked or installed, or else what init would select.
     pub in_use: Option<String>,
     /// What `-upgrade` would select.
@@ -37,7 +37,7 @@ pub struct Standing {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Currency {
+pub enum VersionStatus {
     Behind,
     /// A problem has kept one of the versions from being known.
     Unknown,
@@ -94,7 +94,7 @@ impl Standing {
     fn unknown(dependency: Dependency, in_use: Option<String>) -> Self {
         Self {
             dependency,
-            currency: Currency::Unknown,
+            status: VersionStatus::Unknown,
             in_use,
             allowed: None,
             newest: None,
@@ -103,7 +103,7 @@ impl Standing {
     }
 }
 
-impl Currency {
+impl VersionStatus {
     fn of(is_behind: bool) -> Self {
         if is_behind {
             Self::Behind
@@ -148,8 +148,8 @@ impl<'p> Assessor<'p> {
         standing.in_use = Some(in_use.to_string());
         standing.allowed = Some(allowed.to_string());
         standing.newest = Some(newest.to_string());
-        standing.currency = Currency::of(*in_use < newest);
-        if standing.currency == Currency::Current {
+        standing.status = VersionStatus::of(*in_use < newest);
+        if standing.status == VersionStatus::Current {
             return Ok(());
         }
         for &(module, requirement) in &required.askers {
@@ -187,7 +187,7 @@ impl<'p> Assessor<'p> {
                 self.assess_oci_tag(address, &call, &mut standing).await
             }
             ModuleSource::Remote(_) | ModuleSource::Local(_) => {
-                standing.currency = Currency::Unversioned;
+                standing.status = VersionStatus::Unversioned;
                 Ok(())
             }
         };
@@ -222,8 +222,8 @@ impl<'p> Assessor<'p> {
         let (Some(in_use), Some(newest)) = (in_use, newest) else {
             return Ok(());
         };
-        standing.currency = Currency::of(in_use.order(newest).is_lt());
-        if standing.currency == Currency::Current {
+        standing.status = VersionStatus::of(in_use.order(newest).is_lt());
+        if standing.status == VersionStatus::Current {
             return Ok(());
         }
         standing.holders.extend(match constraints.admits(newest) {
@@ -251,7 +251,7 @@ impl<'p> Assessor<'p> {
         };
         let Some(in_use) = in_use else {
             standing.newest = tags.newest("").map(|tag| tag.name.clone());
-            standing.currency = Currency::Unversioned;
+            standing.status = VersionStatus::Unversioned;
             return Ok(());
         };
         let newest = tags.newest(&in_use.series).unwrap_or(in_use);
@@ -271,7 +271,7 @@ impl<'p> Assessor<'p> {
             let in_use = in_use.on(own?.to_string());
             in_use.is_behind(&newest.on(other?.to_string()))
         };
-        standing.currency = Currency::of(is_behind);
+        standing.status = VersionStatus::of(is_behind);
         if is_behind {
             standing.holders.push(Holder {
                 at: self.locator.source(call),
@@ -294,15 +294,15 @@ impl<'p> Assessor<'p> {
         let Some(in_use) = tags.meant_by(&reference) else {
             standing.in_use = Some(abbreviated(reference));
             standing.newest = tags.newest("").map(|tag| tag.name.clone());
-            standing.currency = Currency::Unversioned;
+            standing.status = VersionStatus::Unversioned;
             return Ok(());
         };
         let newest = tags.newest(&in_use.series).unwrap_or(in_use);
         standing.in_use = Some(in_use.name.clone());
         standing.allowed = Some(in_use.name.clone());
         standing.newest = Some(newest.name.clone());
-        standing.currency = Currency::of(in_use.is_behind(newest));
-        if standing.currency == Currency::Behind {
+        standing.status = VersionStatus::of(in_use.is_behind(newest));
+        if standing.status == VersionStatus::Behind {
             standing.holders.push(Holder {
                 at: self.locator.source(call),
                 constraint: Some(format!("ref={}", abbreviated(reference))),

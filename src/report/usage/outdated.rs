@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::names::{by_version, headings, location_as_json};
 use super::table::Table;
-use crate::plan::usage::{Currency, Dependency, Holder, Standing};
+use crate::plan::usage::{Dependency, Holder, Standing, VersionStatus};
 use crate::report::wording::counted;
 
 /// In an overview, the characters that a row's roots may take, and the lines that its holders may.
@@ -15,10 +15,10 @@ const ROOM_FOR_ROOTS: usize = 80;
 const MOST_HOLDERS: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Extent {
+pub enum Verbosity {
     Overview,
     /// Every root and every holder.
-    Whole,
+    Full,
 }
 
 pub struct Report<'a>(BTreeMap<&'a Dependency, Vec<Row<'a>>>);
@@ -37,7 +37,7 @@ impl<'a> Report<'a> {
         let mut rows = BTreeMap::new();
         for (root, standing) in found {
             let versions = [&standing.in_use, &standing.allowed, &standing.newest];
-            let key = (&standing.dependency, versions, standing.currency);
+            let key = (&standing.dependency, versions, standing.status);
             let row = rows.entry(key).or_insert_with(|| Row {
                 standing,
                 roots: BTreeSet::new(),
@@ -63,16 +63,16 @@ impl<'a> Report<'a> {
     }
 
     /// What needs attention comes last, where a terminal leaves it in view.
-    pub fn table(&self, extent: Extent) -> String {
+    pub fn table(&self, verbosity: Verbosity) -> String {
         let headings = headings(self.0.keys().copied());
         let mut sections = Vec::new();
-        for (currency, title) in [
-            (Currency::Current, "Up to date"),
-            (Currency::Unversioned, "Not at a version"),
-            (Currency::Unknown, "Unknown"),
-            (Currency::Behind, "Outdated"),
+        for (status, title) in [
+            (VersionStatus::Current, "Up to date"),
+            (VersionStatus::Unversioned, "Not at a version"),
+            (VersionStatus::Unknown, "Unknown"),
+            (VersionStatus::Behind, "Outdated"),
         ] {
-            let listed = self.0.iter().filter(|(_, rows)| worst(rows) == currency);
+            let listed = self.0.iter().filter(|(_, rows)| worst(rows) == status);
             let listed: Vec<_> = listed.collect();
             if listed.is_empty() {
                 continue;
@@ -82,22 +82,24 @@ impl<'a> Report<'a> {
             table.row(&["  IN USE", "ALLOWED", "NEWEST", "ROOTS"]);
             for (dependency, rows) in listed {
                 table.row(&[&headings[dependency]]);
-                rows.iter().for_each(|row| row.add_to(&mut table, extent));
+                rows.iter()
+                    .for_each(|row| row.add_to(&mut table, verbosity));
             }
             sections.push(table.render());
         }
         sections.join("\n")
     }
 
-    pub fn summary(&self, roots: usize, extent: Extent) -> String {
-        let count = |kind: &str| {
-            let all = self.0.iter().filter(|(listed, _)| listed.kind() == kind);
+    pub fn summary(&self, roots: usize, verbosity: Verbosity) -> String {
+        let count = |is_of_kind: fn(&Dependency) -> bool| {
+            let all = self.0.iter().filter(|(listed, _)| is_of_kind(listed));
             let all: Vec<_> = all.map(|(_, rows)| worst(rows)).collect();
-            let behind = all.iter().filter(|worst| **worst == Currency::Behind);
+            let behind = all.iter().filter(|worst| **worst == VersionStatus::Behind);
             (behind.count(), all.len())
         };
-        let (providers_behind, providers) = count("provider");
-        let (packages_behind, packages) = count("module");
+        let (providers_behind, providers) =
+            count(|listed| matches!(listed, Dependency::Provider(_)));
+        let (packages_behind, packages) = count(|listed| matches!(listed, Dependency::Package(_)));
         let mut text = format!(
             "\nOutdated in {}: {providers_behind} of {} and {packages_behind} of {}.\n",
             counted(roots, "root"),
@@ -108,7 +110,7 @@ impl<'a> Report<'a> {
         if rows().any(Row::can_be_upgraded) {
             text += "`tfinit init -recursive -upgrade=ADDRESS` moves one to what is allowed.\n";
         }
-        if extent == Extent::Overview && rows().any(Row::is_cut_short) {
+        if verbosity == Verbosity::Overview && rows().any(Row::is_cut_short) {
             text += "`tfinit outdated ADDRESS` names every root and every line.\n";
         }
         text
@@ -119,7 +121,7 @@ impl<'a> Report<'a> {
             json!({
                 "kind": dependency.kind(),
                 "address": dependency.to_string(),
-                "outdated": worst(rows) == Currency::Behind,
+                "outdated": worst(rows) == VersionStatus::Behind,
                 "versions": rows.iter().map(Row::json).collect::<Vec<_>>(),
             })
         };
@@ -132,15 +134,15 @@ impl<'a> Report<'a> {
     }
 }
 
-fn worst(rows: &[Row<'_>]) -> Currency {
-    let all = rows.iter().map(|row| row.standing.currency);
-    all.min().unwrap_or(Currency::Current)
+fn worst(rows: &[Row<'_>]) -> VersionStatus {
+    let all = rows.iter().map(|row| row.standing.status);
+    all.min().unwrap_or(VersionStatus::Current)
 }
 
 impl<'a> Row<'a> {
     fn can_be_upgraded(&self) -> bool {
         let standing = self.standing;
-        standing.currency == Currency::Behind
+        standing.status == VersionStatus::Behind
             && standing.allowed.is_some()
             && standing.allowed != standing.in_use
     }
@@ -160,14 +162,14 @@ impl<'a> Row<'a> {
         self.roots.iter().copied().take_while(fits).collect()
     }
 
-    fn add_to(&self, table: &mut Table, extent: Extent) {
+    fn add_to(&self, table: &mut Table, verbosity: Verbosity) {
         let standing = self.standing;
-        let absent = match standing.currency {
-            Currency::Unknown => "?",
+        let absent = match standing.status {
+            VersionStatus::Unknown => "?",
             _ => "-",
         };
-        let mut lines = self.root_lines(extent);
-        lines.extend(self.holder_lines(extent));
+        let mut lines = self.root_lines(verbosity);
+        lines.extend(self.holder_lines(verbosity));
         let in_use = format!("  {}", standing.in_use.as_deref().unwrap_or(absent));
         let allowed = standing.allowed.as_deref().unwrap_or(absent);
         let newest = standing.newest.as_deref().unwrap_or(absent);
@@ -179,21 +181,21 @@ impl<'a> Row<'a> {
         }
     }
 
-    fn root_lines(&self, extent: Extent) -> Vec<String> {
+    fn root_lines(&self, verbosity: Verbosity) -> Vec<String> {
         let shown = self.roots_that_fit();
-        match (self.roots.len() - shown.len(), extent) {
+        match (self.roots.len() - shown.len(), verbosity) {
             (0, _) => vec![shown.join(", ")],
-            (more, Extent::Overview) => vec![format!("{} and {more} more", shown.join(", "))],
-            (_, Extent::Whole) => self.roots.iter().map(|root| (*root).to_owned()).collect(),
+            (more, Verbosity::Overview) => vec![format!("{} and {more} more", shown.join(", "))],
+            (_, Verbosity::Full) => self.roots.iter().map(|root| (*root).to_owned()).collect(),
         }
     }
 
     /// Those that hold back the most roots come first.
-    fn holder_lines(&self, extent: Extent) -> Vec<String> {
+    fn holder_lines(&self, verbosity: Verbosity) -> Vec<String> {
         let mut holders: Vec<_> = self.holders.iter().collect();
         holders.sort_by_key(|(holder, roots)| (Reverse(roots.len()), holder.at.package.is_some()));
-        let shown = match extent {
-            Extent::Overview if holders.len() > MOST_HOLDERS => MOST_HOLDERS - 1,
+        let shown = match verbosity {
+            Verbosity::Overview if holders.len() > MOST_HOLDERS => MOST_HOLDERS - 1,
             _ => holders.len(),
         };
         let mut lines = Vec::new();
@@ -216,11 +218,11 @@ impl<'a> Row<'a> {
             members["roots"] = json!(roots);
             members
         });
-        let status = match self.standing.currency {
-            Currency::Behind => "outdated",
-            Currency::Unknown => "unknown",
-            Currency::Unversioned => "unversioned",
-            Currency::Current => "current",
+        let status = match self.standing.status {
+            VersionStatus::Behind => "outdated",
+            VersionStatus::Unknown => "unknown",
+            VersionStatus::Unversioned => "unversioned",
+            VersionStatus::Current => "current",
         };
         json!({
             "status": status,

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use futures_util::future::join_all;
 
 use self::checkouts::Checkouts;
-use self::reach::{Reach, ReachFinder, Start};
+use self::reach::{PlannedReads, Reach, ReachFinder};
 use super::error::WorkspaceError;
 use super::explanation::{ReachingChange, Route};
 use super::links;
@@ -39,10 +39,10 @@ pub(super) async fn reached(
     question: Question<'_>,
 ) -> Result<HashMap<PathBuf, ReachingChange>, WorkspaceError> {
     let settings = question.settings;
-    let starts = join_all(
+    let planned = join_all(
         roots
             .into_iter()
-            .map(|reader| start_of(cx, reader, settings)),
+            .map(|reader| planned_reads(cx, reader, settings)),
     )
     .await;
     cx.move_to(Pool::Io).await;
@@ -57,11 +57,11 @@ pub(super) async fn reached(
     );
     let mut finder = ReachFinder::default();
     let mut changes = Vec::new();
-    for (root, start) in starts {
+    for (root, reads) in planned {
         let any_change = checkouts.any_change_around(&root)?;
-        let change = match start {
-            Some(start) => finder
-                .reach(&root, start)
+        let change = match reads {
+            Some(reads) => finder
+                .reach(&root, reads)
                 .iter()
                 .find_map(|reach| checkouts.change_at(reach)),
             None => any_change.map(|path| ReachingChange {
@@ -118,12 +118,16 @@ fn change_for_all(
     })
 }
 
-async fn start_of(cx: &Context, reader: Reader, settings: &Settings) -> (PathBuf, Option<Start>) {
+async fn planned_reads(
+    cx: &Context,
+    reader: Reader,
+    settings: &Settings,
+) -> (PathBuf, Option<PlannedReads>) {
     let mut planner = Planner::open(cx, reader, Inquiry::FlavorOnly).await;
     planner
         .plan_modules(&ModuleRequest::new(ModulePolicy::RepositoryOnly))
         .await;
     let plan = planner.finish();
-    let start = Start::of(&plan, &settings.flags_of(&plan.root));
-    (plan.root.path, start)
+    let reads = PlannedReads::of(&plan, &settings.flags_of(&plan.root));
+    (plan.root.path, reads)
 }

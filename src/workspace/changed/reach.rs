@@ -23,14 +23,14 @@ pub(super) enum Reach {
 }
 
 /// What a root's plan says that it reads.
-pub(super) struct Start {
+pub(super) struct PlannedReads {
     /// As they were written, so they may lead through links.
     paths: Vec<PathBuf>,
     /// Each module's real folder, with the sources of its calls.
     modules: Vec<(PathBuf, Vec<String>)>,
 }
 
-impl Start {
+impl PlannedReads {
     /// `None` if that cannot be told.
     pub fn of(plan: &RootPlan, flags: &RootFlags) -> Option<Self> {
         if !plan.problems.is_empty() || plan.modules.iter().any(is_in_doubt) {
@@ -104,10 +104,10 @@ pub(super) struct ReachFinder {
 }
 
 impl ReachFinder {
-    pub fn reach(&mut self, root: &Path, start: Start) -> BTreeSet<Reach> {
+    pub fn reach(&mut self, root: &Path, reads: PlannedReads) -> BTreeSet<Reach> {
         let mut reach = BTreeSet::new();
-        let mut pending = start.paths;
-        for (folder, sources) in &start.modules {
+        let mut pending = reads.paths;
+        for (folder, sources) in &reads.modules {
             let mentions = self
                 .mentions
                 .entry(folder.clone())
