@@ -3,33 +3,17 @@
 //! Only forms that are certain count as reads. Anything else that involves `path.module` may reach every file.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
-use unicode_normalization::UnicodeNormalization;
 
 use super::deep_listing::DeepListing;
+use super::path_read::PathRead;
 use crate::format::json::Json;
 use crate::format::outline::{self, Attribute, Body, Expression, References};
 
 const PATH_MODULE: [&str; 2] = ["path", "module"];
 const USUAL_DATA_FOLDER: &str = ".terraform";
-
-/// Each reads what its first argument names, and gives no path away.
-const READING_FUNCTIONS: [&str; 11] = [
-    "file",
-    "filebase64",
-    "filebase64sha256",
-    "filebase64sha512",
-    "fileexists",
-    "filemd5",
-    "fileset",
-    "filesha1",
-    "filesha256",
-    "filesha512",
-    "templatefile",
-];
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FileUses {
@@ -46,14 +30,6 @@ pub struct FileUses {
     has_computed_data_folder: bool,
     /// For each folder that text spells before `/modules`, a checksum too short to give the text away.
     data_folders: BTreeSet<u16>,
-}
-
-/// What one `path.module` is read as.
-struct Read {
-    paths: Vec<String>,
-    is_computed: bool,
-    /// The text after `path.module` that `paths` accounts for.
-    literal: Range<usize>,
 }
 
 impl FileUses {
@@ -156,7 +132,7 @@ impl FileUses {
         let mut climbing: BTreeSet<usize> = climbs(text).collect();
         let References { spans, names } = references.unwrap_or_default();
         for reference in spans {
-            let Some(read) = Read::at(text, reference, &names) else {
+            let Some(read) = PathRead::at(text, reference, &names) else {
                 self.gives_path_away = true;
                 continue;
             };
@@ -190,86 +166,6 @@ impl FileUses {
             previous = word;
         }
     }
-}
-
-impl Read {
-    /// Knows `F(path.module` and `F("${path.module}/LITERAL`, where `reference` is the span of `path.module`.
-    fn at(text: &[u8], reference: Range<usize>, names: &BTreeSet<usize>) -> Option<Self> {
-        let before = text[..reference.start].trim_ascii_end();
-        let after = text[reference.end..].trim_ascii_start();
-        let (before, literal, is_computed, after) = match before.strip_suffix(b"\"${") {
-            Some(before) => {
-                let rest = after.strip_prefix(b"}")?;
-                let length = rest.iter().position(|byte| b"\"\\$%".contains(byte))?;
-                let start = text.len() - rest.len();
-                // An escape is taken for a computed part.
-                let is_computed = rest[length] != b'"';
-                (
-                    before,
-                    start..start + length,
-                    is_computed,
-                    &rest[length + 1..],
-                )
-            }
-            None => (before, 0..0, false, after),
-        };
-        let function = function_called(before, names)?;
-        let after = after.trim_ascii_start();
-        if !is_computed && !matches!(after.first(), Some(b',' | b')')) {
-            return None;
-        }
-
-        // The engines hold all text in this normal form.
-        let written: String = std::str::from_utf8(&text[literal.clone()])
-            .ok()?
-            .nfc()
-            .collect();
-        let path = match written.strip_prefix('/') {
-            Some(path) => path,
-            None if written.is_empty() && !is_computed => "",
-            None => return None,
-        };
-        let mut read = Self {
-            paths: vec![path.to_owned()],
-            is_computed,
-            literal,
-        };
-        if is_computed {
-            let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
-            read.paths = vec![folder.to_owned(), String::new()];
-            // What follows the last slash is only the start of a name, and may be `..`.
-            let slash = memchr::memrchr(b'/', &text[read.literal.clone()]);
-            read.literal.end = read.literal.start + slash.unwrap_or(0);
-        } else if function == "fileset" && !is_plain_pattern(after) {
-            read.paths.push(String::new());
-            read.is_computed = true;
-        }
-        Some(read)
-    }
-}
-
-/// The reading function whose arguments begin where `before` ends.
-///
-/// `names` tells a call from a heredoc's text, from a comment, and from a provider's function of the same name.
-fn function_called(before: &[u8], names: &BTreeSet<usize>) -> Option<&'static str> {
-    let call = before.trim_ascii_end().strip_suffix(b"(")?.trim_ascii_end();
-    READING_FUNCTIONS.into_iter().find(|function| {
-        let rest = call.strip_suffix(function.as_bytes());
-        rest.is_some_and(|rest| names.contains(&rest.len()))
-    })
-}
-
-/// Whether `rest` starts with a second argument that is literal and stays below the first.
-fn is_plain_pattern(rest: &[u8]) -> bool {
-    let pattern = || {
-        let rest = rest
-            .strip_prefix(b",")?
-            .trim_ascii_start()
-            .strip_prefix(b"\"")?;
-        let length = rest.iter().position(|byte| b"\"\\$%".contains(byte))?;
-        (rest[length] == b'"').then_some(&rest[..length])
-    };
-    pattern().is_some_and(|pattern| !contains(pattern, ".."))
 }
 
 /// Where `..` stands as a part of a path, as opposed to an ellipsis.

@@ -18,6 +18,7 @@ mod grammar;
 pub mod lines;
 pub mod load;
 pub mod module;
+mod path_read;
 pub mod project;
 pub mod reuse;
 pub mod root_values;
