@@ -22,7 +22,7 @@ use crate::store::disk::{self, Access, Durability};
 use crate::store::lock::FileLock;
 use crate::store::placement::ProviderPlacer;
 
-/// One for a run, as roots on one filesystem share their copies of providers.
+/// A run has one applier, because roots on one filesystem share their copies of providers.
 pub struct Applier {
     settings: Arc<Settings>,
     placer: ProviderPlacer,
@@ -76,7 +76,7 @@ impl Applier {
         }
     }
 
-    /// For a plan whose modules are settled.
+    /// Starts copying the plan's module packages under hidden names. Its module tree must be whole.
     pub fn stage(&self, cx: &Context, plan: &RootPlan) -> Staging {
         Staging::start(cx, plan, &self.settings)
     }
@@ -160,7 +160,7 @@ impl Applier {
     }
 }
 
-/// It exists only under the root's lock.
+/// Takes one root's steps. It exists only while that root is locked.
 struct StepTaker<'a> {
     applier: &'a Applier,
     cx: &'a Context,

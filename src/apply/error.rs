@@ -13,7 +13,6 @@ pub enum ApplyError {
     File(#[from] FileError),
     #[error(transparent)]
     Scheduler(#[from] SchedulerError),
-
     #[error(transparent)]
     Engine(#[from] EngineError),
     #[error(transparent)]
@@ -31,7 +30,6 @@ impl Diagnose for ApplyError {
         match self {
             Self::File(cause) => cause.diagnostic(),
             Self::Scheduler(cause) => cause.diagnostic(),
-
             Self::Engine(cause) => cause.diagnostic(),
             Self::Child(cause) => cause.diagnostic(),
             Self::EngineFailed { .. } => Diagnostic::error("The engine's init failed", self)

@@ -18,7 +18,7 @@ use crate::query::Means;
 use crate::source::engine::Engine;
 use crate::store::disk;
 
-/// Each is a large process that hashes every provider.
+/// How many engines run at once without a terminal. Each is a large process that hashes every provider.
 const AT_ONCE: usize = 4;
 
 pub(super) fn run(

@@ -47,7 +47,8 @@ pub fn run(invocation: &Invocation, mut request: RunRequest, options: Options) -
     Ok(Exit::of_run(&run))
 }
 
-/// A new root is likely a copy of one that has not changed, and any root may be in another shard.
+/// The state addresses of all roots, where `-changed-since` or `-shard` leaves some out. A new root is likely a copy
+/// of one that has not changed, and any root may be in another shard.
 fn states_without_narrowing(
     invocation: &Invocation,
     workspace: &Workspace,
@@ -108,7 +109,7 @@ fn shared_state_findings(
     findings
 }
 
-/// So they are shown as all errors are: once for each cause, and as annotations.
+/// In the roots' reports, findings are shown as all errors are: once for each cause, and as annotations.
 fn add_to_reports(run: &mut Run<Checked>, findings: &[RootFinding]) {
     for finding in findings
         .iter()
@@ -154,7 +155,7 @@ impl RootCommand for Check {
     }
 }
 
-/// It makes no request.
+/// Finds a root's state address from its repository alone, with no request.
 struct FindState;
 
 impl RootCommand for FindState {

@@ -70,7 +70,7 @@ pub fn run(invocation: &Invocation, request: RunRequest, options: &Options) -> R
     Ok(Exit::of_run(&run))
 }
 
-/// A root that has not changed, or is in another shard, still needs what it has borrowed.
+/// The links between all roots' data folders. A root that this run leaves out still needs what its links lead to.
 fn loans(invocation: &Invocation, workspace: &Workspace) -> Result<Loans> {
     let listed = workspace
         .widened(invocation.cache()?)

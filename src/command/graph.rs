@@ -11,7 +11,7 @@ use crate::plan::modules::{ModulePolicy, ModuleRequest};
 use crate::plan::settings::BackendAccess;
 use crate::report::graph::{self, Dependencies, Format, Graph};
 use crate::report::print_data;
-use crate::workspace::{Attempt, RootCommand, RootJob, Status};
+use crate::workspace::{Attempt, RootCommand, RootJob, Status, Workspace};
 
 pub struct Options {
     pub format: Format,
@@ -21,30 +21,32 @@ pub struct Options {
 pub fn run(invocation: &Invocation, mut request: RunRequest, options: &Options) -> Result<Exit> {
     request.options.backend_access = BackendAccess::Never;
     let workspace = invocation.workspace(request)?;
-    let (graph, exit) = if options.shows_tasks {
-        let run = run_quietly(
-            invocation,
-            &workspace,
-            init::dry_run_of_every_root(&workspace),
-        )?;
-        (Graph::of_tasks(&run.activity.trace), Exit::of_run(&run))
-    } else {
-        let run = run_quietly(invocation, &workspace, SelectVersions)?;
-        let roots = run
-            .roots
-            .iter()
-            .zip(&run.outputs)
-            .filter(|(root, _)| root.status != Status::Empty);
-        (
-            Graph::of_roots(roots.map(|(root, dependencies)| (root.name.as_str(), dependencies))),
-            Exit::of_run(&run),
-        )
+    let (graph, exit) = match options.shows_tasks {
+        true => of_tasks(invocation, &workspace)?,
+        false => of_roots(invocation, &workspace)?,
     };
     print_data(graph::render(&graph, options.format))?;
     Ok(exit)
 }
 
-/// It needs no provider's package.
+fn of_tasks(invocation: &Invocation, workspace: &Workspace) -> Result<(Graph, Exit)> {
+    let command = init::dry_run_of_every_root(workspace);
+    let run = run_quietly(invocation, workspace, command)?;
+    Ok((Graph::of_tasks(&run.activity.trace), Exit::of_run(&run)))
+}
+
+fn of_roots(invocation: &Invocation, workspace: &Workspace) -> Result<(Graph, Exit)> {
+    let run = run_quietly(invocation, workspace, SelectVersions)?;
+    let roots = run
+        .roots
+        .iter()
+        .zip(&run.outputs)
+        .filter(|(root, _)| root.status != Status::Empty)
+        .map(|(root, dependencies)| (root.name.as_str(), dependencies));
+    Ok((Graph::of_roots(roots), Exit::of_run(&run)))
+}
+
+/// Plans a root as far as its providers' versions, and fetches no provider's package.
 struct SelectVersions;
 
 impl RootCommand for SelectVersions {

@@ -2,12 +2,14 @@
 
 use crate::model::digest::Digest;
 
+// The numbers of fields in `ActionResult`, `OutputFile` and `Digest`.
 const OUTPUT_FILES: u64 = 2;
 const PATH: u64 = 1;
 const DIGEST: u64 = 2;
 const HASH: u64 = 1;
 const SIZE: u64 = 2;
 
+// Protobuf's wire types.
 const VARINT: u64 = 0;
 const BYTES: u64 = 2;
 
@@ -66,16 +68,20 @@ fn take_varint(bytes: &mut &[u8]) -> Option<u64> {
     )
 }
 
+/// The contents of the length-delimited fields with this number. `None` for a damaged message.
 fn fields(mut message: &[u8], number: u64) -> Option<Vec<&[u8]>> {
     let mut found = Vec::new();
     while !message.is_empty() {
-        let (tag, value) = (take_varint(&mut message)?, take_varint(&mut message)?);
+        let tag = take_varint(&mut message)?;
+        let value = take_varint(&mut message)?;
         match tag & 7 {
             VARINT => {}
-            BYTES => found.extend(
-                Some(message.split_off(..usize::try_from(value).ok()?)?)
-                    .filter(|_| tag >> 3 == number),
-            ),
+            BYTES => {
+                let content = message.split_off(..usize::try_from(value).ok()?)?;
+                if tag >> 3 == number {
+                    found.push(content);
+                }
+            }
             _ => return None,
         }
     }

@@ -130,6 +130,32 @@ impl fmt::Display for Diagnostic {
 
 impl std::error::Error for Diagnostic {}
 
+impl Snippet {
+    /// The line on which `span` starts, which must lie in `source`. `None` if that line may hold a secret.
+    fn of(source: &[u8], span: Range<usize>) -> Option<Self> {
+        /// Bytes kept on each side of the start, for generated files that are one long line.
+        const REACH: usize = 120;
+        let text =
+            |range: Range<usize>| redact::printable(&String::from_utf8_lossy(&source[range]));
+        let start = span.start;
+        let line_start = memchr::memrchr(b'\n', &source[..start]).map_or(0, |at| at + 1);
+        let line_end = memchr::memchr2(b'\r', b'\n', &source[start..])
+            .map_or(source.len(), |length| start + length);
+        if redact::may_hold_secret(&text(line_start..line_end)) {
+            return None;
+        }
+        let shown = line_start.max(start.saturating_sub(REACH))..line_end.min(start + REACH);
+        let end = span.end.clamp(start, shown.end);
+        let before = text(shown.start..start);
+        let marked = text(start..end);
+        Some(Self {
+            start: before.len(),
+            end: before.len() + marked.len(),
+            text: before + &marked + &text(end..shown.end),
+        })
+    }
+}
+
 impl Place {
     pub fn file(file: &str) -> Self {
         Self {
@@ -141,40 +167,10 @@ impl Place {
 
     /// The line of `source` on which `span` starts, with its text.
     pub fn span(file: &str, source: &[u8], span: Range<usize>) -> Self {
-        /// Bytes kept on each side of the start, for generated files that are one long line.
-        const REACH: usize = 120;
         let start = span.start.min(source.len());
-        let line_start = source[..start]
-            .iter()
-            .rposition(|&byte| byte == b'\n')
-            .map_or(0, |at| at + 1);
-        let rest = &source[start..];
-        let line_end = start
-            + rest
-                .iter()
-                .position(|byte| b"\r\n".contains(byte))
-                .unwrap_or(rest.len());
-        let text =
-            |range: Range<usize>| redact::printable(&String::from_utf8_lossy(&source[range]));
-        let snippet = (!redact::may_hold_secret(&text(line_start..line_end))).then(|| {
-            let last = line_end.min(start + REACH);
-            let end = span.end.clamp(start, last);
-            let (before, marked) = (
-                text(line_start.max(start.saturating_sub(REACH))..start),
-                text(start..end),
-            );
-            Snippet {
-                start: before.len(),
-                end: before.len() + marked.len(),
-                text: before + &marked + &text(end..last),
-            }
-        });
         Self {
-            line: 1 + source[..start]
-                .iter()
-                .filter(|&&byte| byte == b'\n')
-                .count(),
-            snippet,
+            line: 1 + memchr::memchr_iter(b'\n', &source[..start]).count(),
+            snippet: Snippet::of(source, start..span.end),
             ..Self::file(file)
         }
     }

@@ -9,14 +9,14 @@ use crate::model::diagnostic::{Diagnostic, Place, Severity};
 use crate::model::{redact, slash_path};
 use crate::workspace::RootReport;
 
-/// More from one root would bury the first.
+/// The causes of each severity that one root may show. More would bury the first.
 const MOST_PER_ROOT: usize = 10;
 const MOST_ROOTS_NAMED: usize = 5;
 const MOST_PLACES_NAMED: usize = 3;
 
 /// One thing that is wrong, with everywhere that it was met.
 pub(super) struct Cause<'a> {
-    /// It speaks for all. Its place is in the first of `roots`.
+    /// The diagnostic that is shown for all of them. Its place is in the first of `roots`.
     pub first: &'a Diagnostic,
     roots: Vec<&'a str>,
     /// As `FILE:LINE`, from the current folder. That of `first` is among them.

@@ -46,10 +46,20 @@ pub fn render(activity: &Activity) -> String {
     let mut events = Vec::new();
     for (position, (row, id)) in ids.iter_mut().enumerate() {
         *id = position + 1;
-        events.push(json!({ "ph": "M", "name": "thread_name", "pid": 1, "tid": id, "args": { "name": row_name(*row) } }));
+        events.push(json!({
+            "ph": "M",
+            "name": "thread_name",
+            "pid": 1,
+            "tid": id,
+            "args": { "name": row_name(*row) },
+        }));
     }
     for (task, record) in records().enumerate() {
-        let args = json!({ "task": task, "outcome": outcome_name(record.outcome), "reason": record.reason.as_deref().map(redact::clean) });
+        let args = json!({
+            "task": task,
+            "outcome": outcome_name(record.outcome),
+            "reason": record.reason.as_deref().map(redact::clean),
+        });
         events.extend(record.slices.iter().map(|slice| {
             json!({
                 "ph": "X",

@@ -1,7 +1,7 @@
 //! The embedded loopback registry and the generated monorepo behind `demo`, `bench` and the tests.
 //!
-//! Nothing here imports from the rest of the crate, so a mistake in tfinit's reading of a protocol
-//! cannot be mirrored by the server that tests it.
+//! It imports only `model/sync.rs` from the rest of the crate, so a mistake in tfinit's reading of a
+//! protocol cannot be mirrored by the server that tests it.
 
 #![cfg_attr(
     not(feature = "internals"),

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use hcl::edit::expr::Expression;
 use hcl::edit::template::{Directive, Element, HeredocTemplate, StringTemplate, Strip, Template};
-use hcl::edit::{Span, Spanned, parser};
+use hcl::edit::{Spanned, parser};
 
 use super::convert::{string, to_text};
 use super::error::{Result, invalid};
@@ -62,7 +62,9 @@ impl Evaluator<'_> {
     }
 
     fn template(&mut self, template: &Template, style: Style) -> Result<Value> {
-        if let (1, Some(Element::Interpolation(lone))) = (template.len(), template.get(0)) {
+        if template.len() == 1
+            && let Some(Element::Interpolation(lone)) = template.get(0)
+        {
             return self.value(&lone.expr);
         }
         let mut layout = Layout {
@@ -152,19 +154,12 @@ impl Layout<'_> {
                     let head = &directive.for_expr;
                     let body = self.add_section(head.strip, &head.template)?;
                     self.add_tag(directive.endfor_expr.strip);
-                    let (key, value, collection) = (
-                        head.key_var.as_ref(),
-                        &head.value_var,
-                        &head.collection_expr,
-                    );
-                    Ok(Node::For(
-                        Loop {
-                            key,
-                            value,
-                            collection,
-                        },
-                        body,
-                    ))
+                    let head = Loop {
+                        key: head.key_var.as_ref(),
+                        value: &head.value_var,
+                        collection: &head.collection_expr,
+                    };
+                    Ok(Node::For(head, body))
                 }
             },
         }
@@ -176,7 +171,9 @@ impl Layout<'_> {
     }
 
     fn add_tag(&mut self, strip: Strip) {
-        if let (true, Some(Some(previous))) = (strip.strip_start(), self.pieces.last_mut()) {
+        if strip.strip_start()
+            && let Some(Some(previous)) = self.pieces.last_mut()
+        {
             previous.truncate(previous.trim_end().len());
         }
         self.pieces.push(None);
@@ -196,10 +193,9 @@ impl Layout<'_> {
             self.pieces
                 .extend(text.split_inclusive('\n').map(|line| Some(line.to_owned())));
         }
-        if let (true, Some(Some(first))) = (
-            std::mem::take(&mut self.strip_next),
-            self.pieces.get_mut(start),
-        ) {
+        if std::mem::take(&mut self.strip_next)
+            && let Some(Some(first)) = self.pieces.get_mut(start)
+        {
             *first = first.trim_start().to_owned();
         }
         Ok(start..self.pieces.len())

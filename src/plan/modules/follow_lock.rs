@@ -57,6 +57,8 @@ impl Locking {
         self.placed.provenance(key, &inputs.package_folder(key))
     }
 
+    /// A folder that is known to hold what the lock says, or what a new entry can name, stays. Any other call gets the
+    /// locked package, or a newly chosen one if it has no entry.
     pub async fn follow<'a>(
         &self,
         inputs: &Inputs,

@@ -32,7 +32,6 @@ pub use self::lock::ModuleLockPlan;
 pub use self::moved_tags::MovedTag;
 pub(super) use self::moved_tags::moved_tags;
 pub use self::placed::PlacedModules;
-
 pub use self::planned::{
     CopyTally, FolderContent, ModuleInstallation, PlannedModule, UnfollowedCall,
 };

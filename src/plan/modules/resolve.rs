@@ -25,7 +25,7 @@ use crate::plan::settings::Upgrade;
 use crate::plan::warning::Warning;
 use crate::query::modules::ModuleContent;
 
-/// It shares a folder with the packages, so no key may have its name.
+/// The manifest shares a folder with the packages, so no key may have its name.
 const MANIFEST: &str = "modules.json";
 
 pub(super) struct Resolver<'a> {
@@ -60,6 +60,7 @@ pub(super) enum FolderChange {
 }
 
 impl Resolver<'_> {
+    /// Keeps what is installed for the call, or gets its package. A module lock has the last word on a remote call.
     pub async fn resolve(
         &self,
         parent: &Frame<'_>,
@@ -221,6 +222,7 @@ impl Resolver<'_> {
         is_in_a_package && !parent.package_dir.as_ref().is_some_and(is_below)
     }
 
+    /// A call that keeps its record may still get its package again, if its copy is damaged.
     async fn keep(
         &self,
         wanted: &Wanted,
@@ -280,6 +282,7 @@ impl Resolver<'_> {
         ))
     }
 
+    /// From here on, the root's reader finds `content` in the call's folder, although nothing has been placed yet.
     fn fill(&self, key: &str, content: ModuleContent) -> Result<FolderChange, ModuleError> {
         if !can_name_a_folder(key) {
             return Err(ModuleError::InvalidKey(key.to_owned()));

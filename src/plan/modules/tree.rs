@@ -57,18 +57,17 @@ async fn try_plan(
     root: &RootModule,
     request: &ModuleRequest,
 ) -> Result<Tree, Problems> {
-    let earlier = match request.policy {
-        ModulePolicy::RepositoryOnly => Manifest::default(),
-        _ if request.ignores_installed => Manifest::default(),
-        _ => read_manifest(inputs)?,
+    let is_checked = request.policy != ModulePolicy::RepositoryOnly;
+    let earlier = match is_checked && !request.ignores_installed {
+        true => read_manifest(inputs)?,
+        false => Manifest::default(),
     };
-    let found_lock = match request.policy {
-        ModulePolicy::RepositoryOnly => lock::read(inputs).unwrap_or_default(),
-        _ => lock::read(inputs)?,
+    let found_lock = match lock::read(inputs) {
+        Err(_) if !is_checked => None,
+        read => read?,
     };
     let gets_lock = request.creates_lock || inputs.reader.settings.project.locks_modules;
-    let is_locked =
-        request.policy != ModulePolicy::RepositoryOnly && (found_lock.is_some() || gets_lock);
+    let is_locked = is_checked && (found_lock.is_some() || gets_lock);
     let real_modules_dir = inputs.reader.resolve_links(&inputs.data_dir().modules())?;
     let resolver = Resolver {
         inputs,
@@ -80,25 +79,8 @@ async fn try_plan(
     };
 
     let installs = request.policy == ModulePolicy::Install;
-    let upgrades = installs && inputs.options().upgrade == Upgrade::Everything;
-    let frame = Frame {
-        scope: root.scope.clone(),
-        key: String::new(),
-        location: inputs.reader.location("."),
-        package_dir: None,
-        trust: if upgrades { Trust::None } else { Trust::All },
-        caller: None,
-        depth: 0,
-    };
-
     let tests = root.tests.as_deref().unwrap_or_default();
-    let mut whole = walk_all(&Walk::new(&resolver, Pass::First), &frame, tests).await;
-    if whole.is_unfinished {
-        whole = walk_all(&Walk::new(&resolver, Pass::Last), &frame, tests).await;
-    }
-    whole
-        .problems
-        .append(root.tests.as_ref().err().cloned().unwrap_or_default());
+    let mut whole = walk_tree(&resolver, root).await;
 
     let needs = needs(&whole.scopes, &root.scope, tests);
     let upgraded = whole
@@ -111,7 +93,7 @@ async fn try_plan(
     let has_calls = !whole.resolutions.is_empty();
     let mut installation =
         (installs && has_calls).then(|| installation(earlier.clone(), whole.resolutions));
-    if has_calls && whole.problems.is_empty() && request.policy != ModulePolicy::RepositoryOnly {
+    if has_calls && whole.problems.is_empty() && is_checked {
         let apportioner = Apportioner::new(&resolver, &whole.modules, tests);
         let outcome = match &mut installation {
             Some(installation) => apportioner.apportion(installation).await,
@@ -129,6 +111,32 @@ async fn try_plan(
         warnings: whole.warnings,
         problems: whole.problems,
     })
+}
+
+/// The tree is walked a second time if a local source leads into another call's package.
+async fn walk_tree(resolver: &Resolver<'_>, root: &RootModule) -> Branch {
+    let inputs = resolver.inputs;
+    let installs = resolver.request.policy == ModulePolicy::Install;
+    let upgrades = installs && inputs.options().upgrade == Upgrade::Everything;
+    let frame = Frame {
+        scope: root.scope.clone(),
+        key: String::new(),
+        location: inputs.reader.location("."),
+        package_dir: None,
+        trust: if upgrades { Trust::None } else { Trust::All },
+        caller: None,
+        depth: 0,
+    };
+
+    let tests = root.tests.as_deref().unwrap_or_default();
+    let mut whole = walk_all(&Walk::new(resolver, Pass::First), &frame, tests).await;
+    if whole.is_unfinished {
+        whole = walk_all(&Walk::new(resolver, Pass::Last), &frame, tests).await;
+    }
+    whole
+        .problems
+        .append(root.tests.as_ref().err().cloned().unwrap_or_default());
+    whole
 }
 
 /// Only a whole tree that may be installed can change the lock.
@@ -218,8 +226,12 @@ fn installation(earlier: Manifest, resolutions: Vec<Resolution>) -> ModuleInstal
     {
         match folder {
             FolderChange::None => {}
-            FolderChange::Fill(content) => installation.packages.extend([(key.clone(), content)]),
-            FolderChange::Vacate => installation.vacated.extend([key.clone()]),
+            FolderChange::Fill(content) => {
+                installation.packages.insert(key.clone(), content);
+            }
+            FolderChange::Vacate => {
+                installation.vacated.insert(key.clone());
+            }
         }
         installation.manifest.0.insert(key, record);
     }

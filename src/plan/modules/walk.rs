@@ -33,7 +33,7 @@ pub(super) struct Walk<'a> {
 /// A local source may lead into another call's package, and must be read as that will be, not as it is.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Pass {
-    /// It puts such calls off.
+    /// Such calls are put off.
     First,
     /// The packages are known by now.
     Last,
@@ -90,10 +90,12 @@ impl<'w> Walk<'w> {
         }
     }
 
+    /// A plan of the repository alone passes over every problem that it can, and over remote calls.
     fn is_checked(&self) -> bool {
         self.resolver.request.policy != ModulePolicy::RepositoryOnly
     }
 
+    /// Plans the module of `frame` and all below it. `call` is its caller's key and its source.
     pub fn enter<'a>(
         &'a self,
         frame: &'a Frame<'a>,
@@ -195,18 +197,10 @@ impl<'w> Walk<'w> {
                 .into_result()?;
         }
         let mut branch = self.enter_called(parent, &child, wanted, own).await;
-        if let Some(argument) = call
-            .repetition
-            .as_ref()
-            .filter(|_| self.is_checked() && branch.configures_providers)
-        {
-            let error = ModuleError::Repeated {
-                name: name.to_owned(),
-                argument: argument.clone(),
-            };
+        if self.is_checked() && branch.configures_providers {
             branch
                 .problems
-                .append(Problems::from(error).at(|| scope.locate(call.site, &[argument])));
+                .append(repetition_problem(scope, name, call));
         }
         Ok(branch)
     }
@@ -252,7 +246,7 @@ impl<'w> Walk<'w> {
         Ok(self.enter_called(root, &child, wanted, own).await)
     }
 
-    /// It is counted before anything is fetched, so that a fan-out ends at the limit.
+    /// A call is counted before anything is fetched for it, so that a fan-out ends at the limit.
     fn count(&self, key: &str, depth: u64) -> Result<(), Problems> {
         let calls = self.calls.fetch_add(1, Ordering::Relaxed) + 1;
         limits::MODULE_COUNT.check(calls, "The module tree")?;
@@ -333,6 +327,18 @@ impl<'w> Walk<'w> {
         }
         own
     }
+}
+
+/// For a call of a module that configures a provider itself, or calls one that does.
+fn repetition_problem(scope: &ModuleScope, name: &str, call: &Call) -> Problems {
+    let Some(argument) = &call.repetition else {
+        return Problems::default();
+    };
+    let error = ModuleError::Repeated {
+        name: name.to_owned(),
+        argument: argument.clone(),
+    };
+    Problems::from(error).at(|| scope.locate(call.site, &[argument]))
 }
 
 fn written(scope: &ModuleScope, call: &Call) -> Result<Written, Problems> {

@@ -63,7 +63,7 @@ impl<'a> ProjectPlatforms<'a> {
             .map(drop)
     }
 
-    /// It makes no request.
+    /// Whether the entry has enough `h1:` hashes, going only by the packages that this machine has verified.
     async fn seems_complete(&self, provider: &PlannedProvider) -> Result<bool, Problems> {
         let sources = sources::allowed(self.inputs, &provider.target.address)?;
         let locked = &provider.entry.hashes;

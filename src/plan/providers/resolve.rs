@@ -160,8 +160,10 @@ impl ChosenProvider<'_> {
         self.earlier.map_or(&[], |entry| &entry.hashes)
     }
 
+    /// Gives the lock entry, and the package to place unless the installed folder is right.
     async fn settle(&self) -> Result<(LockEntry, Option<ProviderPackage>), Problems> {
-        let (inputs, locked) = (self.inputs, self.locked());
+        let inputs = self.inputs;
+        let locked = self.locked();
         // Loading the stored package mends its files' modes, so it comes before a look at the root's links to them.
         let stored = obtain::stored_as_locked(inputs, self.sources, self.target, locked).await?;
         if let Some(earlier) = self.earlier

@@ -242,7 +242,8 @@ impl<'p> Assessor<'p> {
         call: &Call<'p>,
         standing: &mut Standing,
     ) -> Result<(), QueryError> {
-        let (cx, flavor) = (&self.inputs.cx, self.inputs.engine.flavor);
+        let cx = &self.inputs.cx;
+        let flavor = self.inputs.engine.flavor;
         let repository = address.repository.clone();
         let tags = cx.ask(OciVersionTags { repository, flavor }).await?;
         let in_use = match &address.reference {

@@ -81,16 +81,12 @@ impl Graph {
                     .and_then(|(key, _)| by_key.get(key.as_str()));
                 let own = Node::of_module(root, module, caller);
                 edges.extend(caller.map(|caller| (caller.clone(), own.clone())));
-                for (address, version) in module
-                    .module
-                    .requirements
-                    .keys()
-                    .filter_map(|address| dependencies.providers.get_key_value(address))
-                {
-                    edges.insert((
-                        own.clone(),
-                        Node::new("provider", &address.to_string(), Some(version.to_string())),
-                    ));
+                for address in module.module.requirements.keys() {
+                    if let Some(version) = dependencies.providers.get(address) {
+                        let provider =
+                            Node::new("provider", &address.to_string(), Some(version.to_string()));
+                        edges.insert((own.clone(), provider));
+                    }
                 }
                 by_key.insert(&module.key, own);
             }

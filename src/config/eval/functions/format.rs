@@ -63,7 +63,9 @@ fn format_list(call: &Call<'_>) -> Result<Value> {
 
 fn format(pattern: &str, arguments: &[&Value]) -> Result<String> {
     let mut output = String::new();
-    let (mut rest, mut last_used, mut highest_used) = (pattern, 0, 0);
+    let mut rest = pattern;
+    let mut last_used = 0;
+    let mut highest_used = 0;
     while let Some((literal, after)) = rest.split_once('%') {
         output.push_str(literal);
         if let Some(after) = after.strip_prefix('%') {

@@ -104,7 +104,8 @@ fn range(call: &Call<'_>) -> Result<Value> {
     if step == 0.0 || (end - start) * step < 0.0 {
         return Err(invalid("the step does not lead from the start to the end"));
     }
-    let (mut items, mut next) = (Vec::new(), start);
+    let mut items = Vec::new();
+    let mut next = start;
     while (end - next) * step > 0.0 {
         if items.len() == MAX_RANGE_LENGTH {
             return Err(invalid(format!(

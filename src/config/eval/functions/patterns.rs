@@ -52,7 +52,8 @@ fn replace(call: &Call<'_>) -> Result<Value> {
         return Ok(string(text.replace(&search, &replacement)));
     };
     let references = replacement.matches('$').count();
-    let (mut output, mut copied) = (String::new(), 0);
+    let mut output = String::new();
+    let mut copied = 0;
     for captures in compile(call, pattern, &text)?.captures_iter(&text) {
         let Some(whole) = captures.get(0) else {
             continue;

@@ -65,7 +65,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
 /// that need Unicode's full segmentation tables are refused.
 pub(super) fn graphemes(text: &str) -> Result<Vec<&str>> {
     let mut clusters = Vec::new();
-    let (mut start, mut previous) = (0, None::<char>);
+    let mut start = 0;
+    let mut previous = None;
     for (offset, c) in text.char_indices() {
         if matches!(u32::from(c), 0x600..=0x605 | 0x900..=0x11FF | 0x200C | 0x200D | 0xFF9E | 0xFF9F)
             || matches!(u32::from(c), 0x1F1E6..=0x1F1FF | 0x1F3FB..=0x1F3FF | 0xE0020..=0xE007F)
