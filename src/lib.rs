@@ -8,6 +8,7 @@ mod command;
 mod config;
 mod format;
 mod model;
+mod os;
 mod plan;
 mod query;
 mod report;
@@ -32,5 +33,6 @@ pub mod internals;
 pub fn run(
     arguments: impl IntoIterator<Item = impl Into<std::ffi::OsString>>,
 ) -> std::process::ExitCode {
-    cli::run(arguments.into_iter().map(Into::into).collect())
+    let arguments = arguments.into_iter().map(Into::into).collect();
+    os::run_program(|| cli::run(arguments))
 }

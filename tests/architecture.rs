@@ -1,4 +1,5 @@
 //! The shape of the source tree: imports point down a list of layers, and no files import each other in a circle.
+//! What differs by operating system lies in the lowest layer.
 //!
 //! A file imports the file that defines what it names, wherever that name is re-exported. A `mod`
 //! line alone imports nothing, but a `use` of a child does. Unit tests are left out.
@@ -13,7 +14,7 @@ use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
 
 /// From the top down. A layer may import only those after it.
-const LAYERS: [&str; 15] = [
+const LAYERS: [&str; 16] = [
     "lib.rs",
     "internals",
     "cli",
@@ -29,11 +30,15 @@ const LAYERS: [&str; 15] = [
     "config",
     "format",
     "model",
+    "os",
 ];
 /// It tests the other layers' reading of protocols, so it shares no code with them.
 const SELF_CONTAINED: &str = "sample";
 /// It knows no protocol, so `SELF_CONTAINED` may import it too.
 const OPEN_TO_ALL: &str = "model/sync.rs";
+
+/// Above `os`, only these files may choose code by system. The copier for Linux works on a package's handles.
+const KNOW_THE_SYSTEM: [&str; 2] = ["store/placement/mod.rs", "store/placement/linux.rs"];
 
 /// The names between `::`.
 type Names = Vec<String>;
@@ -46,6 +51,8 @@ struct Outline {
     /// What each `use` calls its target.
     aliases: BTreeMap<String, Names>,
     mentions: BTreeSet<Names>,
+    /// Each `cfg` that names a system, and each call that gives a verbatim path on Windows.
+    unportable: Vec<String>,
 }
 
 impl Outline {
@@ -59,11 +66,24 @@ impl Outline {
     fn add_inline_module(&mut self, item: &syn::ItemMod) {
         let mut inner = Self::default();
         visit::visit_item_mod(&mut inner, item);
+        self.unportable.extend(inner.unportable);
         for mut names in inner.mentions {
             if names[0] == "super" {
                 names[0] = "self".to_owned();
             }
             self.mentions.insert(names);
+        }
+    }
+
+    fn add_condition(&mut self, name: &syn::Path, condition: String) {
+        let is_cfg = ["cfg", "cfg_attr", "cfg_select"]
+            .iter()
+            .any(|cfg| name.is_ident(cfg));
+        let names_system = ["unix", "windows", "target_os", "target_family"]
+            .iter()
+            .any(|word| condition.contains(word));
+        if is_cfg && names_system {
+            self.unportable.push(condition);
         }
     }
 
@@ -108,9 +128,13 @@ fn text_of(attribute: &syn::Attribute) -> String {
 impl Visit<'_> for Outline {
     fn visit_item_mod(&mut self, item: &syn::ItemMod) {
         let attributes: Vec<_> = item.attrs.iter().map(text_of).collect();
-        if attributes.iter().any(|text| text == "test") {
+        let is_for_tests = |text: &String| text == "test" || text.starts_with("all (test ,");
+        if attributes.iter().any(is_for_tests) {
             return;
         }
+        item.attrs
+            .iter()
+            .for_each(|attribute| self.visit_attribute(attribute));
         if item.content.is_some() {
             return self.add_inline_module(item);
         }
@@ -118,6 +142,17 @@ impl Visit<'_> for Outline {
         let files = quoted.filter(|text| text.ends_with(".rs"));
         self.children
             .push((item.ident.to_string(), files.map(str::to_owned).collect()));
+    }
+
+    fn visit_attribute(&mut self, attribute: &syn::Attribute) {
+        self.add_condition(attribute.path(), text_of(attribute));
+    }
+
+    fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
+        if call.method == "canonicalize" {
+            self.unportable.push(call.method.to_string());
+        }
+        visit::visit_expr_method_call(self, call);
     }
 
     fn visit_item_use(&mut self, item: &syn::ItemUse) {
@@ -136,6 +171,7 @@ impl Visit<'_> for Outline {
     }
 
     fn visit_macro(&mut self, call: &syn::Macro) {
+        self.add_condition(&call.path, call.tokens.to_string());
         let list = Punctuated::<syn::Expr, syn::Token![,]>::parse_terminated;
         for argument in call.parse_body_with(list).iter().flatten() {
             self.visit_expr(argument);
@@ -249,6 +285,26 @@ impl Library {
             .collect()
     }
 
+    /// What belongs behind a function of `os`, but lies elsewhere.
+    fn unportable(&self) -> Vec<String> {
+        let mut found = Vec::new();
+        for File { path, outline, .. } in &self.0 {
+            if path.starts_with("os/") || KNOW_THE_SYSTEM.contains(&path.as_str()) {
+                continue;
+            }
+            let mentions = outline.mentions.iter().map(|names| names.join("::"));
+            let of_a_system = mentions.filter(|name| {
+                ["std::os::", "rustix::", "libc::", "windows_sys::"]
+                    .iter()
+                    .any(|start| name.starts_with(start))
+                    || name.ends_with("fs::canonicalize")
+            });
+            let all = of_a_system.chain(outline.unportable.iter().cloned());
+            found.extend(all.map(|text| format!("{path}: {text}")));
+        }
+        found
+    }
+
     fn upward_imports(&self) -> Vec<String> {
         let imports = self.imports().into_iter();
         imports
@@ -291,6 +347,33 @@ fn no_files_import_each_other_in_a_circle() {
 fn imports_point_down() {
     let upward = tfinit().upward_imports();
     assert!(upward.is_empty(), "{upward:#?}");
+}
+
+#[test]
+fn what_differs_by_system_lies_in_os() {
+    let unportable = tfinit().unportable();
+    assert!(
+        unportable.is_empty(),
+        "use src/os/, such as `os::IS_WINDOWS` or `RealPath`, for {unportable:#?}"
+    );
+}
+
+#[test]
+fn code_for_one_system_is_found_in_any_form_but_not_in_tests() {
+    let library = library_of(&[
+        ("lib.rs", "mod os; mod store;"),
+        ("os/mod.rs", "#[cfg(unix)] fn f() {}"),
+        (
+            "store/mod.rs",
+            "use std::os::fd; #[cfg(not(unix))] fn f() { g(cfg!(windows)).canonicalize() }
+             #[cfg(all(test, unix))] mod tests { use std::os::unix; }",
+        ),
+    ]);
+    let expected = ["std::os::fd", "not (unix)", "canonicalize", "windows"];
+    assert_eq!(
+        library.unportable(),
+        expected.map(|text| format!("store/mod.rs: {text}"))
+    );
 }
 
 #[test]

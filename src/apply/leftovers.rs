@@ -8,6 +8,7 @@ use crate::model::host::Host;
 use crate::model::provider::ProviderAddress;
 use crate::model::provider_version::ProviderVersion;
 use crate::model::{file_name, slash_path};
+use crate::os::RealPath;
 use crate::plan::settings::DataDir;
 use crate::plan::{InUse, Root};
 use crate::store::{self, disk};
@@ -83,7 +84,7 @@ impl DataFolder<'_> {
         if folder.is_symlink() {
             return Err(Refusal::LinkedDataFolder(self.names.path().to_owned()));
         }
-        match folder.canonicalize() {
+        match folder.real_path() {
             Ok(real) if self.root.path.starts_with(&real) => Err(Refusal::DataFolderHoldsRoot),
             _ => Ok(()),
         }

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 
 use walkdir::WalkDir;
 
+use crate::os::RealPath;
 use crate::plan::Root;
 use crate::plan::settings::DataDir;
 
@@ -31,7 +32,7 @@ impl Loans {
                 let below = WalkDir::new(&folder).max_depth(depth).into_iter().flatten();
                 let links = below.filter(|entry| entry.path_is_symlink());
                 let ends = links.map(|link| link.into_path()).chain([folder.clone()]);
-                let ends = ends.filter_map(|path| path.canonicalize().ok());
+                let ends = ends.filter_map(|path| path.real_path().ok());
                 loans.extend(ends.map(|end| (end, root.name.clone())));
             }
         }
@@ -45,7 +46,7 @@ impl Loans {
             .map(|folder| lender.on_disk(folder))
             // Nothing is removed behind a link.
             .filter(|folder| !folder.is_symlink())
-            .filter_map(|folder| folder.canonicalize().ok())
+            .filter_map(|folder| folder.real_path().ok())
             .find_map(|folder| {
                 self.0
                     .range((folder.clone(), String::new())..)

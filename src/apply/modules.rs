@@ -48,7 +48,7 @@ pub(super) fn place(
         (None, FolderContent::Link(target)) => {
             set_aside(cache, folder)?;
             disk::create_folders(folder.parent().unwrap_or(folder))?;
-            disk::symlink(target, folder)
+            disk::link_folder(target, folder)
         }
     }
 }

@@ -1,11 +1,13 @@
 //! The step that fills a provider's folder.
 
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use walkdir::WalkDir;
 
 use super::modules::set_aside;
-use crate::model::file_error::FileError;
+use crate::model::file_error::{FileError, IoContext};
+use crate::os::RealPath;
 use crate::plan::providers::ProviderContent;
 use crate::store::package::Package;
 use crate::store::placement::ProviderPlacer;
@@ -33,8 +35,8 @@ fn is_sealed_copy(folder: &Path, package: &Package) -> bool {
 }
 
 fn is_same_folder(one: &Path, other: &Path) -> bool {
-    one.canonicalize()
-        .is_ok_and(|real| other.canonicalize().is_ok_and(|other| other == real))
+    one.real_path()
+        .is_ok_and(|real| other.real_path().is_ok_and(|other| other == real))
 }
 
 /// The folder is replaced whole, never written into: a running provider keeps its file, and a stray one is gone.
@@ -56,8 +58,26 @@ pub(super) fn place(
         // A mirror inside the data folder is already where it would be linked to.
         ProviderContent::Linked(mirrored) if is_same_folder(mirrored, folder) => Ok(()),
         ProviderContent::Linked(mirrored) => {
-            disk::symlink(mirrored, staged.path())?;
+            link_or_copy(mirrored, staged.path())?;
             install(staged)
         }
     }
+}
+
+/// Without the right to make links, the engines copy. They would not follow a junction.
+fn link_or_copy(mirrored: &Path, target: &Path) -> Result<(), FileError> {
+    match disk::symlink(mirrored, target) {
+        Err(FileError::Io { cause, .. }) if cause.kind() == ErrorKind::Unsupported => {}
+        outcome => return outcome,
+    }
+    for entry in WalkDir::new(mirrored).follow_links(true) {
+        let entry = entry.map_err(io::Error::from).context("read", mirrored)?;
+        let from = entry.path();
+        let to = target.join(from.strip_prefix(mirrored).unwrap_or(from));
+        match entry.file_type().is_dir() {
+            true => disk::create_folder(&to)?,
+            false => disk::copy(from, &to)?,
+        }
+    }
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! Finds the command that the arguments name, and reports an error that ends it.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -21,9 +21,9 @@ pub fn run(arguments: Vec<OsString>) -> ExitCode {
     let program = arguments.first().map_or(Path::new(""), Path::new);
     let arguments = arguments.get(1..).unwrap_or_default();
     let environment = Environment::capture();
-    let invoked_as = program
-        .file_stem()
-        .and_then(|name| Flavor::of_command(name.to_str()?));
+    // Windows and macOS start a program by its name in any case.
+    let name = program.file_stem().map(OsStr::to_ascii_lowercase);
+    let invoked_as = name.and_then(|name| Flavor::of_command(name.to_str()?));
     let mut invocation = Invocation {
         invoked_as,
         started_in: std::env::current_dir().unwrap_or_default(),

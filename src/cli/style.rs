@@ -7,6 +7,7 @@ use super::flags::Arguments;
 use crate::command::Invocation;
 use crate::config::environment::Environment;
 use crate::model::file_name;
+use crate::os;
 use crate::report::diagnostics::Color;
 use crate::report::{Messages, Style};
 
@@ -17,7 +18,8 @@ pub fn color(environment: &Environment, arguments: &[OsString], stands_in: bool)
         || environment.get("TERM") == Some("dumb")
         || !std::io::stderr().is_terminal()
         || (stands_in && !std::io::stdout().is_terminal())
-        || own_words.any(|word| word == "-no-color" || word == "--no-color");
+        || own_words.any(|word| word == "-no-color" || word == "--no-color")
+        || !os::enable_colors();
     if is_plain {
         Color::Never
     } else {

@@ -7,6 +7,7 @@ use super::invocation::{Invocation, RunRequest};
 use super::reporting::show_notice;
 use crate::model::diagnostic::Result;
 use crate::model::{file_name, slash_path};
+use crate::os::RealPath;
 use crate::report::print_data;
 use crate::report::roots::Listing;
 use crate::workspace::ListedRoot;
@@ -31,7 +32,7 @@ pub fn run(invocation: &Invocation, selection: Selection, options: &Options) -> 
     roots.sort_by(|one, other| one.root.name.cmp(&other.root.name));
     let listing = Listing {
         roots: &roots,
-        here: &here.canonicalize().unwrap_or_default(),
+        here: &here.real_path().unwrap_or_default(),
         explains: options.explains,
     };
     print_data(match options.is_json {

@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::Command;
 use std::time::Instant;
 
 use super::exit::Exit;
@@ -14,8 +13,9 @@ use crate::model::diagnostic::{Diagnostic, Result};
 use crate::model::engine::Flavor;
 use crate::model::file_error::IoContext;
 use crate::model::file_name;
+use crate::os::{self, Interruption};
 use crate::report::jobs::JobsReport;
-use crate::source::child::{Interruption, Streams};
+use crate::source::child::Streams;
 use crate::workspace::jobs::{JobEvent, Jobs, Outcome, RootRun};
 use crate::workspace::{RootReport, Status};
 
@@ -89,10 +89,10 @@ impl CommandLine {
         let mut command = match engine {
             Some(engine) => engine.require_binary("run this command")?.command(),
             // Systems differ in where a relative path starts when the child gets another folder.
-            None if program.components().count() > 1 && folder.join(program).exists() => {
-                Command::new(folder.join(program))
+            None if program.components().count() > 1 && is_program(&folder.join(program)) => {
+                os::command(folder.join(program))
             }
-            None => Command::new(program),
+            None => os::command(program),
         };
         command
             .args(&self.arguments)
@@ -116,4 +116,9 @@ fn is_named_like_an_engine(program: &Path) -> bool {
     let name = program.file_name().unwrap_or_default().to_string_lossy();
     let without_version = name.trim_end_matches(|character: char| !character.is_alphabetic());
     Flavor::of_command(without_version).is_some() || without_version == "terragrunt"
+}
+
+fn is_program(path: &Path) -> bool {
+    let files = os::program_files(path);
+    files.iter().any(|file| Path::new(file).exists())
 }

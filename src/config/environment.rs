@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::model::file_name;
+use crate::os;
 
 #[derive(Clone, Default)]
 pub struct Environment(BTreeMap<String, String>);
@@ -23,7 +24,7 @@ impl Environment {
         let any_case = || {
             self.0
                 .iter()
-                .find(|(key, _)| cfg!(windows) && key.eq_ignore_ascii_case(name))
+                .find(|(key, _)| os::IS_WINDOWS && key.eq_ignore_ascii_case(name))
                 .map(|(_, value)| value)
         };
         self.0

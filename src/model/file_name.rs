@@ -7,6 +7,8 @@ use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::path::Path;
 
+use crate::os;
+
 const ESCAPE_BASE: u32 = 0x10_ff00;
 
 fn escaped_byte(character: char) -> Option<u8> {
@@ -39,18 +41,8 @@ pub fn to_bytes(text: &str) -> Cow<'_, [u8]> {
     Cow::Owned(bytes)
 }
 
-#[cfg(unix)]
 pub fn to_path(text: &str) -> Cow<'_, Path> {
-    use std::os::unix::ffi::OsStringExt;
-    match to_bytes(text) {
-        Cow::Borrowed(_) => Cow::Borrowed(Path::new(text)),
-        Cow::Owned(bytes) => Cow::Owned(std::ffi::OsString::from_vec(bytes).into()),
-    }
-}
-
-#[cfg(not(unix))]
-pub fn to_path(text: &str) -> Cow<'_, Path> {
-    Cow::Borrowed(Path::new(text))
+    os::path_of(to_bytes(text))
 }
 
 pub fn is_utf8(text: &str) -> bool {

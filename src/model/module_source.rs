@@ -9,6 +9,7 @@ use super::host::Host;
 use super::secret_url::SecretUrl;
 use super::url_query::{UrlQuery, split_query};
 use super::{slash_path, source_shorthand};
+use crate::os;
 
 /// It prints masked. The whole text is [`Self::normal_form`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -231,7 +232,7 @@ pub fn split_getter(text: &str) -> (Option<&str>, &str) {
 
 pub fn scheme(address: &str) -> Option<&str> {
     let (scheme, _) = address.split_once(':')?;
-    let is_drive = cfg!(windows) && scheme.len() == 1;
+    let is_drive = os::IS_WINDOWS && scheme.len() == 1;
     let well_formed = scheme.starts_with(|first: char| first.is_ascii_alphabetic())
         && scheme
             .bytes()
@@ -265,7 +266,7 @@ fn split_subdir(text: &str) -> Result<(String, String), AddressError> {
         "" => String::new(),
         written => slash_path::clean(written),
     };
-    if slash_path::escapes(&subdir) || (cfg!(windows) && subdir.contains(['\\', ':'])) {
+    if slash_path::escapes(&subdir) || (os::IS_WINDOWS && subdir.contains(['\\', ':'])) {
         // With `//` in a password, the rest of the password passes for the subdirectory.
         let shown = SecretUrl::new(text).scrub(&subdir);
         return Err(AddressError::SubdirEscapes(shown));

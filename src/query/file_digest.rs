@@ -10,6 +10,7 @@ use super::error::QueryError;
 use super::means::{Context, Means};
 use crate::model::digest::Digest;
 use crate::model::task_kind::Kind;
+use crate::os;
 use crate::scheduler::{Action, Memory, OnDisk, Pool, Query, Remembered, Unkeyed};
 use crate::store::disk;
 use crate::store::observation::Stat;
@@ -46,8 +47,8 @@ impl FileDigest {
         let modified = metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH);
         Self {
             by_seal: by_seal(&path, metadata.len(), modified),
-            by_inode: Recognised::Settled(device_of(metadata, &path), Stat::of(metadata)),
-            is_settled: Stat::settled(metadata, seen_at).is_some(),
+            by_inode: Recognised::Settled(device_of(metadata, &path), Stat::of(&path, metadata)),
+            is_settled: Stat::settled(&path, metadata, seen_at).is_some(),
             path: Unkeyed(path),
             label: Unkeyed(label),
         }
@@ -100,15 +101,10 @@ fn by_seal(path: &Path, size: u64, modified: SystemTime) -> Recognised {
     Recognised::Sealed(name, size, modified.max(SystemTime::UNIX_EPOCH))
 }
 
-#[cfg(unix)]
-fn device_of(metadata: &Metadata, _: &Path) -> Vec<u8> {
-    std::os::unix::fs::MetadataExt::dev(metadata)
-        .to_le_bytes()
-        .to_vec()
-}
-
-/// Without inodes, only the path tells two files apart.
-#[cfg(not(unix))]
-fn device_of(_: &Metadata, path: &Path) -> Vec<u8> {
-    path.as_os_str().as_encoded_bytes().to_vec()
+fn device_of(metadata: &Metadata, path: &Path) -> Vec<u8> {
+    match os::identity_of(path, metadata).map(|identity| identity.file) {
+        Some((device, _)) => device.to_le_bytes().to_vec(),
+        // Without inodes, only the path tells two files apart.
+        None => path.as_os_str().as_encoded_bytes().to_vec(),
+    }
 }

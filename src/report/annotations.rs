@@ -5,6 +5,7 @@ use std::path::Path;
 use super::causes::Cause;
 use super::output::{annotated_checkout, print_workflow_command};
 use crate::model::{redact, slash_path};
+use crate::os::RealPath;
 
 /// Does nothing outside GitHub Actions.
 pub(super) fn print(causes: &[Cause]) {
@@ -29,7 +30,7 @@ pub(super) fn print(causes: &[Cause]) {
 /// GitHub takes paths from the top of the checkout, whatever the current folder is.
 fn from_checkout(file: &str, checkout: &Path) -> String {
     let here = std::env::current_dir().unwrap_or_default();
-    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let real = |path: &Path| path.real_path().unwrap_or_else(|_| path.to_owned());
     match real(&here.join(file)).strip_prefix(real(checkout)) {
         Ok(inside) => redact::printable(&slash_path::from_native(inside)),
         Err(_) => file.to_owned(),

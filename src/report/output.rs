@@ -1,6 +1,6 @@
 //! The two streams. Data goes to stdout and errors to stderr. Where the rest goes depends on the [`Style`].
 
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -8,6 +8,7 @@ use std::sync::Mutex;
 use crate::model::diagnostic::{Diagnose, Diagnostic};
 use crate::model::file_error::{FileError, IoContext};
 use crate::model::sync::lock;
+use crate::os;
 
 /// How the streams are used. Like them, it belongs to the whole process.
 pub struct Style {
@@ -82,9 +83,7 @@ pub struct DataFile {
 impl DataFile {
     /// An existing file is emptied, and a new one is its owner's alone.
     pub fn create(path: &Path) -> Result<Self, FileError> {
-        let mut options = OpenOptions::new();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let mut options = os::options_with_mode(0o600);
         let file = options.write(true).create(true).truncate(true).open(path);
         Ok(Self {
             file: file.context("write", path)?,

@@ -3,6 +3,7 @@
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::error::SchedulerError;
+use crate::os;
 
 /// Room for the deepest nesting that the parsers allow. Untouched stack costs no memory.
 const CPU_STACK: usize = 32 << 20;
@@ -12,6 +13,7 @@ const BLOCKING_PER_JOB: usize = 8;
 const DESCRIPTORS_EACH: u64 = 10;
 const DESCRIPTORS_SPARE: u64 = 80;
 const PROCESSES_EACH: u64 = 12;
+const UNLIMITED: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Workers {
@@ -22,8 +24,9 @@ pub struct Workers {
 impl Workers {
     /// `jobs` is `-jobs`. The default is one per core.
     pub fn for_jobs(jobs: Option<usize>) -> Self {
-        let by_descriptors = open_file_limit().saturating_sub(DESCRIPTORS_SPARE) / DESCRIPTORS_EACH;
-        let by_processes = process_limit() / PROCESSES_EACH;
+        let descriptors = os::open_file_limit().unwrap_or(UNLIMITED);
+        let by_descriptors = descriptors.saturating_sub(DESCRIPTORS_SPARE) / DESCRIPTORS_EACH;
+        let by_processes = os::process_limit().unwrap_or(UNLIMITED) / PROCESSES_EACH;
         let allowed = by_descriptors.max(2).min(by_processes.max(1));
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let blocking = allowed.min(MOST_BLOCKING) as usize;
@@ -47,28 +50,4 @@ impl Workers {
             .or_else(|_| start(1))
             .map_err(|error| SchedulerError::NoThreads(error.to_string()))
     }
-}
-
-const UNLIMITED: u64 = 1 << 20;
-
-#[cfg(unix)]
-fn open_file_limit() -> u64 {
-    let limit = rustix::process::getrlimit(rustix::process::Resource::Nofile);
-    limit.current.unwrap_or(UNLIMITED)
-}
-
-#[cfg(unix)]
-fn process_limit() -> u64 {
-    let limit = rustix::process::getrlimit(rustix::process::Resource::Nproc);
-    limit.current.unwrap_or(UNLIMITED)
-}
-
-#[cfg(not(unix))]
-fn open_file_limit() -> u64 {
-    UNLIMITED
-}
-
-#[cfg(not(unix))]
-fn process_limit() -> u64 {
-    UNLIMITED
 }

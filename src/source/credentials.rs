@@ -14,6 +14,7 @@ use crate::format::netrc;
 use crate::model::diagnostic::{Diagnose, Diagnostic};
 use crate::model::host::Host;
 use crate::model::provider::Platform;
+use crate::os;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum CredentialsError {
@@ -70,7 +71,7 @@ impl Logins {
     }
 
     pub fn netrc_login(&self, url: &Url) -> Option<(String, String)> {
-        let default_name = if cfg!(windows) { "_netrc" } else { ".netrc" };
+        let default_name = if os::IS_WINDOWS { "_netrc" } else { ".netrc" };
         let path = match self.environment.get("NETRC") {
             Some(path) => PathBuf::from(path),
             None => self.environment.home()?.join(default_name),

@@ -9,6 +9,7 @@ use crate::model::diagnostic::{Diagnose, Diagnostic};
 use crate::model::file_error::FileError;
 use crate::model::secret_url::SecretUrl;
 use crate::model::url_query::UrlQuery;
+use crate::os;
 use crate::store::builder::{Links, PackageBuilder};
 use crate::store::disk;
 use crate::store::error::PackageError;
@@ -121,7 +122,7 @@ impl CloneCommand<'_> {
 
     fn command(&self) -> Command {
         let timeout = self.retry_policy.stall.as_secs() * 3;
-        let mut command = Command::new("hg");
+        let mut command = os::command("hg");
         command
             .env("HGPLAIN", "1")
             .args(["clone", "--noninteractive", "--config"])

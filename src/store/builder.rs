@@ -23,6 +23,7 @@ use crate::model::digest::Digest;
 use crate::model::file_error::{FileError, IoContext};
 use crate::model::limits::{self, Limit};
 use crate::model::package_hash::PackageHash;
+use crate::model::{file_name, slash_path};
 
 /// How messages about limits name what is being built.
 const SUBJECT: &str = "The package";
@@ -380,7 +381,7 @@ fn usable_mode(mode: u32) -> u32 {
 
 fn link_target(path: &Path) -> Result<Vec<u8>, FileError> {
     let target = fs::read_link(path).context("read", path)?;
-    Ok(target.into_os_string().into_encoded_bytes())
+    Ok(file_name::to_bytes(&slash_path::from_native(&target)).into_owned())
 }
 
 /// Something below a folder that is copied or adopted.

@@ -18,6 +18,7 @@ use crate::model::diagnostic::Diagnostic;
 use crate::model::digest::Digest;
 use crate::model::file_error::FileError;
 use crate::model::file_name;
+use crate::os;
 
 /// An entry's time of last use is only this exact, so that most reads write nothing.
 const LAST_USE_PRECISION: Duration = Duration::from_secs(3600);
@@ -40,10 +41,10 @@ impl Cache {
         if let Some(folder) = environment.get("TFINIT_CACHE_DIR") {
             return Ok(started_in.join(file_name::to_path(folder)));
         }
-        let caches = match std::env::consts::OS {
-            "windows" => environment.get("LOCALAPPDATA").map(PathBuf::from),
-            "macos" => environment.home().map(|home| home.join("Library/Caches")),
-            _ => environment.xdg("XDG_CACHE_HOME", ".cache"),
+        let caches = match os::SYSTEM {
+            os::System::Windows => environment.get("LOCALAPPDATA").map(PathBuf::from),
+            os::System::MacOs => environment.home().map(|home| home.join("Library/Caches")),
+            os::System::Linux => environment.xdg("XDG_CACHE_HOME", ".cache"),
         };
         Ok(started_in.join(caches.ok_or(NoCacheFolder)?).join("tfinit"))
     }

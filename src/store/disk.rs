@@ -10,6 +10,8 @@ use walkdir::WalkDir;
 use crate::model::digest::Digest;
 use crate::model::file_error::{FileError, IoContext};
 use crate::model::limits::Limit;
+use crate::os;
+pub use crate::os::mode_of;
 
 const UNFINISHED: &str = "tfinit-new";
 
@@ -34,12 +36,7 @@ pub fn create_folder(path: &Path) -> Result<(), FileError> {
 
 /// The umask applies to `mode`.
 pub(super) fn create_folder_with_mode(path: &Path, mode: u32) -> Result<(), FileError> {
-    let builder = &mut fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(builder, mode);
-    #[cfg(not(unix))]
-    let _ = mode;
-    change("create", path, || builder.create(path))
+    change("create", path, || os::create_folder(path, mode))
 }
 
 pub fn create_folders(path: &Path) -> Result<(), FileError> {
@@ -48,11 +45,7 @@ pub fn create_folders(path: &Path) -> Result<(), FileError> {
 
 /// The file must be new, so nothing is ever written through a link.
 pub fn create_file(path: &Path, mode: u32) -> Result<File, FileError> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode);
-    #[cfg(not(unix))]
-    let _ = mode;
+    let mut options = os::options_with_mode(mode);
     change("create", path, || {
         options.write(true).create_new(true).open(path)
     })
@@ -64,6 +57,10 @@ pub fn append(file: &mut File, path: &Path, bytes: &[u8]) -> Result<(), FileErro
 
 pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<(), FileError> {
     append(&mut create_file(path, mode)?, path, bytes)
+}
+
+pub fn copy(from: &Path, to: &Path) -> Result<(), FileError> {
+    change("copy a file to", to, || fs::copy(from, to).map(drop))
 }
 
 pub(super) fn open_lock_file(path: &Path) -> Result<File, FileError> {
@@ -78,7 +75,7 @@ pub(super) fn open_lock_file(path: &Path) -> Result<File, FileError> {
 }
 
 pub fn rename(from: &Path, to: &Path) -> Result<(), FileError> {
-    change("replace", to, || fs::rename(from, to))
+    change("replace", to, || os::rename(from, to))
 }
 
 /// Removes a file, a link or a whole folder, if there is one.
@@ -87,17 +84,9 @@ pub fn remove(path: &Path) -> Result<(), FileError> {
         Err(error) if is_absent(&error) => return Ok(()),
         found => found.context("remove", path)?,
     };
-    let is_folder = found.is_dir() || (cfg!(windows) && path.is_dir());
-    change("remove", path, || {
-        let outcome = if is_folder {
-            fs::remove_dir_all(path)
-        } else {
-            fs::remove_file(path)
-        };
-        match outcome {
-            Err(error) if is_absent(&error) => Ok(()),
-            outcome => outcome,
-        }
+    change("remove", path, || match os::remove(path, &found) {
+        Err(error) if is_absent(&error) => Ok(()),
+        outcome => outcome,
     })
 }
 
@@ -122,52 +111,22 @@ pub fn remove_with_read_only_folders(path: &Path) -> Result<(), FileError> {
 }
 
 pub fn symlink(target: &Path, path: &Path) -> Result<(), FileError> {
-    #[cfg(unix)]
-    let link = || std::os::unix::fs::symlink(target, path);
-    #[cfg(windows)]
-    let link = || {
-        if path.with_file_name(target).is_dir() {
-            std::os::windows::fs::symlink_dir(target, path)
-        } else {
-            std::os::windows::fs::symlink_file(target, path)
-        }
-    };
-    change("link", path, link)
+    let leads_to_folder = || path.with_file_name(target).is_dir();
+    change("link", path, || os::symlink(target, path, leads_to_folder))
+}
+
+/// As `symlink`, to an absolute folder. Without the right to make one, Windows gets a junction.
+pub fn link_folder(folder: &Path, path: &Path) -> Result<(), FileError> {
+    change("link", path, || os::link_folder(folder, path))
 }
 
 pub fn set_modified(path: &Path, time: SystemTime) -> Result<(), FileError> {
-    change("set the time of", path, || {
-        OpenOptions::new()
-            .read(true)
-            .write(cfg!(windows))
-            .open(path)?
-            .set_modified(time)
-    })
+    change("set the time of", path, || os::set_modified(path, time))
 }
 
 /// Sets exactly `mode`, whatever the umask.
-#[cfg(unix)]
 pub fn set_mode(path: &Path, mode: u32) -> Result<(), FileError> {
-    let permissions = std::os::unix::fs::PermissionsExt::from_mode(mode);
-    change("set the mode of", path, || {
-        fs::set_permissions(path, permissions)
-    })
-}
-
-#[cfg(not(unix))]
-pub fn set_mode(_: &Path, _: u32) -> Result<(), FileError> {
-    Ok(())
-}
-
-/// The permission bits, on systems that have them.
-#[cfg(unix)]
-pub fn mode_of(metadata: &Metadata) -> Option<u32> {
-    Some(std::os::unix::fs::MetadataExt::mode(metadata) & 0o777)
-}
-
-#[cfg(not(unix))]
-pub fn mode_of(_: &Metadata) -> Option<u32> {
-    None
+    change("set the mode of", path, || os::set_mode(path, mode))
 }
 
 /// What a power cut may do to a file that is being replaced.
@@ -239,8 +198,11 @@ pub fn is_stream(path: &Path) -> bool {
     let is_descriptor = ["/dev/stdin", "/dev/fd", "/proc/self/fd"]
         .iter()
         .any(|start| path.starts_with(start));
-    path.metadata()
-        .is_ok_and(|metadata| !metadata.is_dir() && (is_descriptor || !metadata.is_file()))
+    match path.metadata() {
+        Ok(metadata) => !metadata.is_dir() && (is_descriptor || !metadata.is_file()),
+        // That of Windows has no metadata.
+        Err(_) => os::IS_WINDOWS && os::is_null_device(path),
+    }
 }
 
 /// It blocks until the writer is done.

@@ -6,16 +6,10 @@ use std::path::Path;
 
 use super::error::{EntryFault, PackageError};
 use crate::model::slash_path;
+use crate::os;
 
-#[cfg(unix)]
 pub fn native_path(name: &[u8]) -> Cow<'_, Path> {
-    use std::os::unix::ffi::OsStrExt;
-    Cow::Borrowed(Path::new(std::ffi::OsStr::from_bytes(name)))
-}
-
-#[cfg(not(unix))]
-pub fn native_path(name: &[u8]) -> Cow<'_, Path> {
-    Cow::Owned(String::from_utf8_lossy(name).into_owned().into())
+    os::path_of(Cow::Borrowed(name))
 }
 
 /// The name that `path` has in a package whose top is `folder`.
@@ -37,7 +31,7 @@ pub fn normalise(written: &[u8]) -> Result<Vec<u8>, PackageError> {
     if any_parts.any(|part| part == b"..") {
         return Err(PackageError::unsafe_entry(written, EntryFault::Escapes));
     }
-    let is_separator = |byte: &u8| *byte == b'/' || (cfg!(windows) && *byte == b'\\');
+    let is_separator = |byte: &u8| *byte == b'/' || (os::IS_WINDOWS && *byte == b'\\');
     let parts: Vec<&[u8]> = written
         .split(is_separator)
         .filter(|part| !matches!(*part, b"" | b"."))

@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 use super::layout::{GATE, IN_USE};
 use super::lock::{FileLock, Waiting};
 use crate::model::file_error::FileError;
+use crate::os;
 
 const FIRST_CLOSURE: Duration = Duration::from_secs(15);
 const LONGEST_CLOSURE: Duration = Duration::from_secs(30 * 60);
@@ -34,7 +35,7 @@ pub fn share(base: &Path, in_use: FileLock, waiting: Waiting) -> Result<FileLock
     const SUBJECT: &str = "the cache to be pruned";
     if let Some(gate) = FileLock::open_existing(&base.join(GATE))
         && !gate.try_shared()
-        && !is_open_in_an_ancestor(&base.join(IN_USE))
+        && !os::is_open_in_an_ancestor(&base.join(IN_USE))
     {
         // The gate only orders waiters, so a failure to lock it harms nothing.
         let _ = gate.shared(SUBJECT, waiting);
@@ -81,37 +82,6 @@ fn exclude_runs_closing_for(
 fn try_close_gate(base: &Path) -> Option<FileLock> {
     let gate = FileLock::open(&base.join(GATE)).ok()?;
     gate.try_acquire().ok()?.then_some(gate)
-}
-
-/// Whether a process that started this one, directly or not, has `path` open.
-#[cfg(target_os = "linux")]
-fn is_open_in_an_ancestor(path: &Path) -> bool {
-    use std::fs;
-
-    fn parent_of(process: &u32) -> Option<u32> {
-        let status = fs::read(format!("/proc/{process}/status")).ok()?;
-        let status = String::from_utf8_lossy(&status);
-        let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
-        parent.trim().parse().ok()
-    }
-
-    let Ok(path) = path.canonicalize() else {
-        return false;
-    };
-    let has_it_open = |process: u32| {
-        let Ok(descriptors) = fs::read_dir(format!("/proc/{process}/fd")) else {
-            return false;
-        };
-        descriptors
-            .flatten()
-            .any(|descriptor| fs::read_link(descriptor.path()).is_ok_and(|open| open == path))
-    };
-    std::iter::successors(Some(std::os::unix::process::parent_id()), parent_of).any(has_it_open)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn is_open_in_an_ancestor(_: &Path) -> bool {
-    false
 }
 
 #[cfg(test)]

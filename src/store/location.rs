@@ -131,7 +131,7 @@ impl Location {
         let now = SystemTime::now();
         let (bytes, stat) = match self.target() {
             Target::Disk(path) => match disk::read(&path, limit)? {
-                Some((bytes, metadata)) => (bytes, Stat::settled(&metadata, now)),
+                Some((bytes, metadata)) => (bytes, Stat::settled(&path, &metadata, now)),
                 None => return Ok(None),
             },
             Target::File(package, position) => {

@@ -7,9 +7,10 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::package::{Kind, Package, native_path};
 use crate::model::limits;
+use crate::os;
 
 /// These systems' disks ignore case unless they were set up otherwise.
-const IGNORES_CASE: bool = cfg!(any(windows, target_os = "macos"));
+const IGNORES_CASE: bool = !matches!(os::SYSTEM, os::System::Linux);
 
 /// Where a path leads once its links have been followed.
 #[derive(Debug, PartialEq)]

@@ -12,6 +12,7 @@ use crate::config::file_names;
 use crate::model::digest::Digest;
 use crate::model::file_error::{FileError, IoContext};
 use crate::model::file_name;
+use crate::os::{self, FileStatus, Look, OpenFolder};
 
 /// Size, times and inode.
 #[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
@@ -22,48 +23,27 @@ pub struct Stat {
     inode: u64,
 }
 
-impl Stat {
-    #[cfg(unix)]
-    pub fn of(metadata: &Metadata) -> Self {
-        use std::os::unix::fs::MetadataExt;
-        let (modified, changed) = (
-            (metadata.mtime(), metadata.mtime_nsec()),
-            (metadata.ctime(), metadata.ctime_nsec()),
-        );
+impl From<FileStatus> for Stat {
+    fn from(status: FileStatus) -> Self {
         Self {
-            size: metadata.len(),
-            modified,
-            changed,
-            inode: metadata.ino(),
+            size: status.size,
+            modified: status.modified,
+            changed: status.changed,
+            inode: status.inode,
         }
     }
+}
 
-    #[cfg(not(unix))]
-    pub fn of(metadata: &Metadata) -> Self {
-        let split = |time: std::io::Result<SystemTime>| {
-            let since = time
-                .ok()
-                .and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok())
-                .unwrap_or_default();
-            (since.as_secs() as i64, i64::from(since.subsec_nanos()))
-        };
-        Self {
-            size: metadata.len(),
-            modified: split(metadata.modified()),
-            changed: split(metadata.created()),
-            inode: 0,
-        }
+impl Stat {
+    pub fn of(path: &Path, metadata: &Metadata) -> Self {
+        os::status_of(path, metadata).into()
     }
 
     /// `None` for a file so new that it could change again within one tick of its clock, and keep these times.
     /// `seen_at` must be from before the content was read.
-    pub fn settled(metadata: &Metadata, seen_at: SystemTime) -> Option<Self> {
-        let stat = Self::of(metadata);
-        let (seconds, nanoseconds) = if cfg!(unix) {
-            stat.changed
-        } else {
-            stat.modified
-        };
+    pub fn settled(path: &Path, metadata: &Metadata, seen_at: SystemTime) -> Option<Self> {
+        let stat = Self::of(path, metadata);
+        let (seconds, nanoseconds) = stat.changed;
         // Times without a fraction come from a filesystem that counts in whole seconds, or in twos.
         let tick = if nanoseconds == 0 {
             Duration::from_secs(2)
@@ -156,29 +136,16 @@ pub enum Recheck {
 /// The folder that observations are relative to.
 pub struct Base<'a> {
     path: &'a Path,
-    /// Spares the kernel the walk to the folder, for each of the many paths in it.
-    #[cfg(target_os = "linux")]
-    handle: Option<rustix::fd::OwnedFd>,
+    folder: Option<OpenFolder>,
 }
 
 impl<'a> Base<'a> {
     pub fn open(path: &'a Path) -> Self {
-        #[cfg(target_os = "linux")]
-        use rustix::fs::{Mode, OFlags};
-        Self {
-            path,
-            #[cfg(target_os = "linux")]
-            handle: rustix::fs::open(
-                path,
-                OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC,
-                Mode::empty(),
-            )
-            .ok(),
-        }
+        let folder = OpenFolder::open(path);
+        Self { path, folder }
     }
 
     /// The common case, in one call and without allocating. False means only that a closer look is needed.
-    #[cfg(target_os = "linux")]
     fn is_plainly(&self, seen: &Seen, dir: &str, name: &str) -> bool {
         let mut buffer = [0; 256];
         let parts = if dir.is_empty() {
@@ -192,54 +159,27 @@ impl<'a> Base<'a> {
                 .map(|room| room.copy_from_slice(part.as_bytes()))
                 .map(|()| at + part.len())
         });
-        let (Some(handle), Some(length)) = (&self.handle, length) else {
+        let (Some(folder), Some(length)) = (&self.folder, length) else {
             return false;
         };
-        #[allow(
-            clippy::unnecessary_cast,
-            reason = "the fields' types differ between architectures"
-        )]
-        match (
-            seen,
-            rustix::fs::statat(handle, &buffer[..length], rustix::fs::AtFlags::empty()),
-        ) {
-            (Seen::Absent | Seen::NoFolder, found) => {
-                matches!(found, Err(rustix::io::Errno::NOENT))
-            }
+        match (seen, folder.look(&buffer[..length])) {
+            (Seen::Absent | Seen::NoFolder, Look::Missing) => true,
             (
                 Seen::File(Some(stat), _)
                 | Seen::Listing(Some(stat), ..)
                 | Seen::Salted(Some(stat), ..)
                 | Seen::Untouched(stat),
-                Ok(found),
-            ) => {
-                let (modified, changed) = (
-                    (found.st_mtime as i64, found.st_mtime_nsec as i64),
-                    (found.st_ctime as i64, found.st_ctime_nsec as i64),
-                );
-                *stat
-                    == Stat {
-                        size: found.st_size as u64,
-                        modified,
-                        changed,
-                        inode: found.st_ino as u64,
-                    }
-            }
-            (Seen::Sealed(facts), Ok(found)) => {
-                let modified = SystemTime::UNIX_EPOCH.checked_add(Duration::new(
-                    found.st_mtime as u64,
-                    found.st_mtime_nsec as u32,
-                ));
-                (found.st_size as u64, found.st_mode & 0o170_777, modified)
+                Look::Found { status, .. },
+            ) => *stat == status.into(),
+            (Seen::Sealed(facts), Look::Found { status, mode }) => {
+                let (seconds, nanoseconds) = status.modified;
+                let modified = SystemTime::UNIX_EPOCH
+                    .checked_add(Duration::new(seconds as u64, nanoseconds as u32));
+                (status.size, mode & 0o170_777, modified)
                     == (facts.size, 0o100_000 | facts.mode, Some(facts.seal_time()))
             }
             _ => false,
         }
-    }
-
-    #[cfg(not(target_os = "linux"))]
-    fn is_plainly(&self, _: &Seen, _: &str, _: &str) -> bool {
-        false
     }
 }
 
@@ -285,30 +225,30 @@ impl Seen {
             Self::Executable if disk::mode_of(&metadata).is_none_or(|mode| mode & 0o100 != 0) => {
                 Recheck::Same
             }
-            Self::NullDevice if is_null_device(path) => Recheck::Same,
+            Self::NullDevice if os::is_null_device(path) => Recheck::Same,
             Self::Sealed(facts) if facts.is_sealed(&metadata) => Recheck::Same,
             Self::File(Some(stat), _)
             | Self::Listing(Some(stat), ..)
             | Self::Salted(Some(stat), ..)
             | Self::Untouched(stat)
-                if stat == Stat::of(&metadata) =>
+                if stat == Stat::of(path, &metadata) =>
             {
                 Recheck::Same
             }
             Self::File(_, digest) if metadata.is_file() => by_content(
                 hash_file(path).is_ok_and(|found| found == digest),
-                Self::File(Stat::settled(&metadata, now), digest),
+                Self::File(Stat::settled(path, &metadata, now), digest),
             ),
             Self::Salted(_, salt, digest) if metadata.is_file() => by_content(
                 hash_file(path).is_ok_and(|found| salted(found, salt) == digest),
-                Self::Salted(Stat::settled(&metadata, now), salt, digest),
+                Self::Salted(Stat::settled(path, &metadata, now), salt, digest),
             ),
             Self::Listing(_, names, digest) => {
                 let same =
                     read_names(path, names).is_ok_and(|found| Digest::of_value(&found) == digest);
                 by_content(
                     same,
-                    Self::Listing(Stat::settled(&metadata, now), names, digest),
+                    Self::Listing(Stat::settled(path, &metadata, now), names, digest),
                 )
             }
             _ => Recheck::Changed,
@@ -333,11 +273,6 @@ impl Seen {
     }
 }
 
-pub fn is_null_device(path: &Path) -> bool {
-    path.canonicalize()
-        .is_ok_and(|real| real == Path::new("/dev/null"))
-}
-
 pub struct Listed {
     /// Sorted. `None` for anything that is no folder.
     pub names: Option<Vec<String>>,
@@ -358,7 +293,7 @@ pub fn list(path: &Path, names: Names) -> Result<Listed, FileError> {
     };
     let found = read_names(path, names)?;
     let seen = Seen::Listing(
-        Stat::settled(&metadata, now),
+        Stat::settled(path, &metadata, now),
         names,
         Digest::of_value(&found),
     );

@@ -3,7 +3,7 @@
 //! Beside each folder `NAME` lies `NAME.lock`, which its run holds. The lock is taken before the
 //! folder is made and removed after the folder is gone, so a folder without a held lock has no owner.
 
-use std::fs::{self, Metadata};
+use std::fs;
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 
@@ -11,6 +11,7 @@ use super::disk;
 use super::layout::TEMPORARY;
 use super::lock::FileLock;
 use crate::model::file_error::FileError;
+use crate::os;
 
 const ID_LENGTH: usize = 16;
 const LOCK_SUFFIX: &str = ".lock";
@@ -193,17 +194,6 @@ fn names_in(folder: &Path) -> impl Iterator<Item = String> {
 fn is_foreign(path: &Path) -> bool {
     fs::symlink_metadata(path).is_ok_and(|found| {
         let is_plain = found.is_file() || found.is_dir();
-        !is_plain || !is_own(&found)
+        !is_plain || !os::is_own(&found)
     })
-}
-
-#[cfg(unix)]
-fn is_own(metadata: &Metadata) -> bool {
-    std::os::unix::fs::MetadataExt::uid(metadata) == rustix::process::geteuid().as_raw()
-}
-
-/// Windows gives each user a temporary folder of their own.
-#[cfg(not(unix))]
-fn is_own(_: &Metadata) -> bool {
-    true
 }

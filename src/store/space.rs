@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 use std::fs::Metadata;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
+
+use crate::os;
 
 /// The files that are removed. Links between them count, so the spaces of all roots are merged before they are summed.
 #[derive(Default)]
@@ -12,10 +14,8 @@ pub struct Space(HashMap<FileId, Links>);
 
 #[derive(PartialEq, Eq, Hash)]
 enum FileId {
-    #[cfg(unix)]
-    Inode { device: u64, number: u64 },
-    #[cfg(not(unix))]
-    Path(std::path::PathBuf),
+    Inode((u64, u64)),
+    Path(PathBuf),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -81,18 +81,9 @@ impl Space {
 }
 
 /// With the number of its hard links.
-#[cfg(unix)]
-fn identify(_: &Path, metadata: &Metadata) -> (FileId, u64) {
-    use std::os::unix::fs::MetadataExt;
-    let id = FileId::Inode {
-        device: metadata.dev(),
-        number: metadata.ino(),
-    };
-    (id, metadata.nlink())
-}
-
-/// The standard library does not count links here, so every file passes for the only one.
-#[cfg(not(unix))]
-fn identify(path: &Path, _: &Metadata) -> (FileId, u64) {
-    (FileId::Path(path.to_owned()), 1)
+fn identify(path: &Path, metadata: &Metadata) -> (FileId, u64) {
+    match os::identity_of(path, metadata) {
+        Some(identity) => (FileId::Inode(identity.file), identity.hard_links),
+        None => (FileId::Path(path.to_owned()), 1),
+    }
 }

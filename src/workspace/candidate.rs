@@ -1,5 +1,6 @@
 //! Finds the folders that may be roots, and checks their stamps on the way.
 
+use crate::os::RealPath;
 use std::collections::HashSet;
 
 use rayon::prelude::*;
@@ -69,7 +70,7 @@ fn search(
     usage: StampUse,
 ) -> Result<Vec<Candidate>, FileError> {
     let start_path = file_name::to_path(start);
-    let real = start_path.canonicalize().context("open", &start_path)?;
+    let real = start_path.real_path().context("open", &start_path)?;
     real.read_dir().context("open", &start_path)?;
     let candidate = |folder: Folder| {
         let path = if folder.below.is_empty() {

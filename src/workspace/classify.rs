@@ -3,6 +3,7 @@
 //! A folder with configuration is a root if it has a backend or a lock file, or if nothing calls it and it is not
 //! below a folder named `modules`. Fresh stamps know enough to decide that without parsing.
 
+use crate::os::RealPath;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
@@ -73,7 +74,7 @@ fn called(candidates: &[Candidate], facts: &Facts<'_>) -> HashSet<PathBuf> {
             let found = by_name.get(slash_path::join(&caller.name, source).as_str());
             let path = found
                 .map(|path| (*path).clone())
-                .or_else(|| caller.path.join(source).canonicalize().ok());
+                .or_else(|| caller.path.join(source).real_path().ok());
             called.extend(path.filter(|path| *path != caller.path));
         }
     }

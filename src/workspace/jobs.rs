@@ -6,8 +6,9 @@ use std::time::Duration;
 use crossbeam_channel::Sender;
 
 use crate::model::diagnostic::{Diagnose, Diagnostic};
+use crate::os::{Interruption, StopSignal};
 use crate::scheduler::SchedulerError;
-use crate::source::child::{ChildError, Children, Ended, Interruption, Job, StopSignal, Streams};
+use crate::source::child::{ChildError, Children, Ended, Job, Streams};
 
 const SHORTEST_PAUSE: Duration = Duration::from_micros(200);
 const LONGEST_PAUSE: Duration = Duration::from_millis(20);

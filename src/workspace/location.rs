@@ -1,10 +1,11 @@
 //! Where a run is: its real current folder, and the git checkout around a path.
 
+use crate::os::RealPath;
 use std::path::{Path, PathBuf};
 
 /// With links resolved. It is empty if the folder is gone, and the roots may still have absolute names then.
 pub fn current_folder() -> PathBuf {
-    Path::new(".").canonicalize().unwrap_or_default()
+    Path::new(".").real_path().unwrap_or_default()
 }
 
 /// The nearest folder with a `.git`, at or above `path`.

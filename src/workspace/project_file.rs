@@ -8,6 +8,7 @@ use crate::config::project::{self, NAME, Project};
 use crate::model::diagnostic::Result;
 use crate::model::file_error::{FileError, IoContext};
 use crate::model::{file_name, limits, slash_path};
+use crate::os::{self, RealPath};
 use crate::store::disk;
 
 /// What `-config` says.
@@ -45,7 +46,7 @@ impl ProjectFile {
             return None;
         }
         let nearest = |folder: &String| {
-            let folder = file_name::to_path(folder).canonicalize().ok()?;
+            let folder = file_name::to_path(folder).real_path().ok()?;
             nearest_to(&folder)
         };
         let mut found = folders.iter().filter_map(nearest);
@@ -75,24 +76,11 @@ fn searched(here: &Path) -> impl Iterator<Item = PathBuf> {
     let top = checkout_of(here);
     let is_searched = move |folder: &&Path| match top {
         Some(top) => folder.starts_with(top),
-        None => *folder == here || !is_public(folder),
+        None => *folder == here || !os::is_public(folder),
     };
     here.ancestors()
         .filter(is_searched)
         .map(|folder| folder.join(NAME))
-}
-
-#[cfg(unix)]
-fn is_public(folder: &Path) -> bool {
-    use std::os::unix::fs::MetadataExt;
-    const STICKY_AND_WRITABLE_BY_ALL: u32 = 0o1002;
-    let mode = folder.metadata().map_or(0, |metadata| metadata.mode());
-    mode & STICKY_AND_WRITABLE_BY_ALL == STICKY_AND_WRITABLE_BY_ALL
-}
-
-#[cfg(not(unix))]
-fn is_public(folder: &Path) -> bool {
-    folder.parent().is_none()
 }
 
 fn read(path: &Path, label: &str) -> Result<Project> {
@@ -100,7 +88,7 @@ fn read(path: &Path, label: &str) -> Result<Project> {
     let (bytes, _) = disk::read(path, limits::CONFIG_FILE)?.ok_or_else(missing)?;
     // If the file is a link, patterns start from where the link lies.
     let folder = Path::new(".").join(path.parent().unwrap_or(path));
-    let folder = folder.canonicalize().context("open", &folder)?;
+    let folder = folder.real_path().context("open", &folder)?;
     let real = folder.join(path.file_name().unwrap_or_default());
     Ok(project::parse(&bytes, &real, label)?)
 }

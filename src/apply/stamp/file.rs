@@ -143,10 +143,11 @@ fn locked_modules_folder(plan: &RootPlan, data_dir: &DataDir) -> Option<Observat
         return None;
     }
     let path = data_dir.modules();
-    let metadata = plan.root.on_disk(&path).metadata().ok()?;
+    let folder = plan.root.on_disk(&path);
+    let metadata = folder.metadata().ok()?;
     Some(Observation::new(
         &path,
-        Seen::Untouched(Stat::of(&metadata)),
+        Seen::Untouched(Stat::of(&folder, &metadata)),
     ))
 }
 

@@ -5,13 +5,12 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
+use crate::os;
 use crate::plan::modules::FolderContent;
 use crate::plan::modules::{Integrity, PlacedPackage};
 
 /// Empty on systems that do not tell.
-static BOOT: LazyLock<String> = LazyLock::new(|| {
-    std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default()
-});
+static BOOT: LazyLock<String> = LazyLock::new(os::boot_id);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Unsynced {

@@ -1,25 +1,13 @@
 //! How much space an init takes.
 
 use std::collections::HashSet;
-use std::fs::Metadata;
 use std::io;
 use std::path::Path;
 
 use walkdir::WalkDir;
 
+use crate::os;
 use crate::sample::files::AtPath;
-
-/// The device and inode that all hard links to a file share, where the platform tells.
-#[cfg(unix)]
-pub fn identity(metadata: &Metadata) -> Option<(u64, u64)> {
-    use std::os::unix::fs::MetadataExt;
-    Some((metadata.dev(), metadata.ino()))
-}
-
-#[cfg(not(unix))]
-pub fn identity(_: &Metadata) -> Option<(u64, u64)> {
-    None
-}
 
 /// The size of the files in `cache` and in all `.terraform` folders of `checkout`. No file counts twice.
 pub fn installed_bytes(checkout: &Path, cache: &Path) -> io::Result<u64> {
@@ -35,9 +23,11 @@ pub fn installed_bytes(checkout: &Path, cache: &Path) -> io::Result<u64> {
     let mut total = 0;
     for folder in &folders {
         for entry in WalkDir::new(folder) {
-            let metadata = entry.and_then(|entry| entry.metadata()).at(folder)?;
+            let entry = entry.at(folder)?;
+            let metadata = entry.metadata().at(folder)?;
             if metadata.is_file()
-                && identity(&metadata).is_none_or(|identity| seen.insert(identity))
+                && os::identity_of(entry.path(), &metadata)
+                    .is_none_or(|identity| seen.insert(identity.file))
             {
                 total += metadata.len();
             }

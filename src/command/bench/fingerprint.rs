@@ -11,10 +11,10 @@ use std::path::{Path, PathBuf};
 use ring::digest::{Context, SHA256};
 use walkdir::{DirEntry, WalkDir};
 
-use super::disk;
 use crate::config::file_names::may_be_configuration;
 use crate::format::manifest::Manifest;
 use crate::model::engine::Flavor;
+use crate::os::{self, RealPath};
 use crate::sample::files::AtPath;
 
 const MODULES: &str = ".terraform/modules";
@@ -113,7 +113,7 @@ impl Hasher {
     /// Follows `top` if it is a link, but no link below it.
     fn tree(&mut self, top: &Path) -> io::Result<Hash> {
         let mut tree = Context::new(&SHA256);
-        let Ok(top) = fs::canonicalize(top) else {
+        let Ok(top) = top.real_path() else {
             return Ok(Hash::new());
         };
         for entry in WalkDir::new(&top)
@@ -150,7 +150,9 @@ impl Hasher {
 
     fn file(&mut self, path: &Path, metadata: &Metadata) -> io::Result<Hash> {
         const WORTH_REMEMBERING: u64 = 64 * 1024;
-        let identity = disk::identity(metadata).filter(|_| metadata.len() > WORTH_REMEMBERING);
+        let identity = os::identity_of(path, metadata)
+            .map(|identity| identity.file)
+            .filter(|_| metadata.len() > WORTH_REMEMBERING);
         if let Some(known) = identity.and_then(|identity| self.0.get(&identity)) {
             return Ok(known.clone());
         }
@@ -184,14 +186,8 @@ fn slashed(path: &Path, base: &Path) -> String {
         .join("/")
 }
 
-#[cfg(unix)]
 fn is_executable(metadata: &Metadata) -> bool {
-    std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0
-}
-
-#[cfg(not(unix))]
-fn is_executable(_: &Metadata) -> bool {
-    false
+    os::mode_of(metadata).is_some_and(|mode| mode & 0o100 != 0)
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::report::counted;
+use crate::os::RealPath;
 
 /// The processor's name and the filesystem are known on Linux only.
 pub fn describe(scratch: &Path) -> String {
@@ -29,7 +30,7 @@ fn processor() -> Option<String> {
 }
 
 fn filesystem(path: &Path) -> Option<String> {
-    let path = fs::canonicalize(path).ok()?;
+    let path = path.real_path().ok()?;
     let mounts = fs::read_to_string("/proc/mounts").ok()?;
     let mounts = mounts.lines().filter_map(|line| {
         let mut fields = line.split(' ').skip(1);

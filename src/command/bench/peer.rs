@@ -9,6 +9,7 @@ use std::time::Duration;
 use std::{fs, io};
 
 use crate::model::engine::Flavor;
+use crate::os::{self, RealPath};
 use crate::source::child::Children;
 
 /// A version manager may install the engine before it answers.
@@ -35,11 +36,12 @@ pub fn find(names: Option<&[String]>) -> io::Result<Vec<Peer>> {
 }
 
 fn on_path(name: &str) -> Option<PathBuf> {
-    let itself = env::current_exe().and_then(fs::canonicalize).ok();
+    let itself = env::current_exe().and_then(|path| path.real_path()).ok();
     env::split_paths(&env::var_os("PATH")?)
-        .filter_map(|folder| path::absolute(folder.join(format!("{name}{EXE_SUFFIX}"))).ok())
+        .flat_map(|folder| os::program_files(folder.join(name)))
+        .filter_map(|file| path::absolute(file).ok())
         // tfinit may be installed under an engine's name.
-        .find(|program| program.is_file() && fs::canonicalize(program).ok() != itself)
+        .find(|program| program.is_file() && program.real_path().ok() != itself)
 }
 
 fn identify(name: &str) -> io::Result<Peer> {

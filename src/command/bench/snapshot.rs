@@ -10,6 +10,7 @@ use ignore::WalkBuilder;
 
 use super::progress::progress;
 use crate::workspace::location::checkout_of;
+use crate::os::{self, RealPath};
 
 const LEFT_OUT: [&str; 3] = [".git", ".terraform", ".terragrunt-cache"];
 
@@ -37,7 +38,7 @@ pub fn take(top: &Path, wanted: &Path, to: &Path) -> io::Result<()> {
 
 /// Copies a tree that is already a snapshot, or was generated.
 pub fn duplicate(from: &Path, to: &Path) -> io::Result<()> {
-    let from = fs::canonicalize(from).at(from)?;
+    let from = from.real_path().at(from)?;
     Copier::new(&from, to, None)?.copy_folder(&from, to, 0)
 }
 
@@ -65,7 +66,7 @@ impl<'a> Copier<'a> {
         }
         Ok(Copier {
             top,
-            destination: fs::canonicalize(to).at(to)?,
+            destination: to.real_path().at(to)?,
             folders,
             open: Vec::new(),
         })
@@ -116,7 +117,7 @@ impl<'a> Copier<'a> {
             ));
             Ok(())
         };
-        let Ok(target) = fs::canonicalize(link) else {
+        let Ok(target) = link.real_path() else {
             return leave_out("leads nowhere");
         };
         let is_copied = |folder: &Path| folder == self.top || self.wants(folder);
@@ -133,7 +134,7 @@ impl<'a> Copier<'a> {
             } else {
                 std::iter::repeat_n("..", depth).collect()
             };
-            symlink(&up.join(inner), copy, target.is_dir()).at(copy)
+            os::symlink(&up.join(inner), copy, || target.is_dir()).at(copy)
         } else if target.is_file() {
             copy_file(&target, copy)
         } else if !target.is_dir() {
@@ -154,21 +155,6 @@ fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
     fs::copy(from, to).map(drop).at(from)
 }
 
-#[cfg(unix)]
-fn symlink(target: &Path, link: &Path, _is_folder: bool) -> io::Result<()> {
-    std::os::unix::fs::symlink(target, link)
-}
-
-#[cfg(windows)]
-fn symlink(target: &Path, link: &Path, is_folder: bool) -> io::Result<()> {
-    use std::os::windows::fs::{symlink_dir, symlink_file};
-    if is_folder {
-        symlink_dir(target, link)
-    } else {
-        symlink_file(target, link)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -176,7 +162,7 @@ mod tests {
 
     fn tree(paths: &[&str]) -> (tempfile::TempDir, PathBuf) {
         let scratch = tempfile::tempdir().unwrap();
-        let base = fs::canonicalize(scratch.path()).unwrap();
+        let base = scratch.path().real_path().unwrap();
         paths
             .iter()
             .for_each(|path| write(&base.join(path), "original").unwrap());
@@ -219,7 +205,7 @@ mod tests {
             ("repo/root/above", base.clone()),
             ("outside/loop", PathBuf::from(".")),
         ] {
-            symlink(&target, &base.join(link), true).unwrap();
+            os::symlink(&target, &base.join(link), || true).unwrap();
         }
 
         take(&top, &top, &snapshot).unwrap();

@@ -11,6 +11,7 @@ use super::progress::progress;
 use super::runner::Launcher;
 use super::scratch::{Scratch, make_empty};
 use super::snapshot;
+use crate::os::RealPath;
 use crate::sample::files::{self, AtPath};
 use crate::sample::{Monorepo, MonorepoOptions, Registry};
 
@@ -97,7 +98,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn copied(dir: &Path, options: &Options, scratch: &'a Scratch) -> io::Result<Self> {
-        let real = fs::canonicalize(dir).at(dir)?;
+        let real = dir.real_path().at(dir)?;
         if !real.is_dir() {
             return Err(io::ErrorKind::NotADirectory).at(dir);
         }

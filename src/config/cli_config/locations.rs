@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use crate::config::environment::Environment;
 use crate::model::engine::Dialect;
+use crate::os;
 
 /// `~/.terraform.d`, or what stands in for it.
 pub(super) fn user_dir(environment: &Environment, dialect: &Dialect) -> Option<PathBuf> {
-    if cfg!(windows) {
+    if os::IS_WINDOWS {
         return Some(app_data(environment)?.join("terraform.d"));
     }
     let classic = environment.home()?.join(".terraform.d");
@@ -39,7 +40,7 @@ pub(super) fn implied_mirrors(environment: &Environment, user_dir: Option<&Path>
 
 fn main_file(environment: &Environment, dialect: &Dialect) -> Option<PathBuf> {
     let in_home = |name: &&str| {
-        if cfg!(windows) {
+        if os::IS_WINDOWS {
             Some(app_data(environment)?.join(format!("{name}.rc")))
         } else {
             Some(environment.home()?.join(format!(".{name}rc")))
@@ -67,9 +68,9 @@ fn extra_files(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn system_data_dirs(environment: &Environment) -> Vec<PathBuf> {
-    let (bases, folder) = if cfg!(windows) {
+    let (bases, folder) = if os::IS_WINDOWS {
         (Vec::from_iter(app_data(environment)), "HashiCorp/Terraform")
-    } else if cfg!(target_os = "macos") {
+    } else if os::SYSTEM == os::System::MacOs {
         let mut bases = Vec::from_iter(environment.home());
         bases.push(PathBuf::from("/"));
         (bases, "Library/Application Support/io.terraform")

@@ -7,6 +7,7 @@ use crate::model::module_source::ModuleSource;
 use crate::model::provider::{Platform, ProviderAddress, ProviderPattern};
 use crate::model::slash_path;
 use crate::model::url_query::UrlQuery;
+use crate::os;
 
 /// Tells whether the input is an address of any kind.
 pub fn addresses(input: &[u8]) -> bool {
@@ -63,7 +64,7 @@ fn provider(text: &str, registry: &Host) -> Result<(), String> {
             .split('/')
             .map(slash_path::is_plain_name)
             .eq([true; 3])
-            || cfg!(windows),
+            || os::IS_WINDOWS,
         "{text:?}"
     );
     Ok(())

@@ -54,7 +54,10 @@ impl HashedFolder {
             } else {
                 observations.push(Observation::new(
                     &name,
-                    Seen::File(Stat::settled(&metadata, seen_at), digest),
+                    Seen::File(
+                        Stat::settled(&folder.join(&name), &metadata, seen_at),
+                        digest,
+                    ),
                 ));
                 observations.extend(
                     is_executable(facts).then(|| Observation::new(&name, Seen::Executable)),

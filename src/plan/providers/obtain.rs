@@ -262,7 +262,7 @@ async fn from_zip(
         "",
         &[Observation::new(
             file,
-            Seen::File(Stat::settled(&metadata, seen_at), zip),
+            Seen::File(Stat::settled(&path, &metadata, seen_at), zip),
         )],
     );
 

@@ -16,6 +16,7 @@ use crate::model::file_error::FileError;
 use crate::model::limits::{self, Limit, LimitExceeded};
 use crate::model::sync::lock;
 use crate::model::{file_name, slash_path};
+use crate::os;
 use crate::plan::problem::{Problems, RootError};
 use crate::plan::root::Root;
 use crate::plan::settings::{RootFlags, Settings, Variable};
@@ -25,7 +26,7 @@ use crate::query::{Context, QueryError};
 use crate::scheduler::Unkeyed;
 use crate::store::disk;
 use crate::store::location::Location;
-use crate::store::observation::{self, Names, Observation, Seen};
+use crate::store::observation::{Names, Observation, Seen};
 
 /// Paths are absolute or relative to the root, with forward slashes.
 pub struct Reader {
@@ -192,7 +193,7 @@ impl Reader {
     }
 
     fn read_stream(&self, path: &str, physical: &Path) -> Result<Vec<u8>, FileError> {
-        if observation::is_null_device(physical) {
+        if os::is_null_device(physical) {
             self.note_path(path, Seen::NullDevice);
             return Ok(Vec::new());
         }
@@ -206,9 +207,9 @@ impl Reader {
     /// Resolves links as Go does: the result stays relative unless a link's target is absolute.
     pub fn resolve_links(&self, path: &str) -> Result<String, LimitExceeded> {
         let parts = |path: &str| path.split('/').rev().map(str::to_owned).collect::<Vec<_>>();
-        let start = |path: &str| if path.starts_with('/') { "/" } else { "." }.to_owned();
-        let mut resolved = start(path);
-        let mut pending = parts(path);
+        let (start, rest) = slash_path::split_root(path);
+        let mut resolved = slash_path::clean(start);
+        let mut pending = parts(rest);
         let mut links = 0;
         while let Some(part) = pending.pop() {
             let next = slash_path::join(&resolved, &part);
@@ -220,9 +221,10 @@ impl Reader {
             links += 1;
             limits::LINKS.check(links, path)?;
             let text = slash_path::from_native(&target);
-            pending.extend(parts(&text));
-            if target.is_absolute() {
-                resolved = start(&text);
+            let (start, rest) = slash_path::split_root(&text);
+            pending.extend(parts(rest));
+            if !start.is_empty() {
+                resolved = start.to_owned();
             }
         }
         Ok(resolved)

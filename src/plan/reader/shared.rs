@@ -11,6 +11,7 @@ use crate::model::engine::Flavor;
 use crate::model::file_error::FileError;
 use crate::model::limits;
 use crate::model::sync::lock;
+use crate::os::RealPath;
 use crate::store::disk;
 use crate::store::location::Location;
 
@@ -46,7 +47,7 @@ impl SharedReads {
 
     /// A pipe gives its bytes once, so the lock is held while it is read.
     pub(super) fn stream(&self, path: &Path) -> Result<Arc<[u8]>, FileError> {
-        let name = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let name = path.real_path().unwrap_or_else(|_| path.to_owned());
         let mut streams = lock(&self.streams);
         streams
             .entry(name)

@@ -8,6 +8,7 @@ use crate::model::package_name::PackageName;
 use crate::model::provider::ProviderAddress;
 use crate::model::secret_url::SecretUrl;
 use crate::model::{file_name, slash_path};
+use crate::os::RealPath;
 
 /// The text alone does not tell its kind: `acme/db` may be a provider or a folder. It means all that it can.
 #[derive(Clone)]
@@ -20,8 +21,8 @@ pub struct Subject {
 
 impl Subject {
     pub fn new(typed: &str) -> Self {
-        let folder = Path::new(typed).canonicalize().unwrap_or_else(|_| {
-            let here = Path::new(".").canonicalize().unwrap_or_default();
+        let folder = Path::new(typed).real_path().unwrap_or_else(|_| {
+            let here = Path::new(".").real_path().unwrap_or_default();
             let whole = slash_path::clean(&slash_path::from_native(&here.join(typed)));
             file_name::to_path(&whole).into_owned()
         });

@@ -11,6 +11,7 @@ use crate::model::limits;
 use crate::model::module_source::scheme;
 use crate::model::secret_url::SecretUrl;
 use crate::model::task_kind::Kind;
+use crate::os;
 use crate::query::error::{ModuleFetchError, QueryError};
 use crate::query::means::{Context, Means, Transfer};
 use crate::scheduler::{ForOneRun, Pool, Query};
@@ -105,7 +106,7 @@ pub(super) fn local_path(url: &str) -> PathBuf {
     // On Windows a drive letter may follow a third slash.
     let on_drive = path
         .strip_prefix('/')
-        .filter(|rest| cfg!(windows) && rest.contains(':'));
+        .filter(|rest| os::IS_WINDOWS && rest.contains(':'));
     PathBuf::from(on_drive.unwrap_or(&path))
 }
 

@@ -6,6 +6,7 @@ use globset::{Glob, GlobMatcher};
 
 use crate::model::file_error::IoContext;
 use crate::model::{limits, slash_path};
+use crate::os::RealPath;
 use crate::query::error::{ModuleFetchError, QueryError};
 use crate::store::location::Location;
 use crate::store::observation::Names;
@@ -42,8 +43,8 @@ fn matcher(part: &str) -> Option<GlobMatcher> {
 
 /// The real path of a subdirectory that is about to be copied. A link must not lead the copy out of the package.
 pub fn confined(folder: &Path, subdir: &str) -> Result<PathBuf, QueryError> {
-    let top = folder.canonicalize().context("read", folder)?;
-    match folder.join(slash_path::join(".", subdir)).canonicalize() {
+    let top = folder.real_path().context("read", folder)?;
+    match folder.join(slash_path::join(".", subdir)).real_path() {
         Ok(real) if real.starts_with(top) && real.is_dir() => Ok(real),
         _ => Err(ModuleFetchError::NoSubdirectory(subdir.to_owned()).into()),
     }

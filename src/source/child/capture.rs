@@ -5,14 +5,14 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 
 use super::error::ChildError;
 use crate::model::file_error::IoContext;
+use crate::os;
 
-/// If the disk is full, the rest is read and dropped, so that the job goes on.
-const COPY: &str = "PATH=$PATH:/usr/bin:/bin; cat || { cat >/dev/null; exit 1; }";
-const SHELL: &str = "/bin/sh";
+/// What errors call the process that copies.
+const COPIER: &str = "/bin/sh";
 
 pub(super) struct Capture {
     /// It has an offset of its own.
@@ -41,7 +41,7 @@ impl Inlet {
             Self::Pipe(pipe) => pipe.try_clone().map(Stdio::from),
             Self::File(file) => file.try_clone().map(Stdio::from),
         };
-        copy.map_err(|cause| ChildError::new(SHELL, cause))
+        copy.map_err(|cause| ChildError::new(COPIER, cause))
     }
 }
 
@@ -52,10 +52,10 @@ impl Capture {
             tempfile::NamedTempFile::new_in(&folder).context("create a file in", &folder)?;
         let reader = named.reopen().context("open", named.path())?;
         let file = named.into_file();
-        let (copier, inlet) = match start_copier(&file) {
-            Ok((copier, pipe)) => (Some(copier), Inlet::Pipe(pipe)),
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => (None, Inlet::File(file)),
-            Err(cause) => return Err(ChildError::new(SHELL, cause)),
+        let (copier, inlet) = match os::start_copier(&file) {
+            Ok(Some((copier, pipe))) => (Some(copier), Inlet::Pipe(pipe)),
+            Ok(None) => (None, Inlet::File(file)),
+            Err(cause) => return Err(ChildError::new(COPIER, cause)),
         };
         Ok((Self { reader, copier }, inlet))
     }
@@ -77,18 +77,4 @@ impl Capture {
             bytes: self.reader.take(length.unwrap_or(0)),
         }
     }
-}
-
-fn start_copier(file: &File) -> io::Result<(Child, io::PipeWriter)> {
-    let (outlet, inlet) = io::pipe()?;
-    let mut command = Command::new(SHELL);
-    command
-        .args(["-c", COPY])
-        .stdin(outlet)
-        .stdout(file.try_clone()?)
-        .stderr(Stdio::null());
-    // In a group of its own, no signal that is meant for tfinit or the job reaches it.
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    Ok((command.spawn()?, inlet))
 }

@@ -2,23 +2,21 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::process::{Child, Command, Stdio};
-use std::sync::{Mutex, MutexGuard};
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use tempfile::TempDir;
 
 use super::error::ChildError;
-use super::guardian::Guardian;
 use super::output::{self, Output};
 use super::private_folder::{PrivateFolder, sweep_private_folders};
 use super::terminal::{Terminal, TerminalGuard};
 use super::time_limits::TimeLimit;
-use crate::model::sync::lock;
+use crate::os::{self, Guardian};
 
 #[derive(Default)]
 pub struct Children {
-    guardian: Mutex<Guardian>,
+    guardian: Guardian,
     private: PrivateFolder,
     terminal: Terminal,
 }
@@ -120,42 +118,19 @@ impl Children {
 
     /// A folder for files that hold secrets. It is removed even if tfinit is killed.
     pub fn private_folder(&self) -> Result<TempDir, ChildError> {
-        self.guardian().start(self.private.path());
+        self.guardian.start(self.private.path());
         Ok(self.private.subfolder()?)
     }
 
     /// Stops what still runs, and removes the private folders of this run and of dead ones.
     pub fn dismiss(&self) {
         self.private.remove();
-        self.guardian().dismiss();
+        self.guardian.dismiss();
         sweep_private_folders();
     }
 
-    fn guardian(&self) -> MutexGuard<'_, Guardian> {
-        lock(&self.guardian)
-    }
-
-    /// Makes the child the leader of a process group that has no access to the terminal.
-    #[cfg(unix)]
     pub(super) fn detach(&self, command: &mut Command) {
-        use std::os::unix::process::CommandExt;
-
-        if !self.has_terminal() {
-            command.process_group(0);
-            return;
-        }
-        // In a mere background group, a prompt would be shown and then suspend the child. In a new
-        // session it fails at once. That costs a fork, so it is done only where it matters.
-        let start_session = || Ok(rustix::process::setsid().map(drop)?);
-        // SAFETY: The closure makes one system call, and neither allocates nor locks.
-        unsafe { command.pre_exec(start_session) };
-    }
-
-    #[cfg(windows)]
-    pub(super) fn detach(&self, command: &mut Command) {
-        /// The child gets a hidden console of its own.
-        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
-        std::os::windows::process::CommandExt::creation_flags(command, CREATE_NO_WINDOW);
+        os::give_own_group(command, self.has_terminal());
     }
 
     /// A child with a time limit must have been detached.
@@ -175,22 +150,12 @@ impl Children {
         stdout: Stdio,
     ) -> Result<Output, ChildError> {
         let program = command.get_program().to_string_lossy().into_owned();
-        self.guardian().start(self.private.path());
-        let mut child = command
-            .stdin(stdin)
-            .stdout(stdout)
-            .stderr(Stdio::piped())
-            .spawn()
-            .map_err(|cause| ChildError::new(&program, cause))?;
-        let id = i64::from(child.id());
-        let target = if limit.is_some() { -id } else { id };
-        self.guardian().watch(target);
-        let output = output::collect(&mut child, limit);
-        if !matches!(child.try_wait(), Ok(Some(_))) {
-            stop(&mut child);
-        }
-        self.guardian().forget(target);
-        output.map_err(|cause| ChildError::new(&program, cause))
+        self.guardian.start(self.private.path());
+        command.stdin(stdin).stdout(stdout).stderr(Stdio::piped());
+        self.guardian
+            .spawn(command, limit.is_some())
+            .and_then(|mut ward| output::collect(&mut ward.child, limit))
+            .map_err(|cause| ChildError::new(&program, cause))
     }
 }
 
@@ -201,27 +166,12 @@ fn input_of(text: &str) -> io::Result<Stdio> {
     Ok(outlet.into())
 }
 
-fn stop(child: &mut Child) {
-    #[cfg(unix)]
-    {
-        use rustix::process::{Pid, Signal, kill_process_group};
-        let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
-    }
-    let _ = child.kill();
-    let _ = child.wait();
-}
-
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
+    use crate::os::shell;
 
     const SHORT: Option<Duration> = Some(Duration::from_millis(200));
-
-    fn shell(script: &str) -> Command {
-        let mut command = Command::new("sh");
-        command.args(["-c", script]);
-        command
-    }
 
     #[test]
     fn a_child_that_never_ends_is_stopped_whatever_it_does() {

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use super::capture::{Capture, Captured};
 use super::children::Children;
 use super::error::ChildError;
-use super::interruption::StopSignal;
 use super::output::LONGEST_AFTERMATH;
+use crate::os::{self, StopSignal};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Streams {
@@ -53,9 +53,7 @@ impl Job {
             .stdout(inlet.to_stdio()?)
             .stderr(error_inlet.as_ref().unwrap_or(&inlet).to_stdio()?);
         // Outside tfinit's group it gets only the signals that `stop` sends. On Windows the console sends Ctrl-C.
-        if cfg!(unix) {
-            children.detach(&mut command);
-        }
+        children.detach(&mut command);
         Ok(Self {
             child: command
                 .spawn()
@@ -79,15 +77,7 @@ impl Job {
         // The id of a child that has been waited for may be another's by now.
         if self.exited.is_none() {
             self.was_terminated = signal == StopSignal::Terminate;
-            #[cfg(unix)]
-            {
-                use rustix::process::{Pid, Signal, kill_process_group};
-                let signal = match signal {
-                    StopSignal::Interrupt => Signal::INT,
-                    StopSignal::Terminate => Signal::TERM,
-                };
-                let _ = kill_process_group(Pid::from_child(&self.child), signal);
-            }
+            os::signal_group(&self.child, signal);
         }
     }
 

@@ -4,18 +4,14 @@
 mod capture;
 mod children;
 mod error;
-mod guardian;
-mod interruption;
 mod job;
 mod output;
-mod pipes;
 mod private_folder;
 mod terminal;
 pub mod time_limits;
 
 pub use self::children::Children;
 pub use self::error::ChildError;
-pub use self::interruption::{Interruption, StopSignal};
 pub use self::job::{Ended, Job, Streams};
 pub use self::output::Output;
 pub use self::private_folder::sweep_private_folders;

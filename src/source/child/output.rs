@@ -4,8 +4,8 @@ use std::io;
 use std::process::Child;
 use std::time::{Duration, Instant};
 
-use super::pipes::{Pipes, Stream};
 use super::time_limits::TimeLimit;
+use crate::os::{Pipes, Stream};
 
 const KEPT_ERROR_BYTES: usize = 16 << 10;
 const KEPT_ERROR_LINES: usize = 8;
@@ -46,8 +46,7 @@ pub(super) fn collect(child: &mut Child, limit: Option<TimeLimit>) -> io::Result
             break child.try_wait()?;
         }
         let chunk = if is_stdout_open || is_stderr_open {
-            let is_draining = status.is_some() && cfg!(unix);
-            pipes.read(if is_draining { Duration::ZERO } else { POLL })?
+            pipes.read(if status.is_some() { Pipes::LAG } else { POLL })?
         } else {
             None
         };

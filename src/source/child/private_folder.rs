@@ -10,6 +10,7 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use crate::model::file_error::{FileError, IoContext};
+use crate::os;
 
 const PREFIX: &str = "tfinit-private-";
 /// The run holds this file locked, so a free one marks the folder of a dead run.
@@ -50,17 +51,13 @@ impl PrivateFolder {
     }
 
     fn create(&self) -> io::Result<File> {
-        #[cfg_attr(not(unix), expect(unused_mut))]
-        let mut builder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.create(&self.path)?;
+        os::create_folder(&self.path, 0o700)?;
         // The file gets its name only once it is locked, or another run could sweep the folder.
         let unnamed = self.path.join("new-lock");
         let lock = File::create(&unnamed)?;
         // Where files cannot be locked, a sweep cannot lock this one either, and leaves it alone.
         let _ = lock.try_lock();
-        fs::rename(&unnamed, self.path.join(LOCK))?;
+        os::rename(&unnamed, &self.path.join(LOCK))?;
         Ok(lock)
     }
 
@@ -95,11 +92,7 @@ fn is_abandoned(entry: &fs::DirEntry) -> bool {
     let Ok(folder) = entry.metadata() else {
         return false;
     };
-    #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::uid(&folder) != rustix::process::geteuid().as_raw() {
-        return false;
-    }
-    if !folder.is_dir() {
+    if !os::is_own(&folder) || !folder.is_dir() {
         return false;
     }
     match File::options().write(true).open(entry.path().join(LOCK)) {

@@ -3,6 +3,7 @@
 use std::sync::{Condvar, Mutex, OnceLock};
 
 use crate::model::sync::{lock, unpoisoned};
+use crate::os;
 
 pub(super) type Listener = Box<dyn Fn(Option<String>) + Send + Sync>;
 
@@ -19,12 +20,8 @@ pub(super) struct Terminal {
 pub struct TerminalGuard<'a>(&'a Terminal);
 
 impl Terminal {
-    /// git and ssh prompt on the controlling terminal, wherever the standard streams lead.
     pub fn exists(&self) -> bool {
-        let device = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };
-        *self
-            .exists
-            .get_or_init(|| std::fs::File::open(device).is_ok())
+        *self.exists.get_or_init(os::has_terminal)
     }
 
     pub fn listen(&self, listener: Listener) {

@@ -1,5 +1,6 @@
 //! A program that is an engine, or leads to one.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use super::error::EngineError;
 use crate::config::cli_config::NAMING_VARIABLES;
 use crate::model::engine::Flavor;
 use crate::model::module_version::ModuleVersion;
+use crate::os;
 use crate::source::child::{Children, time_limits};
 use crate::store::observation::Stat;
 
@@ -89,6 +91,11 @@ fn parse_version_line(line: &str) -> Option<(Flavor, ModuleVersion)> {
 }
 
 pub(super) fn is_script(path: &Path) -> bool {
+    let is_batch =
+        |kind: &OsStr| kind.eq_ignore_ascii_case("cmd") || kind.eq_ignore_ascii_case("bat");
+    if os::IS_WINDOWS {
+        return path.extension().is_some_and(is_batch);
+    }
     let mut start = [0; 2];
     let outcome = File::open(path).and_then(|mut file| file.read_exact(&mut start));
     outcome.is_ok() && start == *b"#!"

@@ -9,6 +9,7 @@ use crate::config::cli_config::CliConfig;
 use crate::config::environment::Environment;
 use crate::config::project::EngineName;
 use crate::model::engine::Flavor;
+use crate::os::{self, RealPath};
 use crate::store::disk;
 use crate::store::observation::Stat;
 
@@ -58,7 +59,9 @@ impl EngineFinder {
                 .chain(with_prefix("TF_LOG"))
                 .collect(),
             cli_config: CliConfig::named_file(environment, started_in),
-            own_program: std::env::current_exe().and_then(std::fs::canonicalize).ok(),
+            own_program: std::env::current_exe()
+                .and_then(|path| path.real_path())
+                .ok(),
             found: Default::default(),
         }
     }
@@ -78,7 +81,7 @@ impl EngineFinder {
             }));
         };
         let binary = match program.contains(std::path::is_separator) {
-            true => self.usable(started_in.join(program)),
+            true => self.usable_program(&started_in.join(program)),
             false => self.search(program),
         };
         let binary = binary.ok_or_else(|| EngineError::NotFound(program.to_owned()))?;
@@ -111,10 +114,9 @@ impl EngineFinder {
     }
 
     fn search_in(&self, folders: &[PathBuf], name: &str) -> Option<Binary> {
-        let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
         let mut found = folders
             .iter()
-            .filter_map(|folder| self.usable(folder.join(&file)));
+            .filter_map(|folder| self.usable_program(&folder.join(name)));
         // A script that has led here once would only lead here again, so a later program is preferred to it.
         let may_lead_back =
             |binary: &Binary| self.chain.contains(&binary.path) && is_script(&binary.path);
@@ -125,15 +127,20 @@ impl EngineFinder {
         found.find(|binary| !may_lead_back(binary)).or(Some(first))
     }
 
+    fn usable_program(&self, path: &Path) -> Option<Binary> {
+        let mut files = os::program_files(path).into_iter();
+        files.find_map(|file| self.usable(file.into()))
+    }
+
     fn usable(&self, path: PathBuf) -> Option<Binary> {
         let metadata = path.metadata().ok().filter(std::fs::Metadata::is_file)?;
         let is_executable = disk::mode_of(&metadata).is_none_or(|mode| mode & 0o111 != 0);
         let is_usable = is_executable
             && self.chain.len() < LONGEST_CHAIN
-            && path.canonicalize().ok() != self.own_program;
+            && path.real_path().ok() != self.own_program;
         is_usable.then(|| Binary {
+            stat: Stat::of(&path, &metadata),
             path,
-            stat: Stat::of(&metadata),
             chain: self.chain.clone(),
             silenced_variables: self.silenced_variables.clone(),
             cli_config: self.cli_config.clone(),

@@ -8,6 +8,7 @@ use crate::model::module_source::scheme;
 use crate::model::secret_url::SecretUrl;
 use crate::model::url_path;
 use crate::model::url_query::UrlQuery;
+use crate::os;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct GitSource {
@@ -132,7 +133,7 @@ pub(super) fn host(url: &str) -> &str {
 /// The `[USER@]HOST` of an address in the form that `scp` takes.
 pub(super) fn scp_authority(url: &str) -> Option<&str> {
     let (authority, path) = url.split_once(':')?;
-    let is_drive = cfg!(windows) && authority.len() == 1;
+    let is_drive = os::IS_WINDOWS && authority.len() == 1;
     let has_scheme = path.starts_with("//") || path.starts_with(':');
     (!authority.contains('/') && !is_drive && !has_scheme).then_some(authority)
 }

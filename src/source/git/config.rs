@@ -12,6 +12,7 @@ use super::error::GitError;
 use super::pattern::Pattern;
 use crate::config::environment::Environment;
 use crate::model::slash_path;
+use crate::os::RealPath;
 use crate::source::child::{ChildError, Children, time_limits};
 
 /// git stops at the same depth.
@@ -258,12 +259,9 @@ pub(super) fn expand_home(path: &str, environment: &Environment) -> PathBuf {
 pub(super) fn real_path(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     for ancestor in path.ancestors() {
-        let (Ok(real), Ok(rest)) = (ancestor.canonicalize(), path.strip_prefix(ancestor)) else {
+        let (Ok(mut real), Ok(rest)) = (ancestor.real_path(), path.strip_prefix(ancestor)) else {
             continue;
         };
-        // git knows nothing of the verbatim prefix that Windows gives.
-        let plain = real.to_str().and_then(|text| text.strip_prefix(r"\\?\"));
-        let mut real = plain.map_or_else(|| real.clone(), PathBuf::from);
         real.extend(rest);
         return real;
     }

@@ -16,11 +16,12 @@ use crate::config::environment::Environment;
 use crate::model::digest::Digest;
 use crate::model::redact;
 use crate::model::secret_url::SecretUrl;
+use crate::os::{self, RealPath};
 
 const SWITCH_VARIABLES: [&str; 2] = ["GIT_LFS_SKIP_SMUDGE", "GIT_LFS_SKIP_DOWNLOAD_ERRORS"];
 const DEFAULTS: [(&str, &str); 3] = [
     ("core.autocrlf", "false"),
-    ("core.eol", if cfg!(windows) { "crlf" } else { "lf" }),
+    ("core.eol", if os::IS_WINDOWS { "crlf" } else { "lf" }),
     ("core.symlinks", "true"),
 ];
 
@@ -82,7 +83,7 @@ impl CheckoutSettings {
         }
         values.retain(|key, value| !value.is_empty() && !DEFAULTS.contains(&(key, value)));
         Self {
-            is_windows: cfg!(windows),
+            is_windows: os::IS_WINDOWS,
             values,
             system_attributes: system_attributes(environment),
             by_url,
@@ -198,9 +199,9 @@ fn describe_script(path: &Path) -> String {
 }
 
 fn find_program(name: &str, environment: &Environment) -> Option<PathBuf> {
-    let name = format!("{name}{}", std::env::consts::EXE_SUFFIX);
     std::env::split_paths(environment.get("PATH")?)
-        .map(|folder| folder.join(&name))
+        .flat_map(|folder| os::program_files(folder.join(name)))
+        .map(PathBuf::from)
         .find(|program| program.is_file())
 }
 
@@ -236,7 +237,7 @@ fn system_attributes(environment: &Environment) -> Vec<Digest> {
     }
     let mut prefixes = vec![PathBuf::from("/")];
     if let Some(git) = find_program("git", environment) {
-        let real = git.canonicalize().unwrap_or_else(|_| git.clone());
+        let real = git.real_path().unwrap_or_else(|_| git.clone());
         for path in [git, real] {
             prefixes.extend(path.ancestors().nth(2).map(Path::to_owned));
         }

@@ -19,6 +19,7 @@ const SETTINGS: &str = "\
 logAllRefUpdates = false
 fsmonitor = false
 fsync = none
+longpaths = true
 [gc]
 auto = 0
 [maintenance]

@@ -11,6 +11,7 @@ use super::relative_paths;
 use crate::config::environment::Environment;
 use crate::model::digest::Digest;
 use crate::model::secret_url::SecretUrl;
+use crate::os::RealPath;
 
 /// Two are equal if git would do the same under both, whichever roots they were made for.
 #[derive(Clone)]
@@ -50,7 +51,7 @@ impl GitSettings {
         // Roots that reach the same files by their relative paths can share a fetch.
         let mut reached = Vec::new();
         for path in relative_paths::find(&sections, environment) {
-            let real = root.and_then(|root| root.join(path).canonicalize().ok());
+            let real = root.and_then(|root| root.join(path).real_path().ok());
             reached.push(real.map(|real| real.into_os_string().into_encoded_bytes()));
         }
         let mut masked_rewrites = Vec::new();

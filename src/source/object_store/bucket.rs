@@ -1,9 +1,8 @@
 //! What the object stores have in common.
 
-use std::process::Command;
-
 use super::error::{ObjectStoreError, Service};
 use crate::model::file_name;
+use crate::os;
 use crate::source::child::Children;
 use crate::source::credentials::Logins;
 use crate::source::http::{Http, Request};
@@ -44,7 +43,7 @@ pub(super) fn ask_program(
     program: &str,
     arguments: &[&str],
 ) -> Option<String> {
-    let mut command = Command::new(program);
+    let mut command = os::command(program);
     command.args(arguments);
     if let Some(path) = logins.environment().get("PATH") {
         command.env("PATH", file_name::to_path(path).as_os_str());

@@ -39,12 +39,7 @@ impl Gcs {
             None if emulator.is_some() => None,
             None => {
                 let arguments = ["auth", "application-default", "print-access-token"];
-                let program = if cfg!(windows) {
-                    "gcloud.cmd"
-                } else {
-                    "gcloud"
-                };
-                ask_program(logins, children, program, &arguments)
+                ask_program(logins, children, "gcloud", &arguments)
             }
         };
         Ok(Self {

@@ -8,6 +8,7 @@ use crate::config::environment::Environment;
 use crate::format::docker_config::{DockerConfig, decode_auth};
 use crate::model::limits;
 use crate::model::oci_address::{OciRepository, OciScope};
+use crate::os;
 use crate::store::disk;
 
 const ANY_HOST: usize = 0;
@@ -94,9 +95,9 @@ fn read_named(paths: Vec<PathBuf>) -> Result<Vec<(PathBuf, DockerConfig)>, OciEr
 
 fn read_usual(environment: &Environment) -> Result<Vec<(PathBuf, DockerConfig)>, OciError> {
     let in_home = |name: &str| Some(environment.home()?.join(name));
-    let first_base = match cfg!(any(windows, target_os = "macos")) {
-        true => in_home(".config"),
-        false => environment.get("XDG_RUNTIME_DIR").map(PathBuf::from),
+    let first_base = match os::SYSTEM {
+        os::System::MacOs | os::System::Windows => in_home(".config"),
+        os::System::Linux => environment.get("XDG_RUNTIME_DIR").map(PathBuf::from),
     };
     let bases = [first_base, environment.xdg("XDG_CONFIG_HOME", ".config")];
     let of_containers = bases.map(|base| Some(base?.join("containers").join("auth.json")));

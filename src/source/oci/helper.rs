@@ -1,12 +1,12 @@
 //! Asks a Docker credential helper.
 
-use std::process::Command;
 use std::time::Duration;
 
 use serde::Deserialize;
 
 use super::error::{HelperFault, OciError};
 use crate::config::cli_config::is_helper_name;
+use crate::os;
 use crate::source::child::{Children, Output};
 
 #[derive(Deserialize)]
@@ -33,7 +33,7 @@ pub(super) fn ask(
         return Err(failure(HelperFault::Name));
     }
     let command = || {
-        let mut command = Command::new(format!("docker-credential-{name}"));
+        let mut command = os::command(format!("docker-credential-{name}"));
         command.arg("get");
         command
     };

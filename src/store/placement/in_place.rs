@@ -13,6 +13,7 @@ use super::module::write_marker;
 use super::tree;
 use crate::format::sparse_marker;
 use crate::model::file_error::{FileError, IoContext};
+use crate::os;
 use crate::store::lookup::parent_of;
 use crate::store::package::{Entry, Kind, Package, native_path};
 use crate::store::portion::Portion;
@@ -113,22 +114,12 @@ fn holds(path: &Path, metadata: &Metadata, package: &Package, position: usize) -
     };
     // The umask may have taken bits from the group and from others.
     let has_mode = disk::mode_of(metadata)
-        .is_some_and(|mode| mode & !facts.mode == 0 && mode & 0o700 == facts.mode & 0o700);
+        .is_none_or(|mode| mode & !facts.mode == 0 && mode & 0o700 == facts.mode & 0o700);
     let has_bytes = |found: Vec<u8>| package.read_file(position).is_ok_and(|own| own == found);
     metadata.is_file()
         && has_mode
-        && is_unshared(metadata)
+        && os::identity_of(path, metadata).is_some_and(|identity| identity.hard_links == 1)
         && metadata.len() == facts.size
         && facts.size <= LARGEST_COMPARED
         && fs::read(path).is_ok_and(has_bytes)
-}
-
-#[cfg(unix)]
-fn is_unshared(metadata: &Metadata) -> bool {
-    std::os::unix::fs::MetadataExt::nlink(metadata) == 1
-}
-
-#[cfg(not(unix))]
-fn is_unshared(_: &Metadata) -> bool {
-    false
 }

@@ -9,6 +9,7 @@ use crate::format::lock_file;
 use crate::model::engine::Flavor;
 use crate::model::file_error::IoContext;
 use crate::model::file_name;
+use crate::os::RealPath;
 use crate::source::child::Children;
 use crate::source::git::local_command;
 use crate::store::package::native_path;
@@ -119,7 +120,7 @@ impl<'a> Checkouts<'a> {
         let path = native_path(answer.strip_suffix(b"\n").unwrap_or(&answer));
         match path.as_os_str().is_empty() {
             true => Ok(None),
-            false => Ok(Some(path.canonicalize().context("open", &path)?)),
+            false => Ok(Some(path.real_path().context("open", &path)?)),
         }
     }
 

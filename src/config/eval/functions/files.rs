@@ -11,7 +11,7 @@ use crate::config::eval::convert::{string, to_text};
 use crate::config::eval::error::{Result, invalid};
 use crate::config::eval::expression::Evaluator;
 use crate::config::eval::parse;
-use crate::model::slash_path::clean;
+use crate::model::slash_path::{self, clean};
 use crate::model::value::Value;
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -71,8 +71,8 @@ fn template_file(call: &Call<'_>) -> Result<Value> {
 }
 
 fn absolute_path(call: &Call<'_>) -> Result<Value> {
-    let path = call.text(0)?;
-    if path.starts_with('/') {
+    let path = slash_path::from_native(call.text(0)?.as_ref());
+    if slash_path::is_rooted(&path) {
         return Ok(string(clean(&path)));
     }
     let working_directory = to_text(&call.caller.scope.lookup("path", "cwd")?)?;

@@ -10,9 +10,10 @@ use rustls::pki_types::{CertificateDer, UnixTime};
 
 use super::certificate;
 use crate::config::environment::Environment;
+use crate::os;
 
 /// macOS and Windows keep their authorities in a store, which only their own verifier reads.
-const HAS_SYSTEM_STORE: bool = cfg!(any(windows, target_os = "macos"));
+const HAS_SYSTEM_STORE: bool = !matches!(os::SYSTEM, os::System::Linux);
 
 /// Where distributions keep their bundle. The first that can be read counts.
 const SYSTEM_FILES: [&str; 7] = [

@@ -9,6 +9,7 @@ use rustls::{CertificateError, DigitallySignedStruct, Error, SignatureScheme};
 
 use super::trust::Trust;
 use super::{algorithms, certificate};
+use crate::os;
 
 const UNKNOWN_ISSUER: Error = Error::InvalidCertificate(CertificateError::UnknownIssuer);
 
@@ -20,7 +21,8 @@ pub(super) struct Verifier {
 
 impl Verifier {
     pub fn new(trust: Trust) -> Self {
-        let system = trust.includes_system_store.then(system_verifier).flatten();
+        let of_system = || os::system_verifier(algorithms::provider());
+        let system = trust.includes_system_store.then(of_system).flatten();
         Self { trust, system }
     }
 
@@ -44,17 +46,6 @@ impl Verifier {
         }
         Err(refusal)
     }
-}
-
-#[cfg(any(windows, target_os = "macos"))]
-fn system_verifier() -> Option<Box<dyn ServerCertVerifier>> {
-    let verifier = rustls_platform_verifier::Verifier::new(algorithms::provider()).ok()?;
-    Some(Box::new(verifier))
-}
-
-#[cfg(not(any(windows, target_os = "macos")))]
-fn system_verifier() -> Option<Box<dyn ServerCertVerifier>> {
-    None
 }
 
 impl ServerCertVerifier for Verifier {

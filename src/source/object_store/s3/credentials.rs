@@ -4,7 +4,6 @@
 //! credentials of a container or an instance are left to the AWS CLI.
 
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::Value;
 
@@ -14,6 +13,7 @@ use super::settings::Settings;
 use super::signer::Keys;
 use super::sts::Role;
 use crate::model::file_error::IoContext;
+use crate::os;
 use crate::source::child::Children;
 use crate::source::credentials::Logins;
 use crate::source::http::Http;
@@ -158,7 +158,9 @@ impl Search<'_> {
     fn through_process(&self, profile: &str, line: &str) -> Result<Credentials, AwsError> {
         let silence = self.logins.helper_silence();
         let reason = format!("the credential_process of the AWS profile {profile} may ask");
-        let output = self.children.run_or_ask(|| shell(line), silence, reason)?;
+        let output = self
+            .children
+            .run_or_ask(|| os::shell(line), silence, reason)?;
         let keys = printed_keys(&output.stdout).filter(|_| output.succeeded);
         keys.ok_or_else(|| AwsError::ProcessFailed {
             profile: profile.to_owned(),
@@ -186,20 +188,4 @@ fn printed_keys(stdout: &[u8]) -> Option<Credentials> {
     let names = ["AccessKeyId", "SecretAccessKey", "SessionToken"];
     let [id, secret, token] = names.map(|name| printed[name].as_str());
     Keys::of(id, secret, token).map(Credentials::Keys)
-}
-
-#[cfg(not(windows))]
-fn shell(line: &str) -> Command {
-    let mut command = Command::new("sh");
-    command.args(["-c", line]);
-    command
-}
-
-#[cfg(windows)]
-fn shell(line: &str) -> Command {
-    use std::os::windows::process::CommandExt;
-
-    let mut command = Command::new("cmd.exe");
-    command.raw_arg(format!("/S /C \"{line}\""));
-    command
 }

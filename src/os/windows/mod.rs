@@ -1,0 +1,6 @@
+//! Windows.
+
+pub mod children;
+pub mod files;
+pub mod pipes;
+pub mod process;
