@@ -129,6 +129,9 @@ impl<'p> Difference<'p> {
         let mut folder_steps = Vec::new();
         let mut placed = BTreeSet::new();
         let mut meanwhile = earlier.clone();
+        for key in &installation.displaced {
+            unlist(&mut meanwhile, key, &data_dir.module(key));
+        }
         for (key, content) in installation.contents() {
             let dir = data_dir.module(key);
             self.outputs.replaced.insert(dir.clone());

@@ -6,7 +6,7 @@ use super::commands::CommandId;
 use super::flags::Arguments;
 use super::{completions, help, options, request};
 use crate::command::run::CommandLine;
-use crate::command::{self, Exit, Invocation};
+use crate::command::{self, Exit, Invocation, Output};
 use crate::model::diagnostic::{Diagnostic, Result};
 use crate::report::print_data;
 
@@ -17,34 +17,44 @@ pub fn execute(
     arguments: &Arguments,
     command_line: &[OsString],
 ) -> Result<Exit> {
+    let output = request::output(arguments)?;
+    output.around(|output| call(invocation, id, arguments, command_line, output))
+}
+
+fn call(
+    invocation: &Invocation,
+    id: CommandId,
+    arguments: &Arguments,
+    command_line: &[OsString],
+    output: &Output,
+) -> Result<Exit> {
     let operands = &arguments.operands[..];
     let environment = &invocation.environment;
     let request = |folders: &[String]| request::parse(arguments, folders, environment);
     let across_roots =
         |folders: &[String]| request::parse_recursive(arguments, folders, environment);
-    let output = request::output(arguments)?;
     match id {
         CommandId::Init => command::init::run(
             invocation,
             request(operands)?,
             options::init(arguments)?,
-            &output,
+            output,
         ),
         CommandId::Run => {
             let line = CommandLine::new(command_line).ok_or_else(help::missing_command_line)?;
-            command::run::run(invocation, across_roots(operands)?, &line, &output)
+            command::run::run(invocation, across_roots(operands)?, &line, output)
         }
-        CommandId::Get => command::get::run(invocation, request(operands)?, &output),
+        CommandId::Get => command::get::run(invocation, request(operands)?, output),
         CommandId::ModulesLock => {
-            command::modules_lock::run(invocation, across_roots(operands)?, &output)
+            command::modules_lock::run(invocation, across_roots(operands)?, output)
         }
         CommandId::ProvidersLock => {
             let (lock, folders) = options::lock(arguments)?;
-            command::providers_lock::run(invocation, request(&folders)?, lock, &output)
+            command::providers_lock::run(invocation, request(&folders)?, lock, output)
         }
         CommandId::ProvidersMirror => {
             let (mirror, folders) = options::mirror(arguments)?;
-            command::providers_mirror::run(invocation, request(folders)?, mirror, &output)
+            command::providers_mirror::run(invocation, request(folders)?, mirror, output)
         }
         CommandId::Roots => command::roots::run(
             invocation,
@@ -90,7 +100,7 @@ pub fn execute(
         }
         CommandId::CacheExport => {
             let (export, folders) = options::export(arguments)?;
-            command::cache_export::run(invocation, across_roots(folders)?, export, &output)
+            command::cache_export::run(invocation, across_roots(folders)?, export, output)
         }
         CommandId::CacheImport => {
             let (file, _) = options::archive_operand(arguments, "import")?;

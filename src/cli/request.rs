@@ -11,6 +11,7 @@ use crate::config::root_values::ValueSource;
 use crate::model::diagnostic::{Diagnostic, Result};
 use crate::model::slash_path;
 use crate::plan::settings::{BackendAccess, RootFlags, RunOptions, Upgrade};
+use crate::report::DataFile;
 use crate::scheduler::Refresh;
 use crate::store::placement::Placement;
 use crate::workspace::ProjectFile;
@@ -233,7 +234,9 @@ pub fn output(arguments: &Arguments) -> Result<Output> {
         return Err(conflict("-json and -json-into"));
     }
     Ok(Output {
-        json_into: json_into.map(PathBuf::from),
+        json_into: json_into
+            .map(|path| DataFile::create(path.as_ref()))
+            .transpose()?,
         is_json: arguments.is_on("json"),
         explains: arguments.is_on("explain"),
         trace: arguments.value("trace").map(PathBuf::from),

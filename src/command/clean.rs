@@ -9,7 +9,6 @@ use crate::apply::loans::Loans;
 use crate::apply::{self, Applied};
 use crate::model::diagnostic::{Diagnose, Diagnostic, Result, Severity};
 use crate::model::redact;
-use crate::plan::engine::Inquiry;
 use crate::plan::modules::{ModulePolicy, ModuleRequest};
 use crate::plan::{InUse, Planner, Problems, Warning};
 use crate::report::cleaned::CleanReport;
@@ -117,7 +116,9 @@ impl Clean {
             return refuse(Refusal::Lent(redact::printable(borrower)));
         }
         let request = ModuleRequest::new(ModulePolicy::UseInstalled);
-        planner.plan_modules(&request).await;
+        if planner.require_installing() {
+            planner.plan_modules(&request).await;
+        }
         match InUse::of(planner) {
             Ok(Some(in_use)) => Verdict::Remove(CleanScope::Unused(in_use)),
             Ok(None) => refuse(Refusal::NoConfiguration),
@@ -140,8 +141,6 @@ fn as_reasons(problems: &Problems) -> Vec<Diagnostic> {
 
 impl RootCommand for Clean {
     type Output = Outcome;
-
-    const INQUIRY: Inquiry = Inquiry::FlavorOnly;
 
     /// As for every command that writes in a data folder, two roots must not share one.
     fn stamp_use(&self) -> StampUse {

@@ -19,9 +19,21 @@ use crate::workspace::{Event, RootCommand, Run, Workspace};
 pub struct Output {
     pub is_json: bool,
     /// A file for the lines of `-json`, beside the usual text.
-    pub json_into: Option<PathBuf>,
+    pub json_into: Option<DataFile>,
     pub explains: bool,
     pub trace: Option<PathBuf>,
+}
+
+impl Output {
+    /// Runs `command`, and ends the file of `-json-into` with any error that ends the whole run.
+    pub fn around<T>(&self, command: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        command(self).inspect_err(|error| {
+            if let Some(file) = &self.json_into {
+                // The error is about to be printed too, and matters more than this one would.
+                let _ = JsonReport::fail_into(file.clone(), error);
+            }
+        })
+    }
 }
 
 /// For a command that does a part of init's work, and fails if a root does.
@@ -45,12 +57,12 @@ pub(super) fn run_reported<C: RootCommand>(
     let run = match &output.json_into {
         _ if output.is_json => run_as_json(workspace, command, kind)?,
         None => run_as_text(invocation, workspace, command, kind, &mut |_| {})?,
-        Some(path) => {
-            let mut report = json_report(workspace, kind).writing_to(DataFile::create(path)?);
+        Some(file) => {
+            let mut report = json_report(workspace, kind).writing_to(file.clone());
             let run = run_as_text(invocation, workspace, command, kind, &mut |event| {
                 report.event(event)
             });
-            let run = run.inspect_err(|error| report.abort(error))?;
+            let run = run.inspect_err(|_| report.abort())?;
             report.finish(&run.roots)?;
             run
         }

@@ -8,6 +8,7 @@ pub struct Format(&'static [u8]);
 
 impl Format {
     pub const ACTION: Self = Self(b"tfinit action 1\n");
+    pub const ORDERED_PACKAGE: Self = Self(b"tfinit ordered package 1\n");
     pub const PACKAGE: Self = Self(b"tfinit package 1\n");
     pub const PLACED_MODULES: Self = Self(b"tfinit placed modules 1\n");
     pub const PACK: Self = Self(b"tfinit pack 1\n");

@@ -97,6 +97,7 @@ pub struct Dialect {
     pub passes_run_variables: bool,
     pub contains_takes_null: bool,
     pub has_convert_function: bool,
+    pub has_assume_functions: bool,
     pub allows_underscore_in_namespace: bool,
     /// A needed provider under `dev_overrides` keeps its lock entry, although it is not installed.
     pub keeps_overridden_entries: bool,
@@ -158,6 +159,7 @@ const TERRAFORM: Dialect = Dialect {
     passes_run_variables: false,
     contains_takes_null: false,
     has_convert_function: false,
+    has_assume_functions: false,
     allows_underscore_in_namespace: false,
     keeps_overridden_entries: false,
     reads_registry_packages: false,
@@ -202,7 +204,7 @@ const TERRAFORM_1_16: Dialect = Dialect {
 const OPENTOFU: Dialect = Dialect {
     product: "OpenTofu",
     command: "tofu",
-    since: (0, 0, 0),
+    since: (1, 10, 0),
     known_series: [(1, 9), (1, 12)],
     assumed_version: (1, 11, 0),
     registry: "registry.opentofu.org",
@@ -247,12 +249,26 @@ const OPENTOFU: Dialect = Dialect {
     passes_run_variables: false,
     contains_takes_null: false,
     has_convert_function: false,
+    has_assume_functions: false,
     allows_underscore_in_namespace: false,
     keeps_overridden_entries: false,
     reads_registry_packages: false,
     can_trust_mirrors: false,
     downloads_modules_directly: false,
     reads_state_without_backend: true,
+};
+
+const OPENTOFU_1_8: Dialect = Dialect {
+    since: (1, 8, 0),
+    has_oci: false,
+    ..OPENTOFU
+};
+
+const OPENTOFU_1_6: Dialect = Dialect {
+    since: (0, 0, 0),
+    config_extensions: &[".tf"],
+    test_extensions: &[".tftest"],
+    ..OPENTOFU_1_8
 };
 
 const OPENTOFU_1_11_6: Dialect = Dialect {
@@ -276,6 +292,7 @@ const OPENTOFU_1_13: Dialect = Dialect {
     since: (1, 13, 0),
     contains_takes_null: true,
     has_convert_function: true,
+    has_assume_functions: true,
     reads_state_without_backend: false,
     ..OPENTOFU_1_12
 };
@@ -301,7 +318,14 @@ impl Flavor {
                 &TERRAFORM_1_1,
                 &TERRAFORM_0,
             ],
-            Self::OpenTofu => &[&OPENTOFU_1_13, &OPENTOFU_1_12, &OPENTOFU_1_11_6, &OPENTOFU],
+            Self::OpenTofu => &[
+                &OPENTOFU_1_13,
+                &OPENTOFU_1_12,
+                &OPENTOFU_1_11_6,
+                &OPENTOFU,
+                &OPENTOFU_1_8,
+                &OPENTOFU_1_6,
+            ],
         };
         let row = newest_first.iter().find(|row| row.since <= release);
         row.copied().unwrap_or(self.dialect())

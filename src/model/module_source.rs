@@ -101,6 +101,17 @@ impl ModuleSource {
         matches!(self, Self::Remote(remote) if remote.package.url.masks_more_than_credentials())
     }
 
+    /// Whether both name one package, whatever their subdirectories.
+    pub fn has_same_package(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Remote(one), Self::Remote(other)) => one.package == other.package,
+            (Self::Registry { package: one, .. }, Self::Registry { package: other, .. }) => {
+                one == other
+            }
+            _ => false,
+        }
+    }
+
     /// The spelling that the manifest holds. The engine compares it with its own, byte for byte.
     pub fn normal_form(&self) -> SecretUrl {
         let mark = |subdir: &str| if subdir.is_empty() { "" } else { "//" };

@@ -38,7 +38,13 @@ pub async fn plan(planner: &Planner, source: &SecretUrl) -> Result<ModuleCopy, P
         }
     };
     let top = match &content {
-        ModuleContent::Stored { package, .. } => unpack(&inputs.cx, package).await?.folder,
+        ModuleContent::Stored { package, .. } => {
+            let package = unpack(&inputs.cx, &inputs.as_placed(package).await?).await?;
+            let folder = package
+                .loose_folder()
+                .ok_or(ModuleError::CacheIgnoresCase)?;
+            folder.to_owned()
+        }
         ModuleContent::Linked(folder) => folder.clone(),
     };
     let folder = subdir::confined(&top, &inner)?;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::inputs::Inputs;
 use super::modules::{PlannedModule, test_folder};
 use super::planner::Planner;
-use super::problem::Problems;
+use super::problem::{Problems, RootError};
 use crate::model::module_source::ModuleSource;
 use crate::model::provider::ProviderAddress;
 use crate::model::provider_version::ProviderVersion;
@@ -27,6 +27,9 @@ impl InUse {
     pub fn of(planner: &Planner) -> Result<Option<Self>, Problems> {
         let plan = planner.plan();
         plan.problems.clone().into_result()?;
+        if let Some(engine) = plan.engine.as_ref().filter(|_| planner.has_unknown_parts()) {
+            return Err(RootError::UnknownParts(engine.to_string()).into());
+        }
         let (inputs, Some(needs)) = (planner.inputs()?, planner.needs()) else {
             return Ok(None);
         };

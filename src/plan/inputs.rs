@@ -1,7 +1,7 @@
 //! What the stages of one root's planning work from, once its engine is known.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::problem::Problems;
 use super::reader::{ParsedFolder, Reader};
@@ -9,9 +9,13 @@ use super::settings::{DataDir, RootFlags, RunOptions};
 use crate::config::cli_config::CliConfig;
 use crate::model::engine::Dialect;
 use crate::model::host::Host;
-use crate::query::Context;
+use crate::query::modules::ModuleContent;
 use crate::query::registry::RegistryHost;
+use crate::query::without_case::WithoutCase;
+use crate::query::{Context, QueryError};
 use crate::source::engine::Engine;
+use crate::store::case::Case;
+use crate::store::package::Package;
 
 /// The name that stands for the host of the root's `cloud` block or `remote` backend.
 const GENERIC_HOST: &str = "localterraform.com";
@@ -22,9 +26,20 @@ pub(super) struct Inputs {
     pub engine: Engine,
     /// What `localterraform.com` stands for here.
     pub backend_host: Option<Host>,
+    case: OnceLock<Case>,
 }
 
 impl Inputs {
+    pub fn new(cx: Context, reader: Arc<Reader>, engine: Engine) -> Self {
+        Self {
+            cx,
+            reader,
+            engine,
+            backend_host: None,
+            case: OnceLock::new(),
+        }
+    }
+
     pub fn dialect(&self) -> &'static Dialect {
         self.engine.dialect()
     }
@@ -49,6 +64,33 @@ impl Inputs {
     /// Where the package of the call with this key is installed.
     pub fn package_folder(&self, key: &str) -> PathBuf {
         self.reader.root.on_disk(&self.data_dir().module(key))
+    }
+
+    /// That of the data folder's disk.
+    pub fn case(&self) -> Case {
+        let ask_disk = || Case::of_folder(&self.reader.root.on_disk(self.data_dir().path()));
+        *self.case.get_or_init(ask_disk)
+    }
+
+    /// What a copy of `package` in this root holds, and how paths are found in it.
+    pub async fn as_placed(&self, package: &Arc<Package>) -> Result<Arc<Package>, QueryError> {
+        let held = match self.case() {
+            Case::Matters => package.clone(),
+            Case::Ignored => self.cx.ask(WithoutCase(package.clone())).await?,
+        };
+        Ok(held.looked_up_by(self.case()))
+    }
+
+    /// As `as_placed`, for any content.
+    pub async fn content_as_placed(
+        &self,
+        content: &ModuleContent,
+    ) -> Result<ModuleContent, QueryError> {
+        let mut content = content.clone();
+        if let ModuleContent::Stored { package, .. } = &mut content {
+            *package = self.as_placed(package).await?;
+        }
+        Ok(content)
     }
 
     pub async fn parse(&self, dir: &str) -> Result<ParsedFolder, Problems> {

@@ -66,12 +66,7 @@ impl Planner {
         self.plan.engine = Some(engine.clone());
         self.plan.warnings.extend(unknown_engine::notice(&engine));
 
-        let inputs = Inputs {
-            cx: cx.clone(),
-            reader: self.reader.clone(),
-            engine,
-            backend_host: None,
-        };
+        let inputs = Inputs::new(cx.clone(), self.reader.clone(), engine);
         if inputs.options().migrates_under_json && inputs.dialect().refuses_migration_under_json {
             return Err(RootError::MigrationUnderJson.into());
         }
@@ -168,6 +163,12 @@ impl Planner {
         })
     }
 
+    /// Whether the root holds something that only its engine, which is newer than tfinit, may know.
+    pub(super) fn has_unknown_parts(&self) -> bool {
+        let opened = self.opened.as_ref();
+        opened.is_some_and(|opened| unknown_engine::has_unknown_parts(&opened.inputs, &self.plan))
+    }
+
     /// As `can_install`, for a command that hands nothing over. The plan then has the problem.
     pub fn require_installing(&mut self) -> bool {
         if let Some(engine) = self.plan.engine.as_ref().filter(|_| !self.can_install()) {
@@ -250,7 +251,7 @@ impl Planner {
     /// The rest of init.
     pub async fn plan_providers_and_backend(&mut self) {
         if self.can_install()
-            && !unknown_engine::has_unknown_parts(&self.plan)
+            && !self.has_unknown_parts()
             && let Some(stage) = self.provider_stage()
         {
             stage.init().await;

@@ -84,6 +84,8 @@ pub enum RootError {
         "Only {0} itself can install this root's modules, and it would not follow the module lock."
     )]
     ModuleLockNeedsTfinit(String),
+    #[error("It holds something that tfinit does not know, so only {0} can tell what it uses.")]
+    UnknownParts(String),
 }
 
 impl Diagnose for RootError {
@@ -111,6 +113,7 @@ impl Diagnose for RootError {
                 "The module lock cannot be followed",
                 "use an engine that tfinit knows, or do without a module lock in this root",
             ),
+            Self::UnknownParts(_) => ("The engine is newer than tfinit", "update tfinit"),
             Self::KeptChanging => (
                 "Another run changed this root",
                 "run again when the others have ended",

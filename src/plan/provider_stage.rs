@@ -172,6 +172,13 @@ impl ProviderStage<'_> {
     }
 
     fn note_installation_settings(&mut self) {
+        let engine = &self.inputs.engine;
+        let methods = self.inputs.cli().methods.iter().flatten();
+        let ignored = methods.filter_map(|method| engine.check_method(method).err());
+        self.plan
+            .warnings
+            .extend(ignored.map(Warning::IgnoredMethod));
+
         let overrides = self.inputs.cli().dev_overrides.iter();
         let listed: Vec<_> = overrides
             .map(|(address, folder)| format!("{} in {folder}", address.short()))

@@ -2,14 +2,16 @@
 
 use super::backend::{self, BackendError, HandOver};
 use super::inputs::Inputs;
-use super::problem::{PlanError, Problems, RootError};
+use super::modules::ModuleError;
+use super::problem::{PlanError, Problem, Problems, RootError};
 use super::root_plan::RootPlan;
 use super::settings::{BackendAccess, Upgrade};
 use super::warning::Warning;
-use crate::config::backend::SettingError;
-use crate::config::eval::EvalError;
 use crate::config::{ConfigError, ConfigFault, Files};
 use crate::format::module_lock;
+use crate::format::saved_backend::SavedBackendError;
+use crate::format::state::StateError;
+use crate::model::diagnostic::Severity;
 use crate::model::engine::Age;
 use crate::query::{ModuleFetchError, QueryError};
 use crate::source::engine::Engine;
@@ -21,32 +23,42 @@ pub(super) fn notice(engine: &Engine) -> Option<Warning> {
     })
 }
 
-/// An unknown part may change which providers are needed, so none is chosen for such a tree.
-pub(super) fn has_unknown_parts(plan: &RootPlan) -> bool {
-    plan.modules
+/// An unknown part may change which providers are needed or where they come from, so none is chosen for such a root.
+pub(super) fn has_unknown_parts(inputs: &Inputs, plan: &RootPlan) -> bool {
+    let is_in_modules = plan
+        .modules
         .iter()
-        .any(|planned| planned.module.has_unknown_parts)
+        .any(|planned| planned.module.has_unknown_parts);
+    is_in_modules || (inputs.engine.age() == Age::Newer && inputs.cli().has_unknown_method)
 }
 
 /// Hands the root over, if its engine must finish it. A problem that the engine could not do better with stays.
 pub(super) fn hand_over_the_rest(inputs: &Inputs, plan: &mut RootPlan, has_whole_tree: bool) {
-    let are_all = |may_suit: fn(&PlanError) -> bool| {
-        plan.problems.iter().all(|problem| may_suit(&problem.cause))
-    };
-    let is_in_doubt = !plan.problems.is_empty() || has_unknown_parts(plan);
+    let is_in_doubt = !plan.problems.is_empty() || has_unknown_parts(inputs, plan);
     let purpose = match inputs.engine.age() {
-        Age::Older if are_all(may_suit_older_engine) => HandOver::OlderEngine,
-        Age::Newer if is_in_doubt && are_all(may_suit_newer_engine) => HandOver::UnknownParts,
-        _ => return,
+        _ if !plan
+            .problems
+            .iter()
+            .all(|problem| may_suit_another_release(&problem.cause)) =>
+        {
+            return;
+        }
+        Age::Older => HandOver::OlderEngine,
+        Age::Newer if is_in_doubt => HandOver::UnknownParts,
+        Age::Newer | Age::Known => return,
     };
-    plan.problems = obstacle(inputs, purpose, has_whole_tree)
-        .err()
-        .unwrap_or_default();
-    plan.backend.hand_over = plan.problems.is_empty().then_some(purpose);
-    if !plan.problems.is_empty() {
+    if let Err(obstacle) = obstacle(inputs, purpose, has_whole_tree) {
+        plan.problems.append(obstacle);
+        plan.backend.hand_over = None;
         plan.is_whole = false;
         plan.lock_file.wanted = None;
         return;
+    }
+    plan.backend.hand_over = Some(purpose);
+    let doubts = std::mem::take(&mut plan.problems);
+    // No engine will run, so nothing else would tell of them.
+    if matches!(inputs.options().backend_access, BackendAccess::Never) {
+        plan.warnings.extend(doubts.iter().map(left_to_engine));
     }
     if plan.is_whole {
         return;
@@ -76,29 +88,48 @@ fn obstacle(inputs: &Inputs, purpose: HandOver, has_whole_tree: bool) -> Result<
     }
 }
 
-/// Older releases had another language, with experiments and forms that were later removed.
-fn may_suit_older_engine(cause: &PlanError) -> bool {
-    matches!(
-        cause,
-        PlanError::Finding(_) | PlanError::Config(_) | PlanError::LockFile(_)
+fn left_to_engine(problem: &Problem) -> Warning {
+    let mut diagnostic = problem.diagnostic();
+    diagnostic.severity = Severity::Warning;
+    Warning::Finding(
+        diagnostic.hint("this release of the engine may accept it; its own init decides"),
     )
 }
 
-fn may_suit_newer_engine(cause: &PlanError) -> bool {
+/// Whether the problem is tfinit's verdict on the language or on a format, which differ from release to release.
+///
+/// A missing file, a failed download, a wrong hash and tfinit's own files would be no better under any engine.
+fn may_suit_another_release(cause: &PlanError) -> bool {
     match cause {
+        PlanError::Finding(_) | PlanError::LockFile(_) | PlanError::Address(_) => true,
         PlanError::Config(ConfigError::InFile { fault, .. } | ConfigError::Unplaced(fault)) => {
-            matches!(
+            !matches!(
                 **fault,
-                ConfigFault::Unevaluable {
-                    cause: EvalError::Unsupported(_),
-                    ..
-                } | ConfigFault::UnknownBackendSetting(_)
+                ConfigFault::ChangedMeanwhile | ConfigFault::MissingFile { .. }
             )
         }
-        PlanError::Query(QueryError::Module(ModuleFetchError::UnknownGetter(_)))
-        | PlanError::Backend(
-            BackendError::UnknownType { .. } | BackendError::Setting(SettingError::Unknown(_)),
-        ) => true,
+        PlanError::Config(cause) => matches!(cause, ConfigError::Syntax(_)),
+        PlanError::Module(cause) => matches!(
+            cause,
+            ModuleError::InvalidSource { .. }
+                | ModuleError::InvalidConstraints { .. }
+                | ModuleError::InvalidManifest(_)
+                | ModuleError::VersionWithoutRegistry(_)
+                | ModuleError::RemoteTestModule
+                | ModuleError::Repeated { .. }
+        ),
+        PlanError::Query(QueryError::Module(cause)) => matches!(
+            cause,
+            ModuleFetchError::UnknownGetter(_) | ModuleFetchError::EngineWithoutOci
+        ),
+        PlanError::Backend(cause) => matches!(
+            cause,
+            BackendError::UnknownType { .. }
+                | BackendError::Setting(_)
+                | BackendError::MissingSetting { .. }
+                | BackendError::Saved(SavedBackendError::UnknownFormat(_))
+                | BackendError::State(StateError::UnknownFormat | StateError::InvalidProvider(_))
+        ),
         _ => false,
     }
 }

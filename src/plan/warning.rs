@@ -6,6 +6,7 @@ use crate::model::engine::Flavor;
 use crate::model::host::Host;
 use crate::model::provider::ProviderAddress;
 use crate::model::provider_version::ProviderVersion;
+use crate::source::engine::UnknownToRelease;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Warning {
@@ -26,6 +27,8 @@ pub enum Warning {
     NewerEngine { engine: String, known: String },
     #[error("{0} does not apply to what the engine installs in this root by itself.")]
     NotPassedToEngine(&'static str),
+    #[error("A block in provider_installation is ignored, as by the engine: {0}.")]
+    IgnoredMethod(UnknownToRelease),
     #[error("There is no folder {0}.")]
     NoTestDirectory(String),
     #[error("The engine will use {}.", .0.join(", "))]
@@ -100,6 +103,7 @@ impl Diagnose for Warning {
             Self::VersionUnchecked(_) => warning("required_version went unchecked").hint(NAME_THE_ENGINE),
             Self::NewerEngine { .. } => warning("The engine is newer than tfinit").hint("update tfinit"),
             Self::NotPassedToEngine(_) => warning("A setting does not reach the engine"),
+            Self::IgnoredMethod(_) => warning("Invalid CLI configuration"),
             Self::NoTestDirectory(_) => warning("Test directory not found"),
             Self::DevelopmentOverrides(_) => warning("Provider development overrides are in effect"),
             Self::RegistryNotice { .. } => warning("Notice from the registry"),

@@ -114,8 +114,8 @@ impl Diagnose for QueryError {
 /// What is wrong with a module's source, as opposed to the way there.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum ModuleFetchError {
-    #[error("{0} does not install modules from OCI registries.")]
-    EngineWithoutOci(&'static str),
+    #[error("Only OpenTofu 1.10 and later install modules from OCI registries.")]
+    EngineWithoutOci,
     #[error("There is no way to fetch {0:?} addresses.")]
     UnknownGetter(String),
     #[error("{0} is no folder.")]
@@ -159,9 +159,9 @@ pub enum ModuleFetchError {
 impl Diagnose for ModuleFetchError {
     fn diagnostic(&self) -> Diagnostic {
         let (summary, hint) = match self {
-            Self::EngineWithoutOci(_) => (
+            Self::EngineWithoutOci => (
                 "Source not supported",
-                "make OpenTofu this root's engine, as with TFINIT_ENGINE=tofu",
+                "make such a release this root's engine, as with TFINIT_ENGINE=tofu",
             ),
             Self::UnknownGetter(_) => (
                 "Source not supported",

@@ -13,6 +13,7 @@ pub mod parse;
 pub mod providers;
 pub mod registry;
 pub mod state;
+pub mod without_case;
 
 pub use self::error::{ModuleFetchError, QueryError};
 pub use self::means::{Context, Means, MeansSetup, Transfer};

@@ -95,10 +95,14 @@ impl JsonReport {
         }
     }
 
-    /// Ends a report in a file with the error that has ended the whole run.
-    pub fn abort(&mut self, error: &Diagnostic) {
+    /// Writes what was held back, for a run that an error has ended.
+    pub fn abort(&mut self) {
         self.start(&Engine::assumed(self.fallback, None));
-        self.print([of_diagnostic(error)]);
+    }
+
+    /// As `fail`, for a report in a file.
+    pub fn fail_into(mut file: DataFile, error: &Diagnostic) -> Result<(), OutputError> {
+        file.write(&of_diagnostic(error).render(Flavor::Terraform))
     }
 
     /// For an error that ends the whole run, where the lines go to stdout.

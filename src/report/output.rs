@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::Mutex;
 
 use crate::model::diagnostic::{Diagnose, Diagnostic};
@@ -75,8 +76,9 @@ pub fn print_data(data: impl AsRef<[u8]>) -> Result<(), OutputError> {
 }
 
 /// A file that takes data in stdout's place. It may be a pipe or a device.
+#[derive(Clone)]
 pub struct DataFile {
-    file: File,
+    file: Arc<File>,
     path: PathBuf,
 }
 
@@ -86,7 +88,7 @@ impl DataFile {
         let mut options = os::options_with_mode(0o600);
         let file = options.write(true).create(true).truncate(true).open(path);
         Ok(Self {
-            file: file.context("write", path)?,
+            file: file.context("write", path)?.into(),
             path: path.to_owned(),
         })
     }

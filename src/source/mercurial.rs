@@ -10,9 +10,10 @@ use crate::model::file_error::FileError;
 use crate::model::secret_url::SecretUrl;
 use crate::model::url_query::UrlQuery;
 use crate::os;
-use crate::store::builder::{Links, PackageBuilder};
+use crate::store::builder::PackageBuilder;
 use crate::store::disk;
 use crate::store::error::PackageError;
+use crate::store::intake::Links;
 
 /// hg starts a line with one of these when another attempt may succeed.
 const PASSING_FAILURES: [&str; 7] = [

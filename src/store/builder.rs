@@ -2,28 +2,27 @@
 //!
 //! Links are made last and every parent is made as a real folder, so no entry can be written through a link.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
-
 use super::cache::Cache;
+use super::case::Case;
 use super::disk;
-use super::entry_name::{self, native_path, normalise};
+use super::entry_name::{native_path, normalise};
 use super::error::{EntryFault, PackageError};
+use super::index::Index;
 use super::layout::{Bucket, FILES, INDEX, PACK};
-use super::pack::PackLayout;
+use super::namesakes::Arrivals;
+use super::pack::GrowingPack;
 use super::package::{Entry, FileFacts, Kind, Package, Verification};
 use super::scratch::Scratch;
 use super::stream::{self, Chunk};
-use crate::format::record::{self, Format};
 use crate::model::digest::Digest;
 use crate::model::file_error::{FileError, IoContext};
 use crate::model::limits::{self, Limit};
 use crate::model::package_hash::PackageHash;
-use crate::model::{file_name, slash_path};
 
 /// How messages about limits name what is being built.
 const SUBJECT: &str = "The package";
@@ -32,6 +31,7 @@ pub struct PackageBuilder {
     folder: Scratch,
     files: PathBuf,
     entries: BTreeMap<Vec<u8>, Kind>,
+    arrivals: Arrivals,
     /// `None` if each file is written to `files`.
     pack: Option<GrowingPack>,
     limit: Limit,
@@ -41,22 +41,10 @@ pub struct PackageBuilder {
     chunk: Chunk,
 }
 
-struct GrowingPack {
-    file: File,
-    path: PathBuf,
-    size: u64,
-    offsets: HashMap<Vec<u8>, u64>,
-}
-
-/// What to do with a link in a folder that is copied or adopted.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Links {
-    Keep,
-    Follow,
-}
-
 impl PackageBuilder {
     /// For a package whose files lie loose, so that they can be linked to.
+    ///
+    /// It is packed after all if the cache's disk cannot tell two of its names apart.
     pub fn new(cache: &Cache, limit: Limit) -> Result<Self, PackageError> {
         let builder = Self::empty(cache, limit)?;
         disk::create_folder(&builder.files)?;
@@ -66,13 +54,7 @@ impl PackageBuilder {
     /// For a package whose files are only ever copied.
     pub fn packed(cache: &Cache, limit: Limit) -> Result<Self, PackageError> {
         let mut builder = Self::empty(cache, limit)?;
-        let path = builder.folder.path().join(PACK);
-        builder.pack = Some(GrowingPack {
-            file: disk::create_file(&path, 0o600)?,
-            path,
-            size: 0,
-            offsets: HashMap::new(),
-        });
+        builder.pack = Some(GrowingPack::create(builder.folder.path().join(PACK))?);
         Ok(builder)
     }
 
@@ -83,6 +65,7 @@ impl PackageBuilder {
             files: folder.path().join(FILES),
             folder,
             entries: BTreeMap::new(),
+            arrivals: Arrivals::default(),
             pack: None,
             limit,
             bytes_offered: 0,
@@ -95,9 +78,8 @@ impl PackageBuilder {
     ///
     /// Nothing may have been added yet. Packing would write each file again, so the package stays loose.
     pub fn work_tree(&mut self) -> Result<PathBuf, FileError> {
-        if let Some(GrowingPack { file, path, .. }) = self.pack.take() {
-            drop(file);
-            disk::remove(&path)?;
+        if let Some(pack) = self.pack.take() {
+            pack.discard()?;
             disk::create_folder(&self.files)?;
         }
         Ok(self.files.clone())
@@ -127,6 +109,7 @@ impl PackageBuilder {
         if name.is_empty() || self.entries.contains_key(&name) {
             return Err(clash(&name, "link"));
         }
+        self.arrive(&name)?;
         self.entries.insert(name, Kind::Link(target.to_vec()));
         Ok(())
     }
@@ -139,6 +122,7 @@ impl PackageBuilder {
         content: &mut dyn Read,
     ) -> Result<Digest, PackageError> {
         let name = self.admit(name)?;
+        self.arrive(&name)?;
         let path = self.files.join(native_path(&name));
         match self.entries.get(&name) {
             None if !name.is_empty() => {}
@@ -153,14 +137,7 @@ impl PackageBuilder {
             Ok(self.limit.check(self.bytes_offered, SUBJECT)?)
         };
         let digest = match &mut self.pack {
-            Some(pack) => {
-                let chunk = &mut self.chunk;
-                let digest =
-                    stream::write_and_hash(content, &mut pack.file, &pack.path, chunk, admit)?;
-                pack.offsets.insert(name.clone(), pack.size);
-                pack.size += size;
-                digest
-            }
+            Some(pack) => pack.append(&name, content, &mut self.chunk, admit)?,
             None => {
                 let mut file = disk::create_file(&path, 0o600)?;
                 stream::write_and_hash(content, &mut file, &path, &mut self.chunk, admit)?
@@ -181,85 +158,24 @@ impl PackageBuilder {
         }
     }
 
-    /// Copies in a folder from elsewhere.
-    pub fn add_tree(&mut self, folder: &Path, links: Links) -> Result<(), PackageError> {
-        for found in walk(folder, links) {
-            let Found {
-                name,
-                path,
-                metadata,
-            } = found?;
-            if metadata.is_dir() {
-                self.add_folder(&name)?;
-            } else if metadata.is_symlink() {
-                self.add_link(&name, &link_target(&path)?)?;
-            } else if metadata.is_file() {
-                self.check_declared_size(metadata.len())?;
-                let mode = disk::mode_of(&metadata).unwrap_or(0o755);
-                let mut file = File::open(&path).context("read", &path)?;
-                self.add_file(&name, mode, &mut file)?;
-            }
-        }
+    /// For an entry of `size` bytes that a program has written into `work_tree()`.
+    pub(super) fn add_in_place(
+        &mut self,
+        name: Vec<u8>,
+        kind: Kind,
+        size: u64,
+    ) -> Result<(), PackageError> {
+        self.count_entry()?;
+        self.bytes_offered += size;
+        self.arrivals.note(&name);
+        self.entries.insert(name, kind);
         Ok(())
     }
 
-    /// Copies in every entry of a stored package.
-    pub fn add_package(&mut self, package: &Package) -> Result<(), PackageError> {
-        for (position, Entry { name, kind }) in package.entries.iter().enumerate() {
-            match kind {
-                Kind::Folder => self.add_folder(name)?,
-                Kind::Link(target) => self.add_link(name, target)?,
-                Kind::File(facts) => {
-                    let file = package.open_file(position);
-                    let mut file = file.context("read the stored copy of", &native_path(name))?;
-                    self.add_file(name, facts.mode, &mut file)?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Takes in the checkout in `work_tree()`, less the folders and files named `bookkeeping`.
-    pub fn adopt(&mut self, bookkeeping: &str) -> Result<(), PackageError> {
-        let mut unwanted = Vec::new();
-        for found in walk(&self.files.clone(), Links::Keep) {
-            let Found {
-                name,
-                path,
-                metadata,
-            } = found?;
-            let mut parts = name.split(|&byte| byte == b'/');
-            if parts.any(|part| part == bookkeeping.as_bytes()) {
-                if path.ends_with(bookkeeping) {
-                    unwanted.push(path);
-                }
-                continue;
-            }
-            self.count_entry()?;
-            self.check_declared_size(metadata.len())?;
-            self.bytes_offered += metadata.len();
-            let kind = if metadata.is_dir() {
-                Kind::Folder
-            } else if metadata.is_symlink() {
-                let target = link_target(&path)?;
-                // `publish` makes every link.
-                unwanted.push(path);
-                Kind::Link(target)
-            } else {
-                // A checkout's modes depend on the umask, and a package's identity must not.
-                let is_executable = disk::mode_of(&metadata).is_some_and(|mode| mode & 0o100 != 0);
-                Kind::File(FileFacts {
-                    size: metadata.len(),
-                    mode: if is_executable { 0o755 } else { 0o644 },
-                    digest: disk::hash_file(&path)?,
-                })
-            };
-            self.entries.insert(name, kind);
-        }
-        for path in unwanted {
-            disk::remove(&path)?;
-        }
-        Ok(())
+    /// Has names that differ only in case count as git would have written them, whatever order they were added in.
+    pub fn order_as_checkout(&mut self) {
+        let is_file = |name: &[u8]| matches!(self.entries.get(name), Some(Kind::File(_)));
+        self.arrivals.order_as_checkout(is_file);
     }
 
     /// The `h1:` that the package has as a folder.
@@ -279,22 +195,24 @@ impl PackageBuilder {
             .into_iter()
             .map(|(name, kind)| Entry { name, kind })
             .collect();
-        let id = Digest::of_value(&entries);
-        let layout = self
-            .pack
-            .map(|pack| pack.finish(&entries, id))
-            .transpose()?;
-        let (bucket, index) = match &layout {
-            Some(layout) => (
-                Bucket::Packs,
-                record::encode(Format::PACK, &(&entries, layout)),
-            ),
+        let order = self.arrivals.into_order(&entries);
+        let mut index = Index {
+            entries,
+            order,
+            layout: None,
+        };
+        let id = index.id();
+        let bucket = match self.pack {
+            Some(pack) => {
+                index.layout = Some(pack.finish(&index.entries, id)?);
+                Bucket::Packs
+            }
             None => {
-                finish_loose(&self.files, &entries)?;
-                (Bucket::Packages, record::encode(Format::PACKAGE, &entries))
+                finish_loose(&self.files, &index.entries)?;
+                Bucket::Packages
             }
         };
-        disk::write(&self.folder.path().join(INDEX), &index, 0o666)?;
+        disk::write(&self.folder.path().join(INDEX), &index.encode(), 0o666)?;
         let target = cache.path_to_write(bucket, id)?;
 
         // Other runs may be reading a stored package, so it is replaced only if it proves damaged
@@ -308,7 +226,7 @@ impl PackageBuilder {
             disk::rename(&target, damaged.path())?;
         }
         self.folder.rename_to(&target)?;
-        Ok(Package::in_folder(&target, id, entries, layout))
+        Ok(Package::in_folder(&target, id, index))
     }
 
     /// Checks a name, and makes the folders above it.
@@ -327,6 +245,7 @@ impl PackageBuilder {
             Some(_) => Err(clash(name, "folder")),
             None if name.is_empty() => Ok(()),
             None => {
+                self.arrive(name)?;
                 self.entries.insert(name.to_vec(), Kind::Folder);
                 limits::ENTRIES.check(self.entries.len() as u64, SUBJECT)?;
                 if self.pack.is_none() {
@@ -337,22 +256,34 @@ impl PackageBuilder {
         }
     }
 
+    /// It comes before the entry is written, which on some disks would be over its namesake.
+    fn arrive(&mut self, name: &[u8]) -> Result<(), PackageError> {
+        let has_namesake = self.arrivals.note(name);
+        if has_namesake
+            && self.pack.is_none()
+            && Case::of_folder(self.folder.path()) == Case::Ignored
+        {
+            self.move_into_pack()?;
+        }
+        Ok(())
+    }
+
+    fn move_into_pack(&mut self) -> Result<(), PackageError> {
+        let mut pack = GrowingPack::create(self.folder.path().join(PACK))?;
+        for (name, kind) in &self.entries {
+            if let Kind::File(_) = kind {
+                let path = self.files.join(native_path(name));
+                let mut file = File::open(&path).context("read", &path)?;
+                pack.append(name, &mut file, &mut self.chunk, |_| Ok(()))?;
+            }
+        }
+        self.pack = Some(pack);
+        Ok(disk::remove(&self.files)?)
+    }
+
     fn count_entry(&mut self) -> Result<(), PackageError> {
         self.entries_offered += 1;
         Ok(limits::ENTRIES.check(self.entries_offered, SUBJECT)?)
-    }
-}
-
-impl GrowingPack {
-    fn finish(self, entries: &[Entry], id: Digest) -> Result<PackLayout, FileError> {
-        drop(self.file);
-        let offset = |entry: &Entry| self.offsets.get(&entry.name).copied().unwrap_or(0);
-        let layout = PackLayout {
-            offsets: entries.iter().map(offset).collect(),
-            size: self.size,
-        };
-        layout.seal(id).seal(&self.path)?;
-        Ok(layout)
     }
 }
 
@@ -379,36 +310,10 @@ fn usable_mode(mode: u32) -> u32 {
     }
 }
 
-fn link_target(path: &Path) -> Result<Vec<u8>, FileError> {
-    let target = fs::read_link(path).context("read", path)?;
-    Ok(file_name::to_bytes(&slash_path::from_native(&target)).into_owned())
-}
-
-/// Something below a folder that is copied or adopted.
-struct Found {
-    name: Vec<u8>,
-    path: PathBuf,
-    metadata: fs::Metadata,
-}
-
-fn walk(folder: &Path, links: Links) -> impl Iterator<Item = Result<Found, FileError>> {
-    let describe = move |entry: walkdir::Result<walkdir::DirEntry>| -> io::Result<Found> {
-        let entry = entry?;
-        Ok(Found {
-            name: entry_name::of_path(entry.path(), folder),
-            metadata: entry.metadata()?,
-            path: entry.into_path(),
-        })
-    };
-    WalkDir::new(folder)
-        .min_depth(1)
-        .follow_links(links == Links::Follow)
-        .into_iter()
-        .map(move |entry| describe(entry).context("read", folder))
-}
-
 #[cfg(test)]
 mod tests {
+    use std::io;
+
     use super::*;
 
     fn with_builder(most_bytes: u64, test: impl FnOnce(&mut PackageBuilder)) {

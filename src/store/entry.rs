@@ -64,3 +64,25 @@ impl FileFacts {
         disk::set_modified(path, self.seal_time())
     }
 }
+
+/// Entries for a test: `a/` is a folder, `a>b` a link, and anything else a file.
+#[cfg(test)]
+pub(super) fn listed(listing: &str) -> Vec<Entry> {
+    let entry = |text: &str| {
+        let (name, kind) = match (text.strip_suffix('/'), text.split_once('>')) {
+            (Some(name), _) => (name, Kind::Folder),
+            (_, Some((name, target))) => (name, Kind::Link(target.into())),
+            _ => {
+                let facts = FileFacts {
+                    size: 1,
+                    mode: 0o644,
+                    digest: Digest::of(b""),
+                };
+                (text, Kind::File(facts))
+            }
+        };
+        let name = name.into();
+        Entry { name, kind }
+    };
+    listing.split_whitespace().map(entry).collect()
+}

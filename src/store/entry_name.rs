@@ -22,6 +22,19 @@ pub fn of_path(path: &Path, folder: &Path) -> Vec<u8> {
     parts.join(&b'/')
 }
 
+/// The name of the folder that holds the entry `name`.
+pub fn parent_of(name: &[u8]) -> &[u8] {
+    &name[..name.iter().rposition(|&byte| byte == b'/').unwrap_or(0)]
+}
+
+/// What the names of all entries below `folder` start with.
+pub fn prefix_of(folder: &[u8]) -> Vec<u8> {
+    match folder {
+        [] => Vec::new(),
+        _ => [folder, b"/"].concat(),
+    }
+}
+
 /// Checks a name as an archive spells it, and drops its empty and `.` parts.
 ///
 /// An absolute name lands inside the package, as it does with the engines.

@@ -3,14 +3,10 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use unicode_normalization::UnicodeNormalization;
-
+use super::case::{Case, folded};
+use super::entry_name::{parent_of, prefix_of};
 use super::package::{Kind, Package, native_path};
 use crate::model::limits;
-use crate::os;
-
-/// These systems' disks ignore case unless they were set up otherwise.
-const IGNORES_CASE: bool = !matches!(os::SYSTEM, os::System::Linux);
 
 /// Where a path leads once its links have been followed.
 #[derive(Debug, PartialEq)]
@@ -66,11 +62,12 @@ impl Package {
     /// The position of the entry `name` in `folder`.
     pub fn child(&self, folder: &[u8], name: &[u8]) -> Option<usize> {
         let exact = self.position(&[&prefix_of(folder), name].concat());
-        if exact.is_some() || !IGNORES_CASE {
+        if exact.is_some() || self.case == Case::Matters {
             return exact;
         }
+        let name = folded(name);
         self.children(folder)
-            .find(|(_, found)| differ_only_in_spelling(found, name))
+            .find(|(_, found)| folded(found) == name)
             .map(|(position, _)| position)
     }
 
@@ -91,34 +88,6 @@ impl Package {
     }
 }
 
-/// The name of the folder that holds the entry `name`.
-pub(super) fn parent_of(name: &[u8]) -> &[u8] {
-    &name[..name.iter().rposition(|&byte| byte == b'/').unwrap_or(0)]
-}
-
-/// macOS also takes a composed and a decomposed letter for the same.
-fn differ_only_in_spelling(one: &[u8], other: &[u8]) -> bool {
-    let folded = |name| {
-        Some(
-            std::str::from_utf8(name)
-                .ok()?
-                .to_lowercase()
-                .nfc()
-                .collect(),
-        )
-    };
-    let is_plain = one.is_ascii() && other.is_ascii();
-    one.eq_ignore_ascii_case(other)
-        || (!is_plain && folded(one).is_some_and(|one: String| Some(one) == folded(other)))
-}
-
-fn prefix_of(folder: &[u8]) -> Vec<u8> {
-    match folder {
-        [] => Vec::new(),
-        _ => [folder, b"/"].concat(),
-    }
-}
-
 fn parts_backwards(path: &[u8]) -> impl Iterator<Item = &[u8]> {
     path.rsplit(|&byte| byte == b'/')
         .filter(|part| !matches!(*part, b"" | b"."))
@@ -128,18 +97,4 @@ fn outside(start: &[u8], pending: &[&[u8]]) -> Destination {
     let mut path = native_path(start).into_owned();
     path.extend(pending.iter().rev().map(|part| native_path(part)));
     Destination::Outside(path)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn case_and_composition_are_spelling() {
-        let are_one =
-            |one: &str, other: &str| differ_only_in_spelling(one.as_bytes(), other.as_bytes());
-        assert!(are_one("Main.TF", "main.tf") && are_one("\u{c9}.txt", "e\u{301}.txt"));
-        assert!(!are_one("\u{e9}.txt", "e.txt"));
-        assert!(!differ_only_in_spelling(b"\xfe", b"\xff"));
-    }
 }

@@ -2,6 +2,7 @@
 
 pub mod builder;
 mod cache;
+pub mod case;
 pub mod disk;
 mod entry;
 mod entry_name;
@@ -10,11 +11,14 @@ pub mod error;
 mod faults;
 pub mod folder_identity;
 mod in_use;
+mod index;
+pub mod intake;
 mod layout;
 pub mod location;
 pub mod lock;
-mod lookup;
+pub mod lookup;
 pub mod maintenance;
+mod namesakes;
 pub mod observation;
 mod pack;
 pub mod package;

@@ -2,22 +2,27 @@
 //!
 //! Creating a file costs far more than writing its bytes, and most of a module's files are small.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::disk;
 use super::entry::{Entry, FileFacts, Kind};
+use super::error::PackageError;
+use super::stream::{self, Chunk};
 use crate::model::digest::Digest;
+use crate::model::file_error::FileError;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Pack {
     pub(super) path: PathBuf,
     pub(super) layout: PackLayout,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct PackLayout {
     /// Where each of the package's entries starts. It is 0 for a folder or a link.
     pub offsets: Vec<u64>,
@@ -67,6 +72,57 @@ impl Pack {
             let _ = self.layout.seal(id).seal(&self.path);
         }
         has_content
+    }
+}
+
+/// A pack that is being written.
+pub(super) struct GrowingPack {
+    file: File,
+    path: PathBuf,
+    size: u64,
+    offsets: HashMap<Vec<u8>, u64>,
+}
+
+impl GrowingPack {
+    pub fn create(path: PathBuf) -> Result<Self, FileError> {
+        Ok(Self {
+            file: disk::create_file(&path, 0o600)?,
+            path,
+            size: 0,
+            offsets: HashMap::new(),
+        })
+    }
+
+    /// `admit` is told of each piece's length before it is written.
+    pub fn append(
+        &mut self,
+        name: &[u8],
+        content: &mut dyn Read,
+        chunk: &mut Chunk,
+        mut admit: impl FnMut(usize) -> Result<(), PackageError>,
+    ) -> Result<Digest, PackageError> {
+        self.offsets.insert(name.to_vec(), self.size);
+        let count = |length| {
+            self.size += length as u64;
+            admit(length)
+        };
+        stream::write_and_hash(content, &mut self.file, &self.path, chunk, count)
+    }
+
+    pub fn discard(self) -> Result<(), FileError> {
+        drop(self.file);
+        disk::remove(&self.path)
+    }
+
+    pub fn finish(self, entries: &[Entry], id: Digest) -> Result<PackLayout, FileError> {
+        drop(self.file);
+        let offset = |entry: &Entry| self.offsets.get(&entry.name).copied().unwrap_or(0);
+        let layout = PackLayout {
+            offsets: entries.iter().map(offset).collect(),
+            size: self.size,
+        };
+        layout.seal(id).seal(&self.path)?;
+        Ok(layout)
     }
 }
 

@@ -6,26 +6,34 @@ use std::fs::{self, File};
 use std::hash::{Hash, Hasher};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::cache::{Cache, read_and_mark_used};
+use super::case::Case;
 use super::disk;
 pub use super::entry::{Entry, FileFacts, Kind};
 pub use super::entry_name::native_path;
+use super::index::Index;
 use super::layout::{Bucket, FILES, INDEX, PACK};
-use super::pack::{Pack, PackLayout};
-use crate::format::record::{self, Format};
+use super::namesakes;
+use super::pack::Pack;
 use crate::model::digest::Digest;
+use crate::model::package_hash::PackageHash;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Package {
     pub id: Digest,
     /// Sorted by path, so a folder precedes what it holds.
-    pub entries: Vec<Entry>,
+    pub entries: Arc<[Entry]>,
+    /// See [`Index::order`].
+    order: Vec<usize>,
+    /// How names are looked up. It is no part of the package's identity.
+    pub(super) case: Case,
     pub(super) storage: Storage,
 }
 
 /// The id is the same either way.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Storage {
     /// Each entry lies in this folder, so that files can be linked to.
     Loose(PathBuf),
@@ -79,27 +87,12 @@ impl Package {
     }
 
     pub(super) fn from_index(folder: &Path, id: Digest, index: &[u8]) -> Option<Self> {
-        let (entries, layout) = match record::decode(Format::PACKAGE, index) {
-            Some(entries) => (entries, None),
-            None => {
-                let (entries, layout): (Vec<Entry>, PackLayout) =
-                    record::decode(Format::PACK, index)?;
-                if layout.offsets.len() != entries.len() {
-                    return None;
-                }
-                (entries, Some(layout))
-            }
-        };
-        (Digest::of_value(&entries) == id).then(|| Self::in_folder(folder, id, entries, layout))
+        let index = Index::decode(index).filter(|index| index.id() == id)?;
+        Some(Self::in_folder(folder, id, index))
     }
 
-    pub(super) fn in_folder(
-        folder: &Path,
-        id: Digest,
-        entries: Vec<Entry>,
-        layout: Option<PackLayout>,
-    ) -> Self {
-        let storage = match layout {
+    pub(super) fn in_folder(folder: &Path, id: Digest, index: Index) -> Self {
+        let storage = match index.layout {
             None => Storage::Loose(folder.join(FILES)),
             Some(layout) => Storage::Packed(Pack {
                 path: folder.join(PACK),
@@ -108,9 +101,35 @@ impl Package {
         };
         Self {
             id,
-            entries,
+            entries: index.entries.into(),
+            order: index.order,
+            case: Case::Matters,
             storage,
         }
+    }
+
+    /// The same package, in which a path is looked up as on such a disk.
+    pub fn looked_up_by(self: &Arc<Self>, case: Case) -> Arc<Self> {
+        match case == self.case {
+            true => self.clone(),
+            false => Arc::new(Self {
+                case,
+                ..Self::clone(self)
+            }),
+        }
+    }
+
+    /// Positions in an order in which adding the entries gives this very package again.
+    pub fn in_order_of_arrival(&self) -> Vec<usize> {
+        match self.order.is_empty() {
+            true => (0..self.entries.len()).collect(),
+            false => namesakes::groups(&self.entries, &self.order).concat(),
+        }
+    }
+
+    /// The names that a disk which ignores case would hold, each with the position of its content.
+    pub fn survivors_without_case(&self) -> Vec<(Vec<u8>, usize)> {
+        namesakes::survivors(&self.entries, &self.order)
     }
 
     pub(super) fn is_whole(&self, verification: Verification) -> bool {
@@ -167,10 +186,16 @@ impl Package {
         })
     }
 
+    /// The `h1:` that the package has as a folder.
+    pub fn h1(&self) -> PackageHash {
+        let files: Vec<_> = self.regular_files().collect();
+        PackageHash::of_files(files.iter().map(|(name, facts)| (&**name, facts.digest)))
+    }
+
     /// The sorted names in each folder. The top is `.`.
     pub fn listings(&self) -> BTreeMap<String, Vec<String>> {
         let mut listings = BTreeMap::from([(".".to_owned(), Vec::new())]);
-        for entry in &self.entries {
+        for entry in self.entries.iter() {
             let path = String::from_utf8_lossy(&entry.name);
             let (parent, name) = path.rsplit_once('/').unwrap_or((".", &path));
             listings

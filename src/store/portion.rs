@@ -134,30 +134,17 @@ mod tests {
     use std::path::Path;
 
     use super::*;
-    use crate::model::digest::Digest;
-    use crate::store::package::FileFacts;
+    use crate::store::entry::listed;
+    use crate::store::index::Index;
 
-    /// `a/` is a folder, `a>b` a link, and anything else a file.
     fn package(listing: &str) -> Package {
-        let entry = |text: &str| {
-            let (name, kind) = match (text.strip_suffix('/'), text.split_once('>')) {
-                (Some(name), _) => (name, Kind::Folder),
-                (_, Some((name, target))) => (name, Kind::Link(target.into())),
-                _ => {
-                    let facts = FileFacts {
-                        size: 1,
-                        mode: 0o644,
-                        digest: Digest::of(b""),
-                    };
-                    (text, Kind::File(facts))
-                }
-            };
-            let name = name.into();
-            Entry { name, kind }
-        };
-        let mut entries: Vec<_> = listing.split_whitespace().map(entry).collect();
+        let mut entries = listed(listing);
         entries.sort_by(|one, other| one.name.cmp(&other.name));
-        Package::in_folder(Path::new("none"), Digest::of(b""), entries, None)
+        let index = Index {
+            entries,
+            ..Index::default()
+        };
+        Package::in_folder(Path::new("none"), index.id(), index)
     }
 
     fn selected(listing: &str, modules: &[&str], paths: &[&str]) -> String {

@@ -1,6 +1,5 @@
 //! Finds the folders that may be roots, and checks their stamps on the way.
 
-use crate::os::RealPath;
 use std::collections::HashSet;
 
 use rayon::prelude::*;
@@ -13,6 +12,7 @@ use super::selection::Selection;
 use crate::model::engine::Flavor;
 use crate::model::file_error::{FileError, IoContext};
 use crate::model::file_name;
+use crate::os::RealPath;
 use crate::plan::Root;
 use crate::plan::settings::Settings;
 use crate::scheduler::Workers;

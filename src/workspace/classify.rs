@@ -3,13 +3,13 @@
 //! A folder with configuration is a root if it has a backend or a lock file, or if nothing calls it and it is not
 //! below a folder named `modules`. Fresh stamps know enough to decide that without parsing.
 
-use crate::os::RealPath;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use super::candidate::Candidate;
 use crate::apply::stamp::FolderFacts;
 use crate::model::slash_path;
+use crate::os::RealPath;
 
 /// By the folder's name.
 pub(super) type Facts<'a> = HashMap<String, &'a FolderFacts>;

@@ -1,7 +1,8 @@
 //! Where a run is: its real current folder, and the git checkout around a path.
 
-use crate::os::RealPath;
 use std::path::{Path, PathBuf};
+
+use crate::os::RealPath;
 
 /// With links resolved. It is empty if the folder is gone, and the roots may still have absolute names then.
 pub fn current_folder() -> PathBuf {

@@ -106,6 +106,19 @@ fn functions_follow_the_release() {
     use_tofu(&repo, "1.13.0");
     repo.ok("init");
     assert_eq!(repo.modules(".")["m"]["Dir"], "false");
+
+    repo.write("b/main.tf", "");
+    for expression in [
+        r#"assumeequal(assumenotnull("b"), assumestringprefix("b", ""))"#,
+        r#"join("", assumesetlength(["b", "b"], 1, 1))"#,
+        r#"assumemaplengthmax({ k = "b" }, 1).k"#,
+        r#"try(assumelistlengthmin(["a"], 2)[0], assumenotnull(null), assumeequal(1, 2), "b")"#,
+    ] {
+        let call = format!("module \"m\" {{\n source = \"./${{{expression}}}\"\n}}\n");
+        repo.write("main.tf", call);
+        repo.ok("init");
+        assert_eq!(repo.modules(".")["m"]["Dir"], "b", "{expression}");
+    }
 }
 
 #[test]
@@ -394,21 +407,102 @@ fn a_newer_engine_is_named_once_and_judges_only_what_is_unknown() {
     repo.ok("init -recursive").never_says("newer than tfinit");
     assert_eq!(inits_of_engine(&repo), [""; 0]);
 
+    repo.write("empty/main.tf", "");
     let unknown = [
         "novel \"a\" {}\n".to_owned(),
         "terraform {\n backend \"novel\" {}\n}\n".to_owned(),
         module("m", "./${novel()}"),
         module("m", "novel::https://example.test/m"),
+        module("m", "oci://example.test/m"),
+        module("m", "a novel address"),
+        module("m", "./${novel.value}"),
+        "locals {\n a = b ?? c\n}\n".to_owned(),
+        "module \"m\" {\n source = \"../empty\"\n enabled = true\n}\n".to_owned(),
+        "module \"m\" {\n source = \"git::https://example.test/m\"\n version = \"1\"\n}\n"
+            .to_owned(),
+        "terraform {\n required_version = \"^1\"\n}\n".to_owned(),
+        "moved \"labelled\" {}\n".to_owned(),
     ];
     for (earlier, text) in unknown.iter().enumerate() {
         repo.write("a/more.tf", text);
         repo.ok("init a").says("judge what tfinit does not know");
         assert_eq!(inits_of_engine(&repo).len(), earlier + 1, "{text}");
     }
+    repo.ok("check a").says("its own init decides");
+    repo.run("init a -offline")
+        .fails("Only the engine can")
+        .says("more.tf");
     use_terraform(&repo, "1.99.0");
     repo.run("init a").fails("The engine's init failed");
     repo.write("a/more.tf", module("m", "./missing"));
     repo.run("init a")
         .fails("missing")
         .never_says("init failed");
+}
+
+#[test]
+fn a_newer_engine_gets_a_root_whose_lock_file_or_installation_method_is_unknown() {
+    let repo = Sandbox::pinned();
+    repo.install_engine("terraform", "Terraform v1.99.0", "exit 0");
+    repo.configure(&installation("novel_mirror {}\ndirect {}"));
+    repo.ok("init");
+    assert!(!repo.exists(LOCK_FILE));
+    repo.configure("");
+    repo.write(LOCK_FILE, "provider ?? {}");
+    repo.ok("init");
+    assert_eq!(inits_of_engine(&repo).len(), 2);
+}
+
+#[test]
+fn a_method_that_the_release_cannot_read_is_dropped_with_a_warning() {
+    let repo = Sandbox::pinned();
+    use_terraform(&repo, "1.15.5");
+    repo.configure(&installation(&format!(
+        "filesystem_mirror {{\n path = \"none\"\n include = [\"{HOST}/acme/*\", \"a_b/*\"]\n}}\ndirect {{}}"
+    )));
+    repo.ok("init").says("is ignored").says("a_b");
+    use_terraform(&repo, "1.16.0");
+    repo.run("init").fails("none").never_says("is ignored");
+
+    let repo = Sandbox::pinned();
+    use_tofu(&repo, "1.9.1");
+    repo.configure(&oci::mirror("127.0.0.1:1", "direct {}"));
+    repo.ok("init").says("oci_mirror needs OpenTofu 1.10");
+    repo.call_module("oci://127.0.0.1:1/net");
+    repo.run("init").fails("OpenTofu 1.10");
+}
+
+#[test]
+fn clean_keeps_what_the_roots_own_release_uses() {
+    let repo = Sandbox::stocked();
+    repo.install_engine("tofu", "OpenTofu v1.7.3", "exit 0");
+    repo.write("main.tf", registry_module("net", "1.0.0"));
+    // From 1.8 it hides main.tf.
+    repo.write("main.tofu", "");
+    repo.ok("init");
+    repo.ok("clean").says("Nothing to remove");
+    assert_eq!(repo.mark(".", "net"), "net 1.0.0");
+
+    let repo = Sandbox::pinned();
+    repo.ok("init");
+    repo.write("main.tf", "locals {}\n");
+    use_terraform(&repo, "0.13.7");
+    repo.ok("clean").says("too old");
+    repo.write("main.tf", "novel \"net\" {}\n");
+    use_terraform(&repo, "1.99.0");
+    repo.ok("clean").says("can tell what it uses");
+    assert_eq!(repo.mark(".", "net"), "net 1.0.0");
+}
+
+#[test]
+fn json_into_gets_an_error_that_comes_before_any_root() {
+    let repo = Sandbox::pinned();
+    repo.write("tfinit.toml", "[");
+    for command in ["init", "get", "init -shard=0/0"] {
+        repo.write("lines", "stale");
+        let run = repo.run(&format!("{command} -json-into=lines"));
+        run.fails("error");
+        let line: Value = serde_json::from_str(&repo.read("lines")).unwrap();
+        assert_eq!(line["@level"], "error", "{command}");
+    }
 }

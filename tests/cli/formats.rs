@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::support::oci::{Artifact, OciRegistry};
 use crate::support::servers::Proxy;
 use crate::support::*;
 
@@ -28,6 +29,10 @@ fn record(repo: &Sandbox, folder: &Path, configuration: &str, command: &str) {
     call.env("TFINIT_CACHE_DIR", folder.join("cache"))
         .env("HTTP_PROXY", &proxy.url)
         .ok();
+    remove_bookkeeping(folder);
+}
+
+fn remove_bookkeeping(folder: &Path) {
     for name in [".gitignore", "in-use.lock", "locks", "tmp"] {
         files::remove(&folder.join("cache/tfinit-v1").join(name));
     }
@@ -153,4 +158,38 @@ fn a_sparse_recording_made_now_is_filled_up() {
     let configuration = hcl::registry_module("net", "1.0.0");
     record(&repo, &folder, &configuration, "get -sparse");
     assert_sparse_root_is_filled_up(&folder);
+}
+
+fn assert_oci_module_is_reused(folder: &Path) {
+    let repo = open(folder);
+    repo.ok("cache verify").says("Checked 1 package");
+    repo.tofu("get -offline").ok();
+    assert_eq!(repo.read(".terraform/modules/net/NOTES"), "later\n");
+}
+
+#[test]
+fn the_recorded_oci_manifest_and_ordered_package_are_reused() {
+    assert_oci_module_is_reused(&Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/oci-v1"));
+}
+
+#[test]
+fn an_oci_recording_made_now_is_reused() {
+    let scratch = tempfile::tempdir().unwrap();
+    let folder = recording_folder(scratch.path());
+    let repo = Sandbox::new();
+    let oci = OciRegistry::open(&repo);
+    let files = [
+        ("main.tf", ""),
+        ("notes", "earlier\n"),
+        ("NOTES", "later\n"),
+    ];
+    let artifact = Artifact::module_of(zip_of(&files).unwrap());
+    oci.push("net", "v1", &artifact);
+    let source = oci.source(&format!("net?digest={}", artifact.digest()));
+    repo.write("main.tf", hcl::module("net", &source));
+    let call = repo.tofu("get");
+    call.env("TFINIT_CACHE_DIR", folder.join("cache")).ok();
+    remove_bookkeeping(&folder);
+    files::write(&folder.join("root/main.tf"), repo.read("main.tf"));
+    assert_oci_module_is_reused(&folder);
 }

@@ -111,7 +111,7 @@ fn only_opentofu_has_oci() {
     repo.ok("init").says("no such installation method");
     repo.call_module(&oci.source("net"));
     let run = repo.run("init").asks_nothing();
-    run.fails("Terraform does not install modules from OCI");
+    run.fails("Only OpenTofu 1.10 and later");
 }
 
 #[test]

@@ -15,6 +15,14 @@ pub struct Service {
 
 impl Service {
     pub fn start(command: &mut Command, log: PathBuf, port: u16) -> Self {
+        let mut service = Self::spawn(command, log);
+        service.wait_until("the server listens", || {
+            TcpStream::connect(("127.0.0.1", port)).is_ok()
+        });
+        service
+    }
+
+    pub fn spawn(command: &mut Command, log: PathBuf) -> Self {
         let file = File::create(&log).unwrap();
         let child = command
             .stdin(Stdio::null())
@@ -22,11 +30,7 @@ impl Service {
             .stderr(file)
             .spawn()
             .unwrap();
-        let mut service = Self { child, log };
-        service.wait_until("the server listens", || {
-            TcpStream::connect(("127.0.0.1", port)).is_ok()
-        });
-        service
+        Self { child, log }
     }
 
     pub fn wait_until(&mut self, what: &str, mut condition: impl FnMut() -> bool) {

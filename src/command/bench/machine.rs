@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use crate::report::counted;
 use crate::os::RealPath;
+use crate::report::counted;
 
 /// The processor's name and the filesystem are known on Linux only.
 pub fn describe(scratch: &Path) -> String {

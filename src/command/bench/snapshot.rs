@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use ignore::WalkBuilder;
 
 use super::progress::progress;
-use crate::workspace::location::checkout_of;
 use crate::os::{self, RealPath};
+use crate::workspace::location::checkout_of;
 
 const LEFT_OUT: [&str; 3] = [".git", ".terraform", ".terragrunt-cache"];
 

@@ -120,6 +120,18 @@ impl Installation {
         installation
     }
 
+    pub fn has_unknown_method(&self) -> bool {
+        self.faults.iter().any(|fault| {
+            matches!(
+                fault,
+                BlockFault::Method {
+                    cause: MethodFault::Unknown,
+                    ..
+                }
+            )
+        })
+    }
+
     fn add(&mut self, kind: &str, body: &Json<'_>, dialect: &Dialect) -> Result<(), MethodFault> {
         if kind != "dev_overrides" {
             self.methods.push(Method::parse(kind, body, dialect)?);

@@ -43,6 +43,9 @@ pub struct CliConfig {
     pub services: BTreeMap<Host, BTreeMap<String, String>>,
     /// `None` without a `provider_installation` block.
     pub methods: Option<Vec<Method>>,
+    /// That block has a kind of method that tfinit does not know. A newer engine may.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_unknown_method: bool,
     pub dev_overrides: BTreeMap<ProviderAddress, String>,
     /// The well-known mirror folders that exist, apart from the root's own.
     pub implied_mirrors: Vec<String>,
@@ -171,6 +174,7 @@ impl CliConfig {
                 }
                 "provider_installation" => {
                     let installation = Installation::parse(value, dialect);
+                    config.has_unknown_method = installation.has_unknown_method();
                     config.methods = Some(installation.methods);
                     config.dev_overrides = installation.dev_overrides;
                     faults.extend(installation.faults);

@@ -50,6 +50,15 @@ pub enum ModuleError {
     LeavesPackage,
     #[error("A module cannot be installed under the key {0:?}.")]
     InvalidKey(String),
+    #[error(
+        "Modules {:?} and {:?} need different packages, but this disk ignores case, so they would share a folder.",
+        .0[0], .0[1]
+    )]
+    SharedFolder([String; 2]),
+    #[error(
+        "The package has names that differ only in case, and the cache's disk cannot hold both."
+    )]
+    CacheIgnoresCase,
     #[error("The package has no folder {0:?}.")]
     NoSubdirectory(String),
     #[error("A module calls itself: {} (from {last_source}).", keys.join(" -> "))]
@@ -120,6 +129,11 @@ impl Diagnose for ModuleError {
                 "check the path, which starts from the calling module's folder",
             ),
             Self::LeavesPackage => (NOT_FOUND, "report it to the package's publisher"),
+            Self::SharedFolder(_) => ("Names differ only in case", "rename one of the calls"),
+            Self::CacheIgnoresCase => (
+                "Names differ only in case",
+                "set TFINIT_CACHE_DIR to a folder on the root's disk",
+            ),
             Self::InvalidKey(_) => ("Invalid name", "rename the call"),
             Self::NoSubdirectory(_) => (
                 "Invalid subdirectory",

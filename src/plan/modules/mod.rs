@@ -19,6 +19,7 @@ mod repair;
 mod request;
 mod resolve;
 mod root_module;
+mod shared_folders;
 mod sparse_copy;
 mod test_files;
 mod tree;

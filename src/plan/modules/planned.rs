@@ -52,6 +52,8 @@ pub struct ModuleInstallation {
     pub packages: BTreeMap<String, ModuleContent>,
     /// Keys that now name a local folder, so that a package which they once had must go.
     pub vacated: BTreeSet<String>,
+    /// Keys of calls that are gone, whose folder passes to a key that differs only in case.
+    pub displaced: BTreeSet<String>,
     /// Which files each of `packages` gets, unless it is linked.
     pub portions: BTreeMap<String, Portion>,
     /// Sparse copies that stay, and get what they lack of these files.

@@ -1,6 +1,6 @@
 //! Decides how much of its package each call's folder gets, once the whole module tree is known.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::error::ModuleError;
@@ -31,7 +31,12 @@ pub(super) struct Apportioner<'a> {
 }
 
 impl<'a> Apportioner<'a> {
-    pub fn new(resolver: &Resolver<'a>, modules: &[PlannedModule], tests: &[TestFile]) -> Self {
+    pub fn new(
+        resolver: &Resolver<'a>,
+        modules: &[PlannedModule],
+        tests: &[TestFile],
+        sharing_folders: &BTreeSet<String>,
+    ) -> Self {
         let inputs = resolver.inputs;
         let is_sparse = inputs.flags().sparse == Some(true);
         let given = match is_sparse {
@@ -49,10 +54,14 @@ impl<'a> Apportioner<'a> {
         let modules_dir = inputs.data_dir().modules();
         let data_folders = [&modules_dir, &resolver.real_modules_dir]
             .map(|path| path.rsplit('/').nth(1).unwrap_or_default());
+        let mut needs = needs::by_package(&reachers, &data_folders);
+        for key in sharing_folders {
+            needs.insert(key.clone(), FileNeeds::everything());
+        }
         Self {
             inputs,
             is_sparse,
-            needs: needs::by_package(&reachers, &data_folders),
+            needs,
             kept: resolver.kept_sparse_copies(),
         }
     }
@@ -109,10 +118,11 @@ impl<'a> Apportioner<'a> {
         package: &Arc<Package>,
         marker: &SparseMarker,
     ) -> Result<Portion, Problems> {
-        let package = match self.inputs.flags().placement {
-            Placement::Copy => package.clone(),
-            Placement::Hardlink => modules::unpack(&self.inputs.cx, package).await?.package,
-        };
+        let mut package = self.inputs.as_placed(package).await?;
+        if self.inputs.flags().placement == Placement::Hardlink {
+            let loose = modules::unpack(&self.inputs.cx, &package).await?;
+            package = loose.looked_up_by(self.inputs.case());
+        }
         Ok(Portion::sparse(package, &marker.needs, marker.encode()))
     }
 

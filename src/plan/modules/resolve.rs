@@ -143,10 +143,10 @@ impl Resolver<'_> {
                 (self.keep(wanted, record, entry.as_ref()).await?, Trust::All)
             }
             (Outcome::Install(fetched), Decision::Keep(_)) => {
-                (self.install(wanted, fetched)?, Trust::RemoteOnly)
+                (self.install(wanted, fetched).await?, Trust::RemoteOnly)
             }
             (Outcome::Install(fetched), Decision::Resolve(trust)) => {
-                (self.install(wanted, fetched)?, trust)
+                (self.install(wanted, fetched).await?, trust)
             }
         };
         Ok(Resolution {
@@ -185,6 +185,7 @@ impl Resolver<'_> {
             return Ok(());
         };
         let content = copy.package(self.inputs).await?;
+        let content = self.inputs.content_as_placed(&content).await?;
         for top in self.own_folders(key) {
             let given = copy.marker.needs.clone();
             self.inputs
@@ -250,7 +251,7 @@ impl Resolver<'_> {
             }
         }
         let folder = match replacement {
-            Some(content) => self.fill(&wanted.key, content)?,
+            Some(content) => self.fill(&wanted.key, content).await?,
             None => FolderChange::None,
         };
         Ok((record.clone(), folder))
@@ -259,15 +260,15 @@ impl Resolver<'_> {
     async fn package(&self, wanted: &Wanted) -> Result<(ModuleRecord, FolderChange), Problems> {
         let constraints = wanted.constraints.clone().unwrap_or_default();
         let fetched = fetch(self.inputs, &wanted.key, &wanted.source, &constraints).await?;
-        self.install(wanted, fetched)
+        self.install(wanted, fetched).await
     }
 
-    fn install(
+    async fn install(
         &self,
         wanted: &Wanted,
         fetched: Fetched,
     ) -> Result<(ModuleRecord, FolderChange), Problems> {
-        let folder = self.fill(&wanted.key, fetched.content)?;
+        let folder = self.fill(&wanted.key, fetched.content).await?;
         let dir = slash_path::join(&self.inputs.data_dir().module(&wanted.key), &fetched.subdir);
         if !self.inputs.reader.peek_is_folder(&dir) {
             return Err(ModuleError::NoSubdirectory(fetched.subdir).into());
@@ -283,12 +284,13 @@ impl Resolver<'_> {
     }
 
     /// From here on, the root's reader finds `content` in the call's folder, although nothing has been placed yet.
-    fn fill(&self, key: &str, content: ModuleContent) -> Result<FolderChange, ModuleError> {
+    async fn fill(&self, key: &str, content: ModuleContent) -> Result<FolderChange, Problems> {
         if !can_name_a_folder(key) {
-            return Err(ModuleError::InvalidKey(key.to_owned()));
+            return Err(ModuleError::InvalidKey(key.to_owned()).into());
         }
+        let as_placed = self.inputs.content_as_placed(&content).await?;
         for top in self.own_folders(key) {
-            self.inputs.reader.promise(top, content.clone());
+            self.inputs.reader.promise(top, as_placed.clone());
         }
         Ok(FolderChange::Fill(content))
     }

@@ -15,6 +15,7 @@ use super::portions::Apportioner;
 use super::request::{ModulePolicy, ModuleRequest};
 use super::resolve::{FolderChange, Resolution, Resolver};
 use super::root_module::RootModule;
+use super::shared_folders;
 use super::walk::{Branch, Pass, Walk};
 use crate::config::Files;
 use crate::config::scope::ModuleScope;
@@ -82,6 +83,9 @@ async fn try_plan(
     let tests = root.tests.as_deref().unwrap_or_default();
     let mut whole = walk_tree(&resolver, root).await;
 
+    let sharing_folders = shared_folders::find(inputs, &whole.modules);
+    let sharing_folders = sharing_folders.map_err(|problems| whole.problems.append(problems));
+
     let needs = needs(&whole.scopes, &root.scope, tests);
     let upgraded = whole
         .resolutions
@@ -93,8 +97,16 @@ async fn try_plan(
     let has_calls = !whole.resolutions.is_empty();
     let mut installation =
         (installs && has_calls).then(|| installation(earlier.clone(), whole.resolutions));
+    if let Some(installation) = &mut installation {
+        shared_folders::settle(inputs, &whole.modules, installation);
+    }
     if has_calls && whole.problems.is_empty() && is_checked {
-        let apportioner = Apportioner::new(&resolver, &whole.modules, tests);
+        let apportioner = Apportioner::new(
+            &resolver,
+            &whole.modules,
+            tests,
+            &sharing_folders.unwrap_or_default(),
+        );
         let outcome = match &mut installation {
             Some(installation) => apportioner.apportion(installation).await,
             None if inputs.flags().skips_modules => apportioner.require_no_new_needs(),
@@ -213,6 +225,7 @@ fn installation(earlier: Manifest, resolutions: Vec<Resolution>) -> ModuleInstal
         manifest,
         packages: Default::default(),
         vacated: Default::default(),
+        displaced: Default::default(),
         portions: Default::default(),
         fillings: Default::default(),
         copied: Default::default(),

@@ -68,8 +68,7 @@ async fn package(cx: &Context, target: &Target) -> Result<Option<Imported>, Quer
     let Some((record, package)) = imported::find(cx, key).await? else {
         return Ok(None);
     };
-    let files: Vec<_> = package.regular_files().collect();
-    let h1 = PackageHash::of_files(files.iter().map(|(name, facts)| (&**name, facts.digest)));
+    let h1 = package.h1();
     Ok(Some(Imported {
         package: package.clone(),
         h1,

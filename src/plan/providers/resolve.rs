@@ -175,13 +175,21 @@ impl ChosenProvider<'_> {
                 None,
             ));
         }
-        let obtained = match stored {
+        let mut obtained = match stored {
             Some(verified) => Obtained::of_release(verified),
             None => match plugin_cache::obtain(inputs, self.target, locked).await? {
                 Some(obtained) => obtained,
                 None => obtain::obtain(inputs, self.sources, self.target, locked).await?,
             },
         };
+        // The engines lock the hash of the folder, from which a disk that ignores case may have dropped a file.
+        if let Some(ProviderContent::Stored(package)) = &mut obtained.content {
+            let as_placed = inputs.as_placed(package).await?;
+            if as_placed != *package {
+                obtained.h1 = as_placed.h1();
+                *package = as_placed;
+            }
+        }
         let entry = LockEntry {
             version: self.target.version.clone(),
             constraints: self.need.constraints.clone(),

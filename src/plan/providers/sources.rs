@@ -79,11 +79,9 @@ pub(super) fn allowed(inputs: &Inputs, address: &ProviderAddress) -> Result<Vec<
         return named.map(|folder| open_folder(folder)).collect();
     }
     if let Some(methods) = &inputs.cli().methods {
-        // An engine drops a method whose patterns it cannot parse.
-        let is_valid = |namespace| inputs.engine.check_namespace(namespace).is_ok();
         let covering = methods
             .iter()
-            .filter(|method| method.covers(address) && method.namespaces().all(is_valid));
+            .filter(|method| method.covers(address) && inputs.engine.check_method(method).is_ok());
         return covering
             .map(|method| Source::open(inputs, &method.origin, address))
             .collect();

@@ -121,7 +121,7 @@ async fn visit(
         Getter::File => Transport::File,
         Getter::S3 => Transport::Bucket(Service::S3),
         Getter::Gcs => Transport::Bucket(Service::Gcs),
-        Getter::Oci => return oci::fetch(cx, url, route.flavor).await.map(Visit::Package),
+        Getter::Oci => return oci::fetch(cx, url, route).await.map(Visit::Package),
         Getter::Unknown(name) => return Err(ModuleFetchError::UnknownGetter(name.clone()).into()),
     };
     visit_file_or_folder(cx, transport, &FileAddress::parse(url), route, pinning).await

@@ -1,23 +1,22 @@
 //! A plain HTTP source, whose reply names the real one and perhaps a folder of it.
 
-use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::package::{FetchPackage, ModuleContent, PackageSource, host_of};
 use super::pin::Pin;
 use super::subdir;
-use super::unpack::unpack;
-use crate::model::digest::Digest;
 use crate::model::module_source::RemoteSource;
 use crate::model::secret_url::SecretUrl;
 use crate::model::task_kind::Kind;
-use crate::query::error::QueryError;
+use crate::model::{file_name, slash_path};
+use crate::query::error::{ModuleFetchError, QueryError};
 use crate::query::means::{Context, Means, Transfer};
-use crate::scheduler::Unkeyed;
 use crate::scheduler::{ForOneRun, Pool, Query};
 use crate::source::http::parse_url;
 use crate::source::indirection;
-use crate::store::builder::{Links, PackageBuilder};
-use crate::store::location::Location;
+use crate::store::builder::PackageBuilder;
+use crate::store::lookup::Destination;
+use crate::store::package::Package;
 
 #[derive(Hash)]
 pub(super) struct Follow(pub SecretUrl);
@@ -53,15 +52,15 @@ pub(super) async fn narrow(
     let Some(package) = whole.package().filter(|_| !pattern.is_empty()) else {
         return Ok(whole);
     };
-    let top = unpack(cx, package).await?.folder;
-    let folder = subdir::expand(&Location::Disk(top.clone()), pattern)?;
+    // The package is placed nowhere, so an unused path stands for its top.
+    let nowhere = cx.means().cache.scratch()?;
+    let folder = subdir::expand(&whole.location(nowhere.path().to_owned()), pattern)?;
     let pin = Pin::Part {
         package: package.id,
         folder: folder.clone(),
     };
     let source = Part {
-        package: package.id,
-        top: Unkeyed(top),
+        package: package.clone(),
         folder,
     };
     cx.ask(FetchPackage {
@@ -73,15 +72,13 @@ pub(super) async fn narrow(
 
 #[derive(Hash)]
 struct Part {
-    package: Digest,
-    /// Where that package's files lie.
-    top: Unkeyed<PathBuf>,
+    package: Arc<Package>,
     folder: String,
 }
 
 impl PackageSource for Part {
     fn label(&self) -> String {
-        format!("{} of package {:.12}", self.folder, self.package)
+        format!("{} of package {:.12}", self.folder, self.package.id)
     }
 
     fn host(&self) -> Option<String> {
@@ -94,7 +91,10 @@ impl PackageSource for Part {
         builder: &mut PackageBuilder,
         _transfer: Transfer,
     ) -> Result<(), QueryError> {
-        let folder = subdir::confined(&self.top, &self.folder)?;
-        Ok(builder.add_tree(&folder, Links::Keep)?)
+        let path = slash_path::join(".", &self.folder);
+        match self.package.follow(&file_name::to_bytes(&path)) {
+            Destination::Folder(folder) => Ok(builder.add_package(&self.package, &folder)?),
+            _ => Err(ModuleFetchError::NoSubdirectory(self.folder.clone()).into()),
+        }
     }
 }

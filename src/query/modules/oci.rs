@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::address::Route;
 use super::package::{FetchPackage, ModuleContent, PackageSource};
 use super::pin::Pin;
 use crate::model::engine::Flavor;
@@ -24,10 +25,11 @@ use crate::store::builder::PackageBuilder;
 pub(super) async fn fetch(
     cx: &Context,
     url: &SecretUrl,
-    flavor: Flavor,
+    route: &Route,
 ) -> Result<ModuleContent, QueryError> {
-    if !flavor.dialect().has_oci {
-        return Err(ModuleFetchError::EngineWithoutOci(flavor.dialect().product).into());
+    let flavor = route.flavor;
+    if !route.dialect().has_oci {
+        return Err(ModuleFetchError::EngineWithoutOci.into());
     }
     let OciModuleAddress {
         repository,

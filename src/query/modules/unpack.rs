@@ -1,6 +1,5 @@
 //! A packed package as loose files, for the few uses that need real ones, such as hard links.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::model::limits;
@@ -11,23 +10,11 @@ use crate::scheduler::{ForOneRun, Pool, Query};
 use crate::store::builder::PackageBuilder;
 use crate::store::package::Package;
 
-#[derive(Clone)]
-pub struct Unpacked {
-    pub package: Arc<Package>,
-    pub folder: PathBuf,
-}
-
-pub async fn unpack(cx: &Context, package: &Arc<Package>) -> Result<Unpacked, QueryError> {
-    match Unpacked::of(package.clone()) {
-        Some(unpacked) => Ok(unpacked),
+/// It stays packed if the cache's disk cannot tell two of its names apart.
+pub async fn unpack(cx: &Context, package: &Arc<Package>) -> Result<Arc<Package>, QueryError> {
+    match package.loose_folder() {
+        Some(_) => Ok(package.clone()),
         None => cx.ask(Unpack(package.clone())).await,
-    }
-}
-
-impl Unpacked {
-    fn of(package: Arc<Package>) -> Option<Self> {
-        let folder = package.loose_folder()?.to_owned();
-        Some(Self { package, folder })
     }
 }
 
@@ -36,7 +23,7 @@ impl Unpacked {
 struct Unpack(Arc<Package>);
 
 impl Query<Means> for Unpack {
-    type Answer = Unpacked;
+    type Answer = Arc<Package>;
     type Memo = ForOneRun;
     const KIND: Kind = Kind::Unpack;
     const POOL: Pool = Pool::Io;
@@ -45,12 +32,13 @@ impl Query<Means> for Unpack {
         format!("package {:.12}", self.0.id)
     }
 
-    async fn run(&self, cx: &Context) -> Result<Unpacked, QueryError> {
+    async fn run(&self, cx: &Context) -> Result<Arc<Package>, QueryError> {
         let cache = &cx.means().cache;
         let mut builder = PackageBuilder::new(cache, limits::UNPACKED_MODULE)?;
-        builder.add_package(&self.0)?;
+        builder.add_package(&self.0, b"")?;
         let loose = Arc::new(builder.publish(cache)?);
-        let unpacked = Unpacked::of(loose).filter(|unpacked| unpacked.package == self.0);
-        unpacked.ok_or(QueryError::ChangedMeanwhile)
+        Some(loose)
+            .filter(|loose| *loose == self.0)
+            .ok_or(QueryError::ChangedMeanwhile)
     }
 }

@@ -13,7 +13,8 @@ use crate::query::error::QueryError;
 use crate::query::file_digest::remember_seals;
 use crate::query::means::{Context, Means};
 use crate::scheduler::{Action, Memory, OnDisk, Pool, Query, Remembered, Unkeyed};
-use crate::store::builder::{Links, PackageBuilder};
+use crate::store::builder::PackageBuilder;
+use crate::store::intake::Links;
 use crate::store::package::Package;
 
 /// `None` if the folder no longer has that hash: an engine has changed it meanwhile.

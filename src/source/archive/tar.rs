@@ -84,7 +84,8 @@ impl<R: Read> Read for Rationed<'_, R> {
 
 pub fn pack(package: &Package, stream: impl Write) -> io::Result<()> {
     let mut archive = tar::Builder::new(stream);
-    for (position, entry) in package.entries.iter().enumerate() {
+    for position in package.in_order_of_arrival() {
+        let entry = &package.entries[position];
         let mut header = Header::new_gnu();
         header.set_size(0);
         header.set_mode(0o755);

@@ -4,10 +4,20 @@ use std::fmt;
 
 use super::binary::Binary;
 use super::error::EngineError;
+use crate::config::cli_config::{Method, Origin};
 use crate::config::load::Grammar;
 use crate::model::engine::{Age, Dialect, Flavor};
 use crate::model::module_version::ModuleVersion;
 use crate::model::provider::AddressError;
+
+/// Why one release drops an installation method that later ones take.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum UnknownToRelease {
+    #[error("oci_mirror needs OpenTofu 1.10 or later")]
+    OciMirror,
+    #[error(transparent)]
+    Pattern(#[from] AddressError),
+}
 
 #[derive(Clone, Hash)]
 pub struct Engine {
@@ -51,6 +61,15 @@ impl Engine {
             true => Err(AddressError::UnderscoreInNamespace(namespace.to_owned())),
             false => Ok(()),
         }
+    }
+
+    /// The CLI configuration is read once for all releases of an engine, so it may hold what this one drops.
+    pub fn check_method(&self, method: &Method) -> Result<(), UnknownToRelease> {
+        if matches!(method.origin, Origin::OciMirror(_)) && !self.dialect().has_oci {
+            return Err(UnknownToRelease::OciMirror);
+        }
+        let mut namespaces = method.namespaces();
+        Ok(namespaces.try_for_each(|namespace| self.check_namespace(namespace))?)
     }
 
     pub fn release(&self) -> ModuleVersion {

@@ -9,4 +9,4 @@ pub mod scratch_root;
 pub use self::binary::Binary;
 pub use self::error::EngineError;
 pub use self::finder::{EngineFinder, NamedEngine};
-pub use self::identity::Engine;
+pub use self::identity::{Engine, UnknownToRelease};

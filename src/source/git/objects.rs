@@ -127,6 +127,7 @@ impl PlainTree<'_> {
                 }
             }
         }
+        builder.order_as_checkout();
         Ok(())
     }
 
@@ -147,8 +148,7 @@ impl PlainTree<'_> {
             let (entry_id, tail) = tail[1..].split_at_checked(id.len())?;
             rest = tail;
 
-            // Names that differ only in case may be one file on the disk.
-            if !is_ordinary_name(name) || !names.insert(name.to_ascii_lowercase()) {
+            if !is_ordinary_name(name) || !names.insert(name) {
                 return None;
             }
             if name.eq_ignore_ascii_case(b".gitattributes") {

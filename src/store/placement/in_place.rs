@@ -14,7 +14,7 @@ use super::tree;
 use crate::format::sparse_marker;
 use crate::model::file_error::{FileError, IoContext};
 use crate::os;
-use crate::store::lookup::parent_of;
+use crate::store::entry_name::parent_of;
 use crate::store::package::{Entry, Kind, Package, native_path};
 use crate::store::portion::Portion;
 use crate::store::{disk, entry_name};
@@ -75,9 +75,18 @@ pub fn is_module_copy(portion: &Portion, folder: &Path) -> bool {
         |bytes: &[u8]| fs::read(folder.join(sparse_marker::NAME)).is_ok_and(|found| found == bytes);
     let entries = portion.entries();
     let count = entries.len() + usize::from(portion.marker().is_some());
+    // Where case is ignored, a lookup also finds a name that is spelt otherwise.
+    let is_spelt_right = |found: &walkdir::DirEntry| {
+        let name = entry_name::of_path(found.path(), folder);
+        name == sparse_marker::NAME.as_bytes() || portion.entry(&name).is_some()
+    };
+    let listed: Vec<_> = WalkDir::new(folder).min_depth(1).into_iter().collect();
     entries.iter().all(is_right)
         && portion.marker().is_none_or(is_marked)
-        && WalkDir::new(folder).min_depth(1).into_iter().count() == count
+        && listed.len() == count
+        && listed
+            .iter()
+            .all(|found| found.as_ref().is_ok_and(is_spelt_right))
 }
 
 /// Moves what `folder` lacks over from `fresh`, which is a new copy of `portion`. All that is there stays.

@@ -54,7 +54,7 @@ impl ProviderPlacer {
             staged.path(),
             Placement::Copy,
         )?;
-        for entry in &package.entries {
+        for entry in package.entries.iter() {
             if let Kind::File(facts) = entry.kind {
                 facts.seal(&staged.path().join(entry.path()))?;
             }

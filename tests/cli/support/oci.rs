@@ -35,8 +35,12 @@ impl Artifact {
             ("main.tf", format!("# {mark}\n")),
             ("sub/main.tf", format!("# sub of {mark}\n")),
         ];
+        Self::module_of(zip_of(&files).unwrap())
+    }
+
+    pub fn module_of(zip: Vec<u8>) -> Self {
         let mut artifact = Self::default();
-        artifact.add_package("modulepkg", zip_of(&files).unwrap());
+        artifact.add_package("modulepkg", zip);
         artifact
     }
 

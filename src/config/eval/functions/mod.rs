@@ -1,5 +1,6 @@
 //! Function calls: finds the function, checks its arguments, and handles `try`, `can` and `convert`.
 
+mod assumptions;
 mod call;
 mod collections;
 mod encoding;
@@ -98,9 +99,12 @@ impl Evaluator<'_> {
     }
 
     fn apply(&mut self, name: &str, call: &FuncCall) -> Result<Value> {
+        let dialect = self.scope.dialect();
+        let has_assumptions = dialect.is_some_and(|dialect| dialect.has_assume_functions);
         let found = FAMILIES
             .iter()
             .copied()
+            .chain(has_assumptions.then_some(assumptions::FUNCTIONS))
             .flatten()
             .find(|(known, ..)| *known == name);
         let (_, arity, function) = found.ok_or_else(|| unsupported(name))?;
