@@ -40,6 +40,7 @@ pub enum CommandId {
     Bench,
     Demo,
     Completions,
+    Manual,
     Version,
 }
 
@@ -295,6 +296,13 @@ pub const COMMANDS: &[CommandSpec] = &[
         "completions",
         "bash|zsh|fish",
         "Print a shell's completion script",
+        &[],
+    ),
+    command(
+        CommandId::Manual,
+        "manual",
+        "",
+        "Print the manual page, for man",
         &[],
     ),
     command(

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use super::commands::CommandId;
 use super::flags::Arguments;
-use super::{completions, help, options, request};
+use super::{completions, help, manual, options, request};
 use crate::command::run::CommandLine;
 use crate::command::{self, Exit, Invocation, Output};
 use crate::model::diagnostic::{Diagnostic, Result};
@@ -121,6 +121,7 @@ fn call(
         CommandId::Completions => show(&completions::script(
             operands.first().map_or("", String::as_str),
         )?),
+        CommandId::Manual => show(&manual::page()),
         CommandId::Version => show(&help::version()),
     }
 }

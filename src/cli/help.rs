@@ -5,6 +5,8 @@ use super::flag_groups::{Flag, Takes};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::spelling::closest;
 
+pub const SYNOPSIS: &str = "tfinit [-chdir=DIR] COMMAND [FLAGS]";
+
 pub fn version() -> String {
     format!("tfinit {}\n", env!("CARGO_PKG_VERSION"))
 }
@@ -15,7 +17,7 @@ pub fn overview() -> String {
         .map(|spec| format!("  {:<18}{}\n", spec.name, spec.about))
         .collect();
     format!(
-        "{}.\n\nUsage: tfinit [-chdir=DIR] COMMAND [FLAGS]\n\nCommands:\n{commands}\n\
+        "{}.\n\nUsage: {SYNOPSIS}\n\nCommands:\n{commands}\n\
          `tfinit COMMAND -help` lists a command's flags. To see it work, run `tfinit demo`.\n",
         env!("CARGO_PKG_DESCRIPTION")
     )
@@ -43,19 +45,17 @@ pub fn command(spec: &CommandSpec) -> String {
             .map(|flag| format!("  {:<width$}  {}\n", usage(flag), flag.about)),
     );
     if !ignored.is_empty() {
-        text += &format!(
-            "\nAccepted, with no effect: {}\n",
-            ignored
-                .iter()
-                .map(|flag| format!("-{}", flag.name))
-                .collect::<Vec<_>>()
-                .join(" ")
-        );
+        text += &format!("\n{}\n", ignored_flags(&ignored));
     }
     text
 }
 
-fn usage(Flag { name, takes, .. }: &Flag) -> String {
+pub fn ignored_flags(flags: &[&Flag]) -> String {
+    let names: Vec<_> = flags.iter().map(|flag| format!("-{}", flag.name)).collect();
+    format!("Accepted, with no effect: {}", names.join(" "))
+}
+
+pub fn usage(Flag { name, takes, .. }: &Flag) -> String {
     match takes {
         Takes::Switch => format!("-{name}"),
         Takes::SwitchOff => format!("-{name}=false"),

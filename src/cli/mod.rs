@@ -7,6 +7,7 @@ mod execute;
 mod flag_groups;
 mod flags;
 mod help;
+mod manual;
 mod options;
 mod quantities;
 mod request;
