@@ -1,6 +1,7 @@
 //! The manual page, in roff, made from the table of commands.
 
-use super::commands::{COMMANDS, CommandSpec, Flag, GLOBAL};
+use super::commands::{COMMANDS, CommandSpec};
+use super::flag_groups::{EVERYWHERE, Flag, GLOBAL};
 use super::help;
 
 const INTRODUCTION: &str = "\
@@ -33,7 +34,7 @@ pub fn page() -> String {
     page += &line(INTRODUCTION);
     page += ".PP\n";
     page += &line(GRAMMAR);
-    page.extend(GLOBAL.flags().map(flag_entry));
+    page.extend(GLOBAL.iter().chain(EVERYWHERE).map(flag_entry));
     page += ".SH COMMANDS\n";
     page.extend(COMMANDS.iter().map(command_section));
     page += ".SH EXIT STATUS\n";

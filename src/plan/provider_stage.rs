@@ -17,7 +17,6 @@ use crate::config::scope::ModuleScope;
 use crate::model::engine::{Age, Flavor};
 use crate::model::provider::{Platform, ProviderAddress};
 use crate::query::providers::MirrorZip;
-use crate::source::engine::Engine;
 
 type Addresses = BTreeSet<ProviderAddress>;
 

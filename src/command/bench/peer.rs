@@ -10,6 +10,7 @@ use std::{fs, io};
 
 use crate::model::engine::Flavor;
 use crate::os::{self, RealPath};
+use crate::sample::files::AtPath;
 use crate::source::child::Children;
 
 /// A version manager may install the engine before it answers.

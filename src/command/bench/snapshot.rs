@@ -10,6 +10,7 @@ use ignore::WalkBuilder;
 
 use super::progress::progress;
 use crate::os::{self, RealPath};
+use crate::sample::files::AtPath;
 use crate::workspace::location::checkout_of;
 
 const LEFT_OUT: [&str; 3] = [".git", ".terraform", ".terragrunt-cache"];

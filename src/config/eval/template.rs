@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use hcl::edit::expr::Expression;
 use hcl::edit::template::{Directive, Element, HeredocTemplate, StringTemplate, Strip, Template};
-use hcl::edit::{Spanned, parser};
+use hcl::edit::{Span, Spanned, parser};
 
 use super::convert::{string, to_text};
 use super::error::{Result, invalid};

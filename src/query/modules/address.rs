@@ -16,6 +16,7 @@ use crate::model::module_source::{Getter, PackageAddress, RemoteSource};
 use crate::model::oci_address::{OciModuleAddress, OciReference};
 use crate::query::error::{ModuleFetchError, QueryError};
 use crate::query::means::Context;
+use crate::scheduler::Action;
 use crate::source::archive::Format;
 use crate::source::git::GitSource;
 use crate::source::object_store::Service;
