@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::service::Service;
+use crate::support::git_host::over_ssh;
 use crate::support::hcl::*;
 use crate::support::*;
 

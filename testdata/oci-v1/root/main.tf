@@ -1,0 +1,3 @@
+module "net" {
+  source = "oci://127.0.0.1:43847/net?digest=sha256:32b3b6b347796193e204be69fc36903c3e196f5d2319483870c1213c41330d6c"
+}
