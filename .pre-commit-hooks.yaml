@@ -15,7 +15,7 @@
 
 - id: tfinit-check-from-source
   name: tfinit check
-  description: The same, with a tfinit that pre-commit compiles once. It needs a C compiler.
+  description: The same, with a tfinit that pre-commit compiles once. It needs Rust 1.95 or later, and a C compiler.
   entry: tfinit check
   language: rust
   pass_filenames: false

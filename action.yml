@@ -52,6 +52,6 @@ runs:
       if: inputs.cache == 'true'
       uses: actions/cache@v4
       with:
-        path: ${{ steps.key.outputs.dir }}
+        path: ${{ env.SETUP_TFINIT_CACHE }}
         key: ${{ steps.key.outputs.key }}
         restore-keys: ${{ steps.key.outputs.prefix }}

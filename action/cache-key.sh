@@ -9,8 +9,9 @@ set -f
 # shellcheck disable=SC2086
 key=$(tfinit cache key ${INPUT_KEY_ARGUMENTS:-})
 
+# The step that saves the cache sees no outputs if this action is called from another one.
+echo "SETUP_TFINIT_CACHE=$dir" >>"$GITHUB_ENV"
 {
-  echo "dir=$dir"
   echo "key=$key"
   # Without its digest, the key finds any earlier cache of these engines and this platform.
   echo "prefix=${key%-*}-"

@@ -56,7 +56,8 @@ fn dispatch(
     let asks_version = global
         .iter()
         .any(|word| matches!(word.as_str(), "-v" | "-version" | "--version"));
-    let is_own = spec.is_some_and(CommandSpec::replaces_the_engines);
+    let is_own = spec.is_some_and(CommandSpec::replaces_the_engines)
+        && !command::stand_in::is_taken_for_engine(invocation);
     if invocation.invoked_as.is_some() && (asks_version || !is_own) {
         return command::stand_in::run(invocation, arguments);
     }

@@ -152,7 +152,7 @@ pub const LINK: &[Flag] = &[
 pub const PLATFORM: &[Flag] = &[value(
     "platform",
     "OS_ARCH",
-    "A platform to fetch for, instead of this one; repeatable",
+    "A platform to fetch for, instead of this one and beside the project file's; repeatable",
 )];
 
 pub const INIT: &[Flag] = &[

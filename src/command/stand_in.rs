@@ -9,7 +9,12 @@ use crate::model::diagnostic::Result;
 use crate::model::file_error::FileError;
 use crate::os;
 use crate::plan::engine::OwnEvidence;
-use crate::source::engine::EngineError;
+use crate::source::engine::{ENGINE_IS_MEANT, EngineError};
+
+/// Whether another tfinit took this one for the engine, as it does a copy, or a script that leads to the link.
+pub fn is_taken_for_engine(invocation: &Invocation) -> bool {
+    invocation.environment.is_on(ENGINE_IS_MEANT)
+}
 
 pub fn run(invocation: &Invocation, arguments: &[OsString]) -> Result<ExitCode> {
     // The link's name wins over any project file, so none is read.

@@ -151,7 +151,7 @@ fn way_to_evaluate(cause: &EvalError, dialect: &Dialect) -> String {
     let hint = match cause {
         EvalError::Unsupported(_) => {
             let engine = dialect.command;
-            return format!("write it without that function, or run `{engine} init` in this root");
+            return format!("write it without that, or run `{engine} init` in this root");
         }
         EvalError::Unknown(_) if dialect.evaluates_early => {
             "use only literals, locals and variables that are neither sensitive nor `const = false`"

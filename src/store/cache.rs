@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
+use super::case::Case;
 use super::disk;
 use super::error::NoCacheFolder;
 use super::layout::{BASE, Bucket};
@@ -55,6 +56,10 @@ impl Cache {
             session: OnceLock::new(),
             waiting,
         }
+    }
+
+    pub fn case(&self) -> Case {
+        Case::of_folder(&self.base)
     }
 
     fn session(&self) -> Result<&Session, FileError> {

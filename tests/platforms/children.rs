@@ -2,6 +2,7 @@
 
 use std::env::consts::EXE_SUFFIX;
 use std::fs::{self, File};
+use std::path::PathBuf;
 
 use tfinit::internals::sample::Fault;
 
@@ -45,15 +46,45 @@ fn run_finds_a_script_on_the_path_and_reports_its_output_and_status() {
     assert_ne!(run.code, Some(0));
 }
 
-#[test]
-fn under_an_engines_name_other_commands_reach_the_engine() {
-    let machine = Machine::new();
-    install_engine(&machine);
+fn install_stand_in(machine: &Machine) -> PathBuf {
     let stand_in = machine.path(&format!("home/terraform{EXE_SUFFIX}"));
     #[cfg(unix)]
     std::os::unix::fs::symlink(TFINIT, &stand_in).unwrap();
     #[cfg(windows)]
     fs::copy(TFINIT, &stand_in).unwrap();
+    stand_in
+}
+
+#[test]
+fn a_hand_over_reaches_the_engine_through_a_wrapper_and_the_stand_in() {
+    let machine = Machine::new();
+    machine.install("wrapper", "\"%STAND_IN%\" %*", "exec \"$STAND_IN\" \"$@\"");
+    machine.install(
+        "terraform",
+        "if \"%~1\"==\"version\" (echo Terraform v1.15.0& exit /b 0)\necho %1> called",
+        "[ \"$1\" = version ] && { echo Terraform v1.15.0; exit; }\necho $1 > called",
+    );
+    machine.write("repo/main.tf", "locals {}\n");
+    machine.write("repo/terraform.tfstate", r#"{"version": 3, "modules": []}"#);
+    let wrapper = format!("outer/terraform{}", if cfg!(windows) { ".cmd" } else { "" });
+    let installed = format!("bin/wrapper{}", if cfg!(windows) { ".cmd" } else { "" });
+    fs::create_dir(machine.path("outer")).unwrap();
+    fs::rename(machine.path(&installed), machine.path(&wrapper)).unwrap();
+
+    let mut command = machine.command(TFINIT, &["init", "-input=false"]);
+    let folders = ["outer", "bin"].map(|folder| machine.path(folder));
+    command.env("PATH", std::env::join_paths(folders).unwrap());
+    command.env("STAND_IN", install_stand_in(&machine));
+    let run = machine.spawn(command).wait();
+    assert_eq!(run.code, Some(0), "{}", run.stderr);
+    assert_eq!(machine.read("repo/called").trim(), "init");
+}
+
+#[test]
+fn under_an_engines_name_other_commands_reach_the_engine() {
+    let machine = Machine::new();
+    install_engine(&machine);
+    let stand_in = install_stand_in(&machine);
     let run = machine
         .spawn(machine.command(&stand_in, &["plan", "now"]))
         .wait();

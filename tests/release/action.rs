@@ -36,6 +36,7 @@ fn step(repo: &Sandbox, script: &str) -> Call {
         .env("PATH", added + &std::env::var("PATH").unwrap())
         .env("GITHUB_ACTION_PATH", CHECKOUT)
         .env("GITHUB_PATH", repo.outside("path"))
+        .env("GITHUB_ENV", repo.outside("variables"))
         .env("GITHUB_OUTPUT", repo.outside("output"))
         .env(
             "GITHUB_SERVER_URL",
@@ -83,11 +84,14 @@ fn it_installs_its_own_version_and_names_the_cache() {
     assert_eq!(
         runner_file(&repo, "output"),
         format!(
-            "version={VERSION}\ndir={}key={}prefix=tfinit-v1-terraform-{}-\n",
-            repo.ok("cache dir").stdout,
+            "version={VERSION}\nkey={}prefix=tfinit-v1-terraform-{}-\n",
             key("cache key one"),
             this_platform()
         )
+    );
+    assert_eq!(
+        runner_file(&repo, "variables"),
+        format!("SETUP_TFINIT_CACHE={}", repo.ok("cache dir").stdout)
     );
 }
 

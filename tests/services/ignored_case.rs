@@ -148,6 +148,30 @@ fn a_commit_ends_as_its_checkout_and_nothing_is_written_through_a_link() {
 }
 
 #[test]
+fn a_checkout_that_lost_a_name_does_not_reach_other_disks_through_the_remote_cache() {
+    let repo = Sandbox::new();
+    let _mounts = Mounts::ignoring_case(&repo, &["cache"]);
+    // With line ends to convert, git must write the files.
+    repo.write("../served/net/.gitattributes", "*.bat eol=crlf");
+    repo.write("../served/net/README", "1");
+    repo.write("../served/net/readme", "2");
+    repo.serve_commit("net", "net");
+    repo.install_ssh("");
+    repo.write("main.tf", module("net", &over_ssh("net", "")));
+    let has_both_names_with = |cache: &str| {
+        repo.tfinit("init")
+            .env("TFINIT_REMOTE_CACHE", repo.registry.url("remote"))
+            .env("TFINIT_CACHE_DIR", repo.outside(cache))
+            .ok();
+        let installed = listing(&repo.path(NET));
+        repo.remove(".terraform");
+        installed.ends_with("README=1 readme=2")
+    };
+    assert!(!has_both_names_with("cache"));
+    assert!(has_both_names_with("other-cache"));
+}
+
+#[test]
 fn a_provider_is_locked_by_the_hash_of_its_folder() {
     const PROGRAM: (&str, &str) = ("terraform-provider-alpha_v1.0.0", "");
     on_each_kind_of_disk(|repo, is_ignored| {

@@ -95,6 +95,8 @@ impl Guardian {
     pub fn start(&self, _private_folder: &Path) {}
 
     pub fn spawn(&self, command: &mut Command, is_detached: bool) -> io::Result<Ward> {
+        // Otherwise `cmd.exe`, which also runs batch files, looks for programs in the checkout first.
+        command.env("NoDefaultCurrentDirectoryInExePath", "1");
         // A detached child gets a hidden console of its own.
         let console = if is_detached { CREATE_NO_WINDOW } else { 0 };
         // It waits until it is in the job, or what it starts first would escape.

@@ -122,7 +122,10 @@ async fn visit(
         Getter::File => Transport::File,
         Getter::S3 => Transport::Bucket(Service::S3),
         Getter::Gcs => Transport::Bucket(Service::Gcs),
-        Getter::Oci => return oci::fetch(cx, url, route).await.map(Visit::Package),
+        Getter::Oci if route.dialect().has_oci => {
+            return oci::fetch(cx, url, route.flavor).await.map(Visit::Package);
+        }
+        Getter::Oci => return Err(ModuleFetchError::EngineWithoutOci.into()),
         Getter::Unknown(name) => return Err(ModuleFetchError::UnknownGetter(name.clone()).into()),
     };
     visit_file_or_folder(cx, transport, &FileAddress::parse(url), route, pinning).await

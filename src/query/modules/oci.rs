@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::address::Route;
 use super::package::{FetchPackage, ModuleContent, PackageSource};
 use super::pin::Pin;
 use crate::model::engine::Flavor;
@@ -15,7 +14,7 @@ use crate::model::oci_digest::OciDigest;
 use crate::model::secret_url::SecretUrl;
 use crate::model::task_kind::Kind;
 use crate::model::version_tags::VersionTags;
-use crate::query::error::{ModuleFetchError, QueryError};
+use crate::query::error::QueryError;
 use crate::query::means::{Context, Means, Transfer};
 use crate::scheduler::{Action, ForOneRun, Memory, OnDisk, Pool, Query, Remembered};
 use crate::source::archive::{self, Format};
@@ -25,12 +24,8 @@ use crate::store::builder::PackageBuilder;
 pub(super) async fn fetch(
     cx: &Context,
     url: &SecretUrl,
-    route: &Route,
+    flavor: Flavor,
 ) -> Result<ModuleContent, QueryError> {
-    let flavor = route.flavor;
-    if !route.dialect().has_oci {
-        return Err(ModuleFetchError::EngineWithoutOci.into());
-    }
     let OciModuleAddress {
         repository,
         reference,

@@ -17,6 +17,8 @@ use crate::store::observation::Stat;
 
 /// The engines that led to this process. A wrapper script among them may have taken tfinit's link for the engine.
 pub(super) const CHAIN: &str = "TFINIT_ENGINE_CHAIN";
+/// Set where tfinit needs the engine itself. A stand-in that ran its own init would wait for its caller's lock.
+pub const ENGINE_IS_MEANT: &str = "TFINIT_ENGINE_IS_MEANT";
 
 #[derive(Clone, Hash)]
 pub struct Binary {
@@ -49,6 +51,7 @@ impl Binary {
             command.env(NAMING_VARIABLES[0], path);
         }
         command.env("CHECKPOINT_DISABLE", "1");
+        command.env(ENGINE_IS_MEANT, "1");
         command
     }
 

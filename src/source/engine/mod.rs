@@ -6,7 +6,7 @@ mod finder;
 mod identity;
 pub mod scratch_root;
 
-pub use self::binary::Binary;
+pub use self::binary::{Binary, ENGINE_IS_MEANT};
 pub use self::error::EngineError;
 pub use self::finder::{EngineFinder, NamedEngine};
 pub use self::identity::{Engine, UnknownToRelease};

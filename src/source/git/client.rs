@@ -48,7 +48,7 @@ impl Git {
         retry_policy: RetryPolicy,
     ) -> Self {
         Self {
-            settings: SettingsReader::new(children.clone(), environment),
+            settings: SettingsReader::new(children.clone(), cache.clone(), environment),
             runner: Runner::new(children, environment, retry_policy),
             cache,
             batches: Batches::new(),

@@ -17,6 +17,7 @@ use crate::model::digest::Digest;
 use crate::model::redact;
 use crate::model::secret_url::SecretUrl;
 use crate::os::{self, RealPath};
+use crate::store::case::Case;
 
 const SWITCH_VARIABLES: [&str; 2] = ["GIT_LFS_SKIP_SMUDGE", "GIT_LFS_SKIP_DOWNLOAD_ERRORS"];
 const DEFAULTS: [(&str, &str); 3] = [
@@ -29,6 +30,9 @@ const DEFAULTS: [(&str, &str); 3] = [
 pub(super) struct CheckoutSettings {
     /// Windows has other line ends, links and modes.
     is_windows: bool,
+    /// git's checkout loses names on such a disk. The keys of other disks do not mention it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    ignores_case: bool,
     values: BTreeMap<String, String>,
     system_attributes: Vec<Digest>,
     /// The settings under each `hasconfig:remote.*.url` pattern. A submodule may match any of them.
@@ -44,7 +48,8 @@ struct UrlSettings {
 }
 
 impl CheckoutSettings {
-    pub fn new(sections: &[Section], environment: &Environment) -> Self {
+    /// `case` is that of the disk on which git checks out.
+    pub fn new(sections: &[Section], environment: &Environment, case: Case) -> Self {
         let mut values = BTreeMap::new();
         let mut by_url: Vec<UrlSettings> = Vec::new();
         let default_attributes = environment.xdg("XDG_CONFIG_HOME", ".config");
@@ -84,6 +89,7 @@ impl CheckoutSettings {
         values.retain(|key, value| !value.is_empty() && !DEFAULTS.contains(&(key, value)));
         Self {
             is_windows: os::IS_WINDOWS,
+            ignores_case: case == Case::Ignored,
             values,
             system_attributes: system_attributes(environment),
             by_url,

@@ -12,9 +12,11 @@ use super::settings::{ClonePlace, GitSettings};
 use crate::config::environment::Environment;
 use crate::model::digest::Digest;
 use crate::source::child::Children;
+use crate::store::Cache;
 
 pub(super) struct SettingsReader {
     children: Arc<Children>,
+    cache: Arc<Cache>,
     environment: Environment,
     /// By the folder that git read it from, which matters only for relative names of files.
     configs: OnceMap<PathBuf, Result<Arc<Config>, GitError>>,
@@ -24,9 +26,10 @@ pub(super) struct SettingsReader {
 }
 
 impl SettingsReader {
-    pub fn new(children: Arc<Children>, environment: &Environment) -> Self {
+    pub fn new(children: Arc<Children>, cache: Arc<Cache>, environment: &Environment) -> Self {
         Self {
             children,
+            cache,
             environment: environment.clone(),
             configs: OnceMap::new(),
             checkouts: OnceMap::new(),
@@ -81,7 +84,13 @@ impl SettingsReader {
     }
 
     fn settings(&self, sections: Vec<Section>, place: Option<ClonePlace>) -> GitSettings {
-        let describe = || Arc::new(CheckoutSettings::new(&sections, &self.environment));
+        let describe = || {
+            Arc::new(CheckoutSettings::new(
+                &sections,
+                &self.environment,
+                self.cache.case(),
+            ))
+        };
         let checkout = self
             .checkouts
             .get_or_init(Digest::of_value(&sections), describe);
