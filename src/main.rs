@@ -1,5 +1,5 @@
-/// musl's allocator takes one lock for all threads, and glibc's is slower than this one too.
-#[cfg(target_os = "linux")]
+/// musl's allocator takes one lock for all threads.
+#[cfg(target_env = "musl")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -52,8 +52,7 @@ struct Ask<Q>(Q);
 impl<Q: UsageQuestion> RootCommand for Ask<Q> {
     type Output = Usage<Q::Found>;
 
-    /// A root that needs another version of the engine has dependencies all the same.
-    const INQUIRY: Inquiry = Inquiry::FlavorOnly;
+    const INQUIRY: Inquiry = Inquiry::VersionIfKnown;
 
     async fn attempt(
         &self,

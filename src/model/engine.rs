@@ -114,7 +114,7 @@ pub struct Dialect {
 const TERRAFORM: Dialect = Dialect {
     product: "Terraform",
     command: "terraform",
-    since: (1, 6, 0),
+    since: (1, 15, 0),
     known_series: [(1, 5), (1, 16)],
     assumed_version: (1, 15, 0),
     registry: "registry.terraform.io",
@@ -168,10 +168,19 @@ const TERRAFORM: Dialect = Dialect {
     reads_state_without_backend: true,
 };
 
+const TERRAFORM_1_6: Dialect = Dialect {
+    since: (1, 6, 0),
+    checks_variable_names: false,
+    has_const_variables: false,
+    installs_dev_overrides: true,
+    upgrades_state_providers: true,
+    ..TERRAFORM
+};
+
 const TERRAFORM_1_1: Dialect = Dialect {
     since: (1, 1, 0),
     test_extensions: &[],
-    ..TERRAFORM
+    ..TERRAFORM_1_6
 };
 
 const TERRAFORM_0: Dialect = Dialect {
@@ -260,7 +269,9 @@ const OPENTOFU: Dialect = Dialect {
 
 const OPENTOFU_1_8: Dialect = Dialect {
     since: (1, 8, 0),
+    takes_over_from: None,
     has_oci: false,
+    renews_kept_constraints: false,
     ..OPENTOFU
 };
 
@@ -315,6 +326,7 @@ impl Flavor {
                 &TERRAFORM_1_15_9,
                 &TERRAFORM_1_15_7,
                 &TERRAFORM,
+                &TERRAFORM_1_6,
                 &TERRAFORM_1_1,
                 &TERRAFORM_0,
             ],
@@ -341,6 +353,11 @@ impl Flavor {
 impl Dialect {
     pub fn registry(&self) -> Host {
         Host::known(self.registry)
+    }
+
+    /// Where no variable can shape anything, `init` opens no file of values.
+    pub fn reads_variables(&self) -> bool {
+        self.evaluates_early || self.has_const_variables
     }
 
     pub fn age_of(&self, series: (u64, u64)) -> Age {

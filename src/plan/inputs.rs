@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use super::engine::Inquiry;
 use super::problem::Problems;
 use super::reader::{ParsedFolder, Reader};
 use super::settings::{DataDir, RootFlags, RunOptions};
@@ -18,23 +19,25 @@ use crate::store::case::Case;
 use crate::store::package::Package;
 
 /// The name that stands for the host of the root's `cloud` block or `remote` backend.
-const GENERIC_HOST: &str = "localterraform.com";
+pub(super) const GENERIC_HOST: &str = "localterraform.com";
 
 pub(super) struct Inputs {
     pub cx: Context,
     pub reader: Arc<Reader>,
     pub engine: Engine,
+    pub inquiry: Inquiry,
     /// What `localterraform.com` stands for here.
     pub backend_host: Option<Host>,
     case: OnceLock<Case>,
 }
 
 impl Inputs {
-    pub fn new(cx: Context, reader: Arc<Reader>, engine: Engine) -> Self {
+    pub fn new(cx: Context, reader: Arc<Reader>, engine: Engine, inquiry: Inquiry) -> Self {
         Self {
             cx,
             reader,
             engine,
+            inquiry,
             backend_host: None,
             case: OnceLock::new(),
         }

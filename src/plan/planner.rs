@@ -66,7 +66,7 @@ impl Planner {
         self.plan.engine = Some(engine.clone());
         self.plan.warnings.extend(unknown_engine::notice(&engine));
 
-        let inputs = Inputs::new(cx.clone(), self.reader.clone(), engine);
+        let inputs = Inputs::new(cx.clone(), self.reader.clone(), engine, inquiry);
         if inputs.options().migrates_under_json && inputs.dialect().refuses_migration_under_json {
             return Err(RootError::MigrationUnderJson.into());
         }
@@ -91,7 +91,8 @@ impl Planner {
     async fn find_engine(&mut self, cx: &Context, inquiry: Inquiry) -> Result<Engine, Problems> {
         let reader = &self.reader;
         let engines = &reader.settings.engines;
-        let listing = reader.folder(".", engines.forced_flavor().unwrap_or(Flavor::Terraform));
+        let likely = engines.forced_flavor().unwrap_or(Flavor::Terraform);
+        let listing = reader.folder(".", likely.dialect());
         let lock_bytes = self.plan.lock_file.found_bytes.as_deref();
         self.plan.engine_evidence = OwnEvidence::of(&listing.names, lock_bytes.unwrap_or_default());
         let choice = engines.choose(&reader.root.path, self.plan.engine_evidence);
@@ -106,14 +107,11 @@ impl Planner {
         self.plan.required_versions = required
             .map(|(constraints, _)| constraints.to_string())
             .collect();
-        Ok(engine::identify(
-            cx,
-            engines,
-            &reader.root,
-            &choice,
-            &self.plan.required_versions,
-        )
-        .await?)
+        let required = &self.plan.required_versions;
+        match engine::identify(cx, engines, &reader.root, &choice, required).await {
+            Err(_) if inquiry == Inquiry::VersionIfKnown && !choice.is_guess => Ok(assumed),
+            identified => Ok(identified?),
+        }
     }
 
     /// What has been decided so far.

@@ -176,6 +176,50 @@ fn terraform_1_16_allows_an_underscore_in_a_namespace_and_keeps_an_overridden_en
 }
 
 #[test]
+fn terraform_before_1_15_reads_no_variables() {
+    let repo = Sandbox::new();
+    repo.write(
+        "main.tf",
+        "module \"m\" {\n source = \"./m\"\n extra = 1\n}\n",
+    );
+    repo.write("m/main.tf", "variable \"needed\" {}\n");
+    repo.write("secret.auto.tfvars", b"\0GITCRYPT\0\xff");
+    let init = "init -var undeclared=1 -var-file=missing.tfvars";
+    use_terraform(&repo, "1.14.9");
+    repo.ok(init);
+    use_terraform(&repo, "1.15.0");
+    repo.run(init).fails("secret.auto.tfvars");
+}
+
+#[test]
+fn terraform_before_1_15_locks_a_provider_under_dev_overrides() {
+    for (version, is_locked) in [("1.14.9", true), ("1.15.0", false)] {
+        let repo = Sandbox::pinned();
+        use_terraform(&repo, version);
+        repo.configure(&installation(&format!(
+            "dev_overrides {{\n \"{HOST}/acme/alpha\" = \"dev\"\n}}\ndirect {{}}"
+        )));
+        repo.ok("init");
+        assert_eq!(repo.exists(LOCK_FILE), is_locked);
+    }
+}
+
+#[test]
+fn why_and_outdated_follow_the_release_but_need_no_fitting_engine() {
+    let repo = Sandbox::stocked();
+    let language = "language {\n compatible_with {\n opentofu = \">= 2\"\n }\n}\n";
+    repo.write("main.tf", pinned_root() + language);
+    use_tofu(&repo, "1.12.6");
+    let why = format!("why {HOST}/acme/net/any");
+    assert!(repo.ok(&why).stdout.contains("1.0.0"));
+    repo.ok("outdated").never_says("language");
+
+    repo.write("main.tf", pinned_root());
+    files::write_script(&repo.outside("bin/tofu"), "exit 1");
+    assert!(repo.ok(&why).stdout.contains("1.0.0"));
+}
+
+#[test]
 fn opentofu_1_13_reads_no_state_without_a_backend() {
     let repo = Sandbox::stocked();
     repo.write("main.tf", "locals {}\n");

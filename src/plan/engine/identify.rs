@@ -10,6 +10,8 @@ use crate::source::engine::{Engine, EngineError};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Inquiry {
     Version,
+    /// For questions about dependencies, which a root has even if its engine is too old for it or cannot run.
+    VersionIfKnown,
     /// For listings, which must work where the engine cannot run.
     FlavorOnly,
 }

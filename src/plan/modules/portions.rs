@@ -146,7 +146,7 @@ fn uses_of_values(inputs: &Inputs, tests: &[TestFile]) -> FileUses {
     for (_, text) in reader.variables(Variable::Prefixed("TF_VAR_".to_owned())) {
         uses.add_text(text.as_bytes());
     }
-    let listing = reader.folder(".", inputs.engine.flavor);
+    let listing = reader.folder(".", inputs.dialect());
     let names: Vec<_> = listing.names.iter().map(String::as_str).collect();
     let mut files = file_names::variable_files(&names);
     for source in &inputs.flags().values {

@@ -14,6 +14,7 @@ use crate::config::test_file::TestFile;
 use crate::config::{Files, file_names};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::slash_path;
+use crate::plan::engine::Inquiry;
 use crate::plan::inputs::Inputs;
 use crate::plan::problem::Problems;
 use crate::plan::reader::ParsedFolder;
@@ -85,7 +86,7 @@ pub(super) fn check(
     for (constraints, site) in &scope.module.required_versions {
         if inputs.engine.version.is_none() {
             warnings.push(Warning::VersionUnchecked(format!("{product} {version}")));
-        } else if !constraints.admits(&version) {
+        } else if inputs.inquiry == Inquiry::Version && !constraints.admits(&version) {
             let error = ModuleError::EngineVersion {
                 constraints: constraints.clone(),
                 product,
@@ -118,6 +119,9 @@ fn values(
     folder: &ParsedFolder,
     warnings: &mut Vec<Warning>,
 ) -> Result<BTreeMap<String, Deferred>, Problems> {
+    if !inputs.dialect().reads_variables() {
+        return Ok(BTreeMap::new());
+    }
     let variables = inputs
         .reader
         .variables(Variable::Prefixed("TF_VAR_".to_owned()));

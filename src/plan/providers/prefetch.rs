@@ -9,7 +9,7 @@ use crate::config::module::Module;
 use crate::format::lock_file::{LockEntry, LockFile};
 use crate::model::provider::{Platform, ProviderAddress};
 use crate::model::task_kind::Kind;
-use crate::plan::inputs::Inputs;
+use crate::plan::inputs::{GENERIC_HOST, Inputs};
 use crate::plan::settings::Upgrade;
 use crate::query::providers::{ProviderVersions, Server};
 use crate::scheduler::{Outcome, Pool};
@@ -24,7 +24,10 @@ pub(in crate::plan) fn prefetch(inputs: &Inputs, module: &Module, lock: &LockFil
     let upgrades_all = inputs.options().upgrade == Upgrade::Everything;
     let addresses: BTreeSet<_> = lock.0.keys().chain(module.requirements.keys()).collect();
     for address in addresses {
-        if is_skipped(inputs, address) || takeover::is_foreign(address, dialect) {
+        // What the alias stands for is not known yet.
+        let is_behind_alias = address.host.ascii() == GENERIC_HOST;
+        if is_behind_alias || is_skipped(inputs, address) || takeover::is_foreign(address, dialect)
+        {
             continue;
         }
         let Ok(sources) = sources::allowed(inputs, address) else {

@@ -11,7 +11,7 @@ use crate::config::load::Grammar;
 use crate::config::{Files, file_names};
 use crate::format::sparse_marker::FileNeeds;
 use crate::model::diagnostic::Place;
-use crate::model::engine::Flavor;
+use crate::model::engine::Dialect;
 use crate::model::file_error::FileError;
 use crate::model::limits::{self, Limit, LimitExceeded};
 use crate::model::sync::lock;
@@ -243,15 +243,15 @@ impl Reader {
     }
 
     /// The names in the module folder `dir`, with the digests of the files that `flavor` reads.
-    pub fn folder(&self, dir: &str, flavor: Flavor) -> Arc<FolderListing> {
+    pub fn folder(&self, dir: &str, dialect: &Dialect) -> Arc<FolderListing> {
         let on_disk = self.root.on_disk(dir);
-        let read = |location| Arc::new(FolderListing::read(&location, flavor.dialect()));
+        let read = |location| Arc::new(FolderListing::read(&location, dialect));
         let is_own_copy = slash_path::below(dir, self.settings.data_dir.path()).is_some();
         let listing = match self.promised_at(dir) {
             Some(location) => read(location),
             None if is_own_copy => read(Location::Disk(on_disk)),
-            None if self.retry > 0 => self.shared.folder_afresh(&on_disk, flavor),
-            None => self.shared.folder(&on_disk, flavor),
+            None if self.retry > 0 => self.shared.folder_afresh(&on_disk, dialect),
+            None => self.shared.folder(&on_disk, dialect),
         };
         self.note_folder(dir, &listing, None);
         listing
@@ -279,7 +279,7 @@ impl Reader {
         dir: &str,
         grammar: Grammar,
     ) -> Result<ParsedFolder, Problems> {
-        let listing = self.folder(dir, grammar.flavor);
+        let listing = self.folder(dir, grammar.dialect());
         if let Some(fault) = listing.fault.clone() {
             return Err(self.folder_problem(dir, fault));
         }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::folder::FolderListing;
-use crate::model::engine::Flavor;
+use crate::model::engine::Dialect;
 use crate::model::file_error::FileError;
 use crate::model::limits;
 use crate::model::sync::lock;
@@ -17,10 +17,13 @@ use crate::store::location::Location;
 
 type Streamed = Result<Arc<[u8]>, FileError>;
 
+/// A folder, and the endings of the files that count in it.
+type FolderKey = (PathBuf, &'static [&'static str]);
+
 /// A listing here may be out of date. Each root checks what it has used before it acts on it.
 #[derive(Default)]
 pub struct SharedReads {
-    folders: Mutex<HashMap<(PathBuf, Flavor), Arc<FolderListing>>>,
+    folders: Mutex<HashMap<FolderKey, Arc<FolderListing>>>,
     streams: Mutex<HashMap<PathBuf, Streamed>>,
     retries: AtomicU64,
 }
@@ -31,17 +34,22 @@ impl SharedReads {
         self.retries.fetch_add(1, Ordering::Relaxed) + 1
     }
 
-    pub(super) fn folder(&self, path: &Path, flavor: Flavor) -> Arc<FolderListing> {
-        let known = lock(&self.folders).get(&(path.to_owned(), flavor)).cloned();
-        known.unwrap_or_else(|| self.folder_afresh(path, flavor))
+    pub(super) fn folder(&self, path: &Path, dialect: &Dialect) -> Arc<FolderListing> {
+        let known = lock(&self.folders)
+            .get(&(path.to_owned(), dialect.config_extensions))
+            .cloned();
+        known.unwrap_or_else(|| self.folder_afresh(path, dialect))
     }
 
-    pub(super) fn folder_afresh(&self, path: &Path, flavor: Flavor) -> Arc<FolderListing> {
+    pub(super) fn folder_afresh(&self, path: &Path, dialect: &Dialect) -> Arc<FolderListing> {
         let listing = Arc::new(FolderListing::read(
             &Location::Disk(path.to_owned()),
-            flavor.dialect(),
+            dialect,
         ));
-        lock(&self.folders).insert((path.to_owned(), flavor), listing.clone());
+        lock(&self.folders).insert(
+            (path.to_owned(), dialect.config_extensions),
+            listing.clone(),
+        );
         listing
     }
 
