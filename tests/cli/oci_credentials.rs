@@ -47,6 +47,7 @@ fn auths(key: &str, user: &str) -> String {
 }
 
 /// A helper whose user is its own name.
+#[cfg(target_os = "linux")]
 fn install_helper(repo: &Sandbox, name: &str) {
     let answer = json!({"Username": name, "Secret": PASSWORD});
     let script = format!("echo \"$1 $(cat)\" >> \"$HOME/asked\"; echo '{answer}'");
