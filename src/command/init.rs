@@ -115,7 +115,8 @@ impl Init {
     }
 
     fn module_request(&self, job: &RootJob, base: &CopyBase) -> ModuleRequest {
-        let mut request = match self.settings.flags.skips_modules {
+        // Installing its calls is part of copying a module, whatever `-get` says.
+        let mut request = match self.settings.flags.skips_modules && base.is_none() {
             true => ModuleRequest::new(ModulePolicy::UseInstalled),
             false => ModuleRequest {
                 integrity: job.integrity.clone(),
@@ -124,6 +125,7 @@ impl Init {
         };
         if let Some(base) = base {
             request.base = base.clone();
+            request.always_writes_manifest = true;
         }
         request
     }

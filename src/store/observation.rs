@@ -208,6 +208,10 @@ impl Seen {
             .path
             .join(file_name::to_path(dir))
             .join(file_name::to_path(name));
+        // On Windows it has no metadata.
+        if *self == Self::NullDevice && os::is_null_device(path) {
+            return Recheck::Same;
+        }
         let metadata = match fs::metadata(path) {
             Ok(metadata) => metadata,
             Err(error) if *self == Self::Absent && disk::is_absent(&error) => return Recheck::Same,
@@ -225,7 +229,6 @@ impl Seen {
             Self::Executable if disk::mode_of(&metadata).is_none_or(|mode| mode & 0o100 != 0) => {
                 Recheck::Same
             }
-            Self::NullDevice if os::is_null_device(path) => Recheck::Same,
             Self::Sealed(facts) if facts.is_sealed(&metadata) => Recheck::Same,
             Self::File(Some(stat), _)
             | Self::Listing(Some(stat), ..)

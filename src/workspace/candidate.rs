@@ -73,11 +73,9 @@ fn search(
     let real = start_path.real_path().context("open", &start_path)?;
     real.read_dir().context("open", &start_path)?;
     let candidate = |folder: Folder| {
-        let path = if folder.below.is_empty() {
-            real.clone()
-        } else {
-            real.join(file_name::to_path(&folder.below))
-        };
+        // Part by part, so that on Windows a root has one spelling wherever the search began.
+        let mut path = real.clone();
+        path.extend(file_name::to_path(&folder.below).components());
         let root = Root {
             name: folder.name,
             path,

@@ -200,6 +200,18 @@ fn gcs_gives_an_archive_or_all_below_a_prefix() {
 }
 
 #[test]
+fn from_module_installs_and_writes_a_manifest_whatever_get_says() {
+    for (text, records) in [(hcl::pinned_root(), 2), ("locals {}\n".to_owned(), 1)] {
+        let repo = Sandbox::stocked();
+        let files = [("main.tf", text)];
+        let url = repo.registry.publish_archive("m.zip", &files).unwrap();
+        repo.ok(&format!("init -get=false -from-module={url}"));
+        let manifest = repo.read(".terraform/modules/modules.json");
+        assert_eq!(manifest.matches("\"Key\"").count(), records);
+    }
+}
+
+#[test]
 fn from_module_fills_an_empty_root_only() {
     let repo = Sandbox::stocked();
     let url = repo

@@ -106,10 +106,7 @@ fn a_kill_ends_the_children_of_children() {
         "PATH=/nowhere TFINIT_CACHE_DIR=$INNER/cache \"$PROGRAM\" init \"$INNER\"\nexit",
     );
     let mut command = machine.command(TFINIT, &["init"]);
-    command.env(
-        "PROGRAM",
-        TFINIT.replace('/', std::path::MAIN_SEPARATOR_STR),
-    );
+    command.env("PROGRAM", std::path::absolute(TFINIT).unwrap());
     command.env("INNER", machine.path("inner"));
     // Left alone, the second tfinit would outlast the test.
     command.env("TF_REGISTRY_CLIENT_TIMEOUT", "600");

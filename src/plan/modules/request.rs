@@ -12,6 +12,8 @@ pub struct ModuleRequest {
     pub integrity: Integrity,
     /// What the root's local sources start from. Only `-from-module` makes it anything but `.`.
     pub base: String,
+    /// Without any call the engines neither write nor remove the manifest, except after `-from-module`.
+    pub always_writes_manifest: bool,
     /// Whether a root with remote calls gets a module lock even if the project file does not ask for one.
     pub creates_lock: bool,
     /// The tree is planned as for a fresh checkout. Such a plan must not be applied.
@@ -24,6 +26,7 @@ impl ModuleRequest {
             policy,
             integrity: Integrity::Trusted,
             base: ".".to_owned(),
+            always_writes_manifest: false,
             creates_lock: false,
             ignores_installed: false,
         }

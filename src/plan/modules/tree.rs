@@ -93,10 +93,10 @@ async fn try_plan(
         .flat_map(|resolution| resolution.upgraded.clone())
         .collect();
     let lock = plan_lock(inputs, found_lock, &mut whole, installs);
-    // Without any call, the engines neither write nor remove the manifest.
     let has_calls = !whole.resolutions.is_empty();
+    let writes_manifest = installs && (has_calls || request.always_writes_manifest);
     let mut installation =
-        (installs && has_calls).then(|| installation(earlier.clone(), whole.resolutions));
+        writes_manifest.then(|| installation(earlier.clone(), whole.resolutions));
     if let Some(installation) = &mut installation {
         shared_folders::settle(inputs, &whole.modules, installation);
     }
