@@ -27,13 +27,13 @@ pub static PACKED: LazyLock<Packed> = LazyLock::new(|| {
     }
 });
 
+/// Cargo may have to download the crates that only the static program links, to read their licences.
 pub fn release_script(program: &Path, out: &Path) -> Command {
     let mut script = Command::new("python3");
     script
         .arg("-B")
         .arg(Path::new(CHECKOUT).join("release/build.py"))
-        .args([Path::new("--program"), program, Path::new("--out"), out])
-        .env("CARGO_NET_OFFLINE", "true");
+        .args([Path::new("--program"), program, Path::new("--out"), out]);
     script
 }
 
