@@ -102,10 +102,14 @@ fn key_arguments_are_words_and_never_commands() {
     for folder in ["a", "b"] {
         repo.write(&format!("{folder}/main.tf"), "");
     }
-    for arguments in ["*", "$(touch made)", ". ; touch made"] {
+    let first_missing_folders = [
+        ("*", "*"),
+        ("$(touch made)", "$(touch"),
+        (". ; touch made", ";"),
+    ];
+    for (arguments, missing) in first_missing_folders {
         let step = step(&repo, "cache-key.sh").env("INPUT_KEY_ARGUMENTS", arguments);
-        step.run()
-            .fails(arguments.rsplit(' ').nth(1).unwrap_or("*"));
+        step.run().fails(&format!("Cannot open {missing}:"));
     }
     assert!(!repo.exists("made"));
     assert_eq!(runner_file(&repo, "output"), format!("version={VERSION}\n"));
