@@ -1,7 +1,8 @@
 //! Answers the requests on one connection, with the delays and faults in force.
 
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::net::TcpStream;
+use std::time::Duration;
 
 use super::fault::Fault;
 use super::incoming::Incoming;
@@ -11,10 +12,31 @@ use super::traffic::InFlight;
 use crate::model::sync::lock;
 
 const CHUNK_BYTES: u64 = 128 * 1024;
+const STOP_CHECK_INTERVAL: Duration = Duration::from_millis(500);
+
+/// Ends when the server stops. On Windows, shutting a socket down does not wake a blocked read.
+struct UntilStop<'a> {
+    stream: &'a TcpStream,
+    state: &'a State,
+}
+
+impl Read for UntilStop<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while !self.state.is_stopping() {
+            // A read that times out may lose bytes on Windows, and a peek cannot.
+            match self.stream.peek(&mut [0]).map_err(|error| error.kind()) {
+                Err(ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted) => {}
+                _ => return self.stream.read(buffer),
+            }
+        }
+        Ok(0)
+    }
+}
 
 pub fn serve(stream: &TcpStream, state: &State) -> io::Result<()> {
     stream.set_nodelay(true)?;
-    let mut reader = BufReader::new(stream);
+    stream.set_read_timeout(Some(STOP_CHECK_INTERVAL))?;
+    let mut reader = BufReader::new(UntilStop { stream, state });
     let handshakes = lock(&state.link).round_trip.saturating_mul(2);
     state.pause(handshakes);
     while let Some(request) = Incoming::read(&mut reader, stream, state.site.scratch())? {
