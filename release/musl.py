@@ -21,6 +21,8 @@ UNWINDER_SOURCES = [
     "UnwindRegistersSave.S",
 ]
 UNWINDER_FLAGS = ["-O2", "-fPIC", "-funwind-tables", "-DNDEBUG", "-D_LIBUNWIND_IS_NATIVE_ONLY", "-D_GNU_SOURCE"]
+# C code calls helpers that a standard library built from source lacks. gcc's library has them, and calls musl in turn.
+LINK_FLAGS = ["-Clink-self-contained=yes", "-Clink-arg=-lgcc", "-Clink-arg=-lc"]
 
 
 def build_std_variables(target: str, target_dir: Path) -> dict[str, str]:
@@ -34,7 +36,7 @@ def build_std_variables(target: str, target_dir: Path) -> dict[str, str]:
     return {
         "RUSTC_BOOTSTRAP": "1",
         "CARGO_UNSTABLE_BUILD_STD": "std,panic_unwind",
-        "CARGO_ENCODED_RUSTFLAGS": "\x1f".join(["-Clink-self-contained=yes", f"-Lnative={libraries}"]),
+        "CARGO_ENCODED_RUSTFLAGS": "\x1f".join([*LINK_FLAGS, f"-Lnative={libraries}"]),
         f"CARGO_TARGET_{target.upper().replace('-', '_')}_LINKER": f"{architecture}-linux-gnu-gcc",
     }
 
